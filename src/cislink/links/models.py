@@ -17,6 +17,7 @@ class Gabc:
     all_tss: bool = True
     adapted: bool = True
     pseudocount: bool = True
+    shrink_contacts: bool = True
 
     @property
     def reach(self) -> int:
@@ -35,6 +36,8 @@ class Abc:
     mend_low_coverage: bool = True
     self_promoters: bool = True
     chry: bool = False
+    shrink_contacts: bool = True
+    require_signal: bool = True
 
     @property
     def power_law(self) -> PowerLaw:

@@ -41,6 +41,7 @@ class Settings(BaseModel):
     activity_columns: str | None = _setting(
         INPUT, "Columns of --regions: 4, 4-6, 4,7, 4+, header names, or none. Default: all, or a peak file's signal."
     )
+    merge_overlaps: bool = _setting(INPUT, "Merge regions that overlap, so that their signal counts once.", True)
     matrix: str | None = _file(INPUT, "Instead of a sheet: peak-by-cell counts (10x HDF5, MTX folder, h5ad or CSV).")
     cells: str | None = _file(INPUT, "Table of barcodes and their groups, for single-cell input that names none.")
     group_column: str | None = _setting(
@@ -48,7 +49,10 @@ class Settings(BaseModel):
     )
     expression: str | None = _file(INPUT, "Expression table (TPM) or RNA count matrix, for samples that name none.")
 
-    genome: Literal["hg38", "hg19"] | None = _setting(GENOME, "Use ABC's reference files for this assembly.")
+    genome: Literal["hg38", "hg19", "mm10", "mm39"] | None = _setting(
+        GENOME, "The assembly. The human ones bring ABC's genes and blocklist; for mouse, add --annotation."
+    )
+    check_assembly: bool = _setting(GENOME, "Refuse elements that miss the genes' promoters as if from another assembly.", True)
     annotation: str | None = _file(GENOME, "Genes as GTF, GFF3 or ABC's gene BED.")
     fasta: str | None = _file(GENOME, "Genome sequence, for gene-TF matrices. CRAM files need none.")
     chrom_sizes: str | None = _file(GENOME, "The chromosomes to use, with their lengths; two columns or a .fai.")
@@ -71,6 +75,9 @@ class Settings(BaseModel):
         ELEMENTS, "Match activity to K562's by rank or by quantile. auto: by rank from 100,000 elements on.", "auto"
     )
     qnorm_reference: str | None = _file(ELEMENTS, "The reference for normalisation. Default: ABC's K562 table.")
+    require_signal: bool = _setting(
+        ELEMENTS, "An element without reads has no activity and no link. If off, it is ranked, as ABC does.", True
+    )
     all_records: bool = _setting(
         ELEMENTS, "Also count duplicate, secondary and failed BAM records, as ABC does.", False
     )
@@ -84,6 +91,9 @@ class Settings(BaseModel):
     hic_scale: float | None = _setting(CONTACTS, "Intercept of ABC's power law; `cislink contacts fit` gives both.")
     scale_contacts: bool = _setting(CONTACTS, "ABC: scale Hi-C to the reference power law.", True)
     mend_low_coverage: bool = _setting(CONTACTS, "ABC: use the power law in poorly covered Hi-C bins.", True)
+    shrink_contacts: bool = _setting(
+        CONTACTS, "Lean on distance where a map is coarse, shallow or empty. If off, take any map as it is.", True
+    )
     pseudocount: bool = _setting(CONTACTS, "gABC: add a fitted pseudocount to Hi-C contacts.", True)
 
     models: tuple[Literal["abc", "gabc"], ...] = _setting(SCORING, "abc, gabc, both, or none.", ("abc", "gabc"))

@@ -15,10 +15,10 @@ from cislink.pipeline.settings import Settings
 
 def model_records(settings: Settings) -> dict[str, dict[str, Any]]:
     law = {} if settings.hic_gamma is None else {"gamma": settings.hic_gamma, "scale": settings.hic_scale}
-    switches = settings.model_dump(include={"scale_contacts", "mend_low_coverage", "self_promoters"})
+    switches = settings.model_dump(include={"scale_contacts", "mend_low_coverage", "self_promoters", "shrink_contacts", "require_signal"})
     abc = Abc(reach=settings.abc_window, chry=settings.abc_chry, **law, **switches)  # type: ignore[arg-type]
     gabc = Gabc(
-        settings.gabc_window, settings.enhancer_window, settings.all_tss, settings.adapted, settings.pseudocount
+        settings.gabc_window, settings.enhancer_window, settings.all_tss, settings.adapted, settings.pseudocount, settings.shrink_contacts
     )
     scored = () if settings.matrix_mode == "promoter" else settings.models
     return {model.name: asdict(model) for model in (abc, gabc) if model.name in scored}
