@@ -6,9 +6,9 @@ from cislink.base.errors import InputError, examples
 from cislink.base.progress import warn
 from cislink.genome.annotation import read_genes
 from cislink.genome.bed import read_bed, read_chromosome_sizes
-from cislink.genome.chromosomes import match_names, require_shared, require_within
+from cislink.genome.chromosomes import match_names, require_shared
 from cislink.genome.gene_list import read_gene_names
-from cislink.genome.genes import gene_reach, named_genes
+from cislink.genome.genes import named_genes
 from cislink.genome.intervals import extents
 from cislink.pipeline.handover import read_and_keep
 from cislink.pipeline.planning.planner import Planner
@@ -21,7 +21,6 @@ def plan_genes(planner: Planner, annotation: str, name: str = "") -> tuple[str, 
     genes = read_and_keep(read_genes, path)
     if sizes := chromosome_sizes(planner):
         require_shared(extents(genes), path, sizes, planner.path("chrom_sizes"))
-        require_within(gene_reach(genes), path, sizes, planner.path("chrom_sizes"))
     if listing := planner.path("gene_list"):
         names = read_gene_names(listing)
         _, matched = named_genes(names, genes)
@@ -33,8 +32,8 @@ def plan_genes(planner: Planner, annotation: str, name: str = "") -> tuple[str, 
             )
         if matched < len(names):
             warn(f"{matched:,} of the {len(names):,} names in {listing.name} are genes of {path.name}.")
-    files = {"annotation": annotation} | planner.files("gene_list", "ubiquitous_genes")
-    return planner.add("genes", name, {}, files), genes
+    files = {"annotation": annotation} | planner.files("gene_list", "ubiquitous_genes", "chrom_sizes")
+    return planner.add("genes", name, planner.values("genome", "check_assembly"), files), genes
 
 
 def chromosome_sizes(planner: Planner) -> dict[str, int]:
