@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from cislink.base.errors import InputError
 from cislink.contacts import plain_dump
+from cislink.contacts.contact_map import ContactMap, Kind
 from cislink.contacts.folders import chromosome_in
-from cislink.contacts.matrix import Kind, Matrix
 from cislink.contacts.normalise import COMPUTED
 from cislink.contacts.pixels import gather
 from cislink.contacts.plain_dump import plain_pieces
@@ -70,7 +70,7 @@ def test_an_absent_diagonal_is_filled_from_5_kb_around(write):
 @given(st.lists(st.tuples(st.integers(0, 60_000), st.integers(0, 8), st.integers(0, 8))), st.randoms())
 def test_lookup_takes_any_slices_in_any_order(slices, random):
     counts, places = COUNTS[:9, :9], np.array([random.randrange(60_000) for _ in range(8)])
-    matrix = Matrix(gather([(*np.nonzero(counts), counts[counts > 0])], 9), BIN, Kind.FINAL)
+    matrix = ContactMap(gather([(*np.nonzero(counts), counts[counts > 0])], 9), BIN, Kind.FINAL)
     dense = np.pad(counts, (0, 9))
     expected = [dense[anchor // BIN, place // BIN] for anchor, first, last in slices for place in places[first:last]]
     assert for_abc(matrix).lookup(*np.array(slices, int).reshape(-1, 3).T, places).tolist() == expected

@@ -11,9 +11,9 @@ from scipy import sparse
 from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
+from cislink.contacts.contact_map import ContactMap, Kind
 from cislink.contacts.fit import chosen_chromosomes, chromosome_wise, fit_power_law
 from cislink.contacts.folders import require_empty, write_folder
-from cislink.contacts.matrix import Kind, Matrix
 from cislink.contacts.powerlaw import PowerLaw
 from cislink.contacts.source import ContactSource
 from cislink.genome.chromosomes import require_same_lengths, require_shared
@@ -85,7 +85,7 @@ def _average(maps: Sequence[ContactSource], laws: Sequence[PowerLaw], name: str,
         yield pl.DataFrame(rows).filter(informed >= fewest)
 
 
-def _rescaled(matrix: Matrix, law: PowerLaw, reach: int) -> sparse.csr_array:
+def _rescaled(matrix: ContactMap, law: PowerLaw, reach: int) -> sparse.csr_array:
     """The upper triangle as contact frequencies, with the map's own decay exchanged for the common one."""
     pixels = matrix.pixels
     offsets = pixels.columns - np.repeat(np.arange(pixels.bins, dtype=np.int32), np.diff(pixels.starts))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cislink.base.jit import kernel
-from cislink.contacts.matrix import Matrix
+from cislink.contacts.contact_map import ContactMap
 
 LEAST_FACTOR = 0.25
 PSEUDOCOUNT_FLAT_WITHIN = 1_000_000
@@ -15,7 +15,7 @@ PSEUDOCOUNT_FLAT_WITHIN = 1_000_000
 class Band:
     """A treated matrix: its diagonal replaced, each row divided, and a pseudocount added."""
 
-    matrix: Matrix
+    matrix: ContactMap
     diagonal: np.ndarray
     divisors: np.ndarray
     pseudocount: tuple[float, float] | None = None  # slope and intercept of ln(contact) on ln(distance)

@@ -8,9 +8,9 @@ import polars as pl
 
 from cislink.base import limits
 from cislink.base.errors import InputError
+from cislink.contacts.contact_map import ContactMap, Kind
 from cislink.contacts.dumps import by_chromosome, opening_rows, rows_on
 from cislink.contacts.folders import write_folder
-from cislink.contacts.matrix import Kind, Matrix
 from cislink.contacts.pixels import Piece, gather
 from cislink.contacts.reader import FINEST_RESOLUTION, USUAL_RESOLUTION, ContactSource, choose_resolution
 from cislink.files.layout import Layout, positional_layout
@@ -40,7 +40,7 @@ class Bedpe(ContactSource):
                 layout.path,
             )
 
-    def _read(self, name: str, reach_bins: int) -> Matrix | None:
+    def _read(self, name: str, reach_bins: int) -> ContactMap | None:
         layout = _layout(self._files.get(name, Path(self.location)))
         parts = [_within(rows_on(table, 0, name).frame, reach_bins * self.resolution) for table in _tables(layout)]
         if not sum(map(len, parts)):
@@ -55,7 +55,7 @@ class Bedpe(ContactSource):
                 layout.path,
             )
         pixels = gather(_pixels(bounds, pairs["value"].to_numpy()), len(edges))
-        return Matrix(pixels, self.resolution, Kind.FINAL, edges=edges)
+        return ContactMap(pixels, self.resolution, Kind.FINAL, edges=edges)
 
     def split(self, folder: Path) -> None:
         chrom = pl.col("0")

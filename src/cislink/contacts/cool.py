@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 
 from cislink.base.errors import InputError
-from cislink.contacts.matrix import Matrix
+from cislink.contacts.contact_map import ContactMap
 from cislink.contacts.normalise import BEST_FIRST, normalised
 from cislink.contacts.pixels import Piece
 from cislink.contacts.reader import ContactSource, choose_resolution, damaged
@@ -35,7 +35,7 @@ class CoolFile(ContactSource):
         self.chromosomes = list(self.lengths)
         self._numbers = {name: number for number, name in enumerate(self.lengths)}
 
-    def _read(self, name: str, reach_bins: int) -> Matrix | None:
+    def _read(self, name: str, reach_bins: int) -> ContactMap | None:
         with self._opened() as file:
             cool, number = file[self._group], self._numbers[name]
             low, high = cool["indexes/chrom_offset"][number : number + 2].tolist()

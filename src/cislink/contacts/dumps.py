@@ -11,8 +11,8 @@ import polars as pl
 
 from cislink.base import limits
 from cislink.base.errors import InputError
+from cislink.contacts.contact_map import AS_GIVEN, ContactMap, Kind
 from cislink.contacts.folders import chromosome_of_folder, juicer_normalisation, write_folder
-from cislink.contacts.matrix import AS_GIVEN, Kind, Matrix
 from cislink.contacts.normalise import BEST_FIRST, normalised
 from cislink.contacts.pixels import Piece, gather
 from cislink.contacts.plain_dump import plain_pieces
@@ -44,12 +44,12 @@ class DumpFiles(ContactSource):
                     "beside it, or lay the files out as chr1/chr1.RAWobserved.gz."
                 )
 
-    def _read(self, name: str, reach_bins: int) -> Matrix | None:
+    def _read(self, name: str, reach_bins: int) -> ContactMap | None:
         # Where balancing failed, Juicer leaves a file that is empty or all NaN.
         matrices = (self._read_file(path, reach_bins) for path in self._files[name])
         return next((matrix for matrix in matrices if matrix and matrix.pixels.off_diagonal), None)
 
-    def _read_file(self, path: Path, reach_bins: int) -> Matrix | None:
+    def _read_file(self, path: Path, reach_bins: int) -> ContactMap | None:
         layout, method = _dump_layout(path), juicer_normalisation(path)
         if not layout.width:
             return None
@@ -64,10 +64,10 @@ class DumpFiles(ContactSource):
             return normalised(pieces, stored, self.resolution, reach_bins)
         pixels = gather(pieces(), reach_bins)
         if method in (None, "RAW"):
-            return Matrix(pixels, self.resolution, Kind.FINAL if self.is_average else Kind.BALANCED)
+            return ContactMap(pixels, self.resolution, Kind.FINAL if self.is_average else Kind.BALANCED)
         vector = _vectors(path).get(method or "")
         kind = Kind.JUICER_COVERAGE if "VC" in str(method) else Kind.JUICER_BALANCED
-        return Matrix(pixels, self.resolution, kind, method or AS_GIVEN, _read_vector(vector) if vector else None)
+        return ContactMap(pixels, self.resolution, kind, method or AS_GIVEN, _read_vector(vector) if vector else None)
 
 
 class AverageFile(ContactSource):
@@ -89,10 +89,10 @@ class AverageFile(ContactSource):
             )
         self.resolution = _resolution(self._layout, 1, resolution)
 
-    def _read(self, name: str, reach_bins: int) -> Matrix:
+    def _read(self, name: str, reach_bins: int) -> ContactMap:
         tables = (rows_on(table, 0, name) for table in _tables(self._layout, 1))
         pixels = gather((_piece(table, 1, self.resolution) for table in tables), reach_bins)
-        return Matrix(pixels, self.resolution, Kind.FINAL)
+        return ContactMap(pixels, self.resolution, Kind.FINAL)
 
     def split(self, folder: Path) -> None:
         def pieces() -> Iterator[tuple[str, pl.DataFrame]]:

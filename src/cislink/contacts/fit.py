@@ -10,7 +10,7 @@ import numpy as np
 
 from cislink.base import limits
 from cislink.base.errors import InputError, examples
-from cislink.contacts.matrix import Matrix
+from cislink.contacts.contact_map import ContactMap
 from cislink.contacts.powerlaw import SHORTEST_DISTANCE, PowerLaw
 from cislink.contacts.source import ContactSource, open_contacts
 from cislink.genome.chromosomes import alias, in_order, match_names
@@ -53,7 +53,7 @@ def fit_power_law(
     return PowerLaw(float(-slope), float(scale))
 
 
-def decay(matrix: Matrix, longest: int = LONGEST_DISTANCE) -> Decay:
+def decay(matrix: ContactMap, longest: int = LONGEST_DISTANCE) -> Decay:
     """Mean contact frequency, counting absent pixels as 0, at up to 40 distances that are even on a log scale."""
     sums, _ = matrix.by_offset(longest)
     edges = matrix.boundaries()

@@ -12,8 +12,8 @@ from isal import isal_zlib
 
 from cislink.base import limits
 from cislink.base.errors import InputError
+from cislink.contacts.contact_map import ContactMap
 from cislink.contacts.hic_blocks import decode_block
-from cislink.contacts.matrix import Matrix
 from cislink.contacts.normalise import BEST_FIRST, normalised
 from cislink.contacts.pixels import Piece
 from cislink.contacts.reader import ContactSource, choose_resolution, damaged
@@ -88,7 +88,7 @@ class HicFile(ContactSource):
         }
         self.chromosomes = [name for name in self.lengths if name in self._matrices]
 
-    def _read(self, name: str, reach_bins: int) -> Matrix | None:
+    def _read(self, name: str, reach_bins: int) -> ContactMap | None:
         with self._opened() as file:
             blocks, bins = self._block_index(file, name), self.lengths[name] // self.resolution + 1
             return normalised(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from cislink.base.jit import kernel
-from cislink.contacts.matrix import Kind, Matrix
+from cislink.contacts.contact_map import ContactMap, Kind
 from cislink.contacts.pixels import Piece, Pixels, gather
 
 _BALANCING = ["SCALE", "KR", "weight", "ICE", "GW_SCALE", "GW_KR", "GW_ICE", "INTER_SCALE", "INTERSCALE", "INTER_KR"]
@@ -19,7 +19,7 @@ MOST_STEPS = 200
 
 def normalised(
     counts: Callable[[], Iterable[Piece]], stored: Iterable[tuple[str, np.ndarray]], resolution: int, reach_bins: int
-) -> Matrix | None:
+) -> ContactMap | None:
     """Divide the counts by the first usable of the `stored` factors. `counts` starts a pass over the chromosome."""
     usable = ((name, factors) for name, factors in stored if (np.isfinite(factors) & (factors > 0)).any())
     name, factors = next(usable, None) or (
@@ -37,7 +37,7 @@ def normalised(
     scale = pixels.total_before_factors / pixels.row_sums.sum()
     for array in (pixels.values, pixels.diagonal, pixels.row_sums, pixels.far_sums):
         array *= np.float32(scale)
-    return Matrix(pixels, resolution, Kind.BALANCED, name, factors / np.sqrt(scale))
+    return ContactMap(pixels, resolution, Kind.BALANCED, name, factors / np.sqrt(scale))
 
 
 def balancing_factors(counts: Pixels) -> np.ndarray:

@@ -8,7 +8,7 @@ from pathlib import Path
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.contacts.band import PSEUDOCOUNT_FLAT_WITHIN
-from cislink.contacts.matrix import Matrix
+from cislink.contacts.contact_map import ContactMap
 from cislink.genome.chromosomes import match_names
 
 USUAL_RESOLUTION = 5000
@@ -29,7 +29,7 @@ class ContactSource(ABC):
         self.location = location
         self.lengths: dict[str, int] = {}
 
-    def read(self, chrom: str, reach: int) -> Matrix | None:
+    def read(self, chrom: str, reach: int) -> ContactMap | None:
         """A chromosome, under any alias, out to `reach` bp (at least 1 Mb). None if it has no usable contacts."""
         name = chrom if self.chromosomes is None else match_names([chrom], self.chromosomes).get(chrom)
         if name is None:
@@ -48,7 +48,7 @@ class ContactSource(ABC):
         raise ValueError(f"{self.location} needs no splitting")
 
     @abstractmethod
-    def _read(self, name: str, reach_bins: int) -> Matrix | None: ...
+    def _read(self, name: str, reach_bins: int) -> ContactMap | None: ...
 
 
 def choose_resolution(present: Collection[int], wanted: int | None, location: str | Path) -> int:

@@ -5,17 +5,17 @@ import math
 import numpy as np
 
 from cislink.contacts.band import PSEUDOCOUNT_FLAT_WITHIN, Band
-from cislink.contacts.matrix import Kind, Matrix
+from cislink.contacts.contact_map import ContactMap, Kind
 from cislink.contacts.powerlaw import SHORTEST_DISTANCE
 
 
-def for_gabc(matrix: Matrix, pseudocount: bool = True) -> Band:
+def for_gabc(matrix: ContactMap, pseudocount: bool = True) -> Band:
     """The values as they are, each diagonal entry replaced by its larger neighbour, plus a fitted pseudocount."""
     diagonal = matrix.pixels.largest_neighbours(1)
     return Band(matrix, diagonal, np.ones(len(diagonal)), _fitted_decay(matrix) if pseudocount else None)
 
 
-def for_abc(matrix: Matrix) -> Band:
+def for_abc(matrix: ContactMap) -> Band:
     """Contact frequencies, before any scaling or pseudocount. A missing one is 0."""
     pixels = matrix.pixels
     if matrix.kind is Kind.FINAL:
@@ -28,7 +28,7 @@ def for_abc(matrix: Matrix) -> Band:
     return Band(matrix, diagonal, np.full(pixels.bins, matrix.unit()))
 
 
-def _fitted_decay(matrix: Matrix) -> tuple[float, float] | None:
+def _fitted_decay(matrix: ContactMap) -> tuple[float, float] | None:
     sums, _ = matrix.by_offset(PSEUDOCOUNT_FLAT_WITHIN - 1)
     offsets = np.flatnonzero(sums[1:]) + 1
     places = matrix.covered_span() - offsets

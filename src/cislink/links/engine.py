@@ -15,7 +15,7 @@ from cislink.links.scores import EVERY_PAIR, Links, Rule, score_pairs
 from cislink.links.weights import Weights
 
 if TYPE_CHECKING:
-    from cislink.contacts.matrix import Matrix
+    from cislink.contacts.contact_map import ContactMap
     from cislink.contacts.reader import ContactSource
 
 GENES_AT_ONCE = 2000
@@ -35,7 +35,7 @@ class Engine:
         spread = (tss[offsets[1:] - 1] - tss[offsets[:-1]]).max(initial=0)
         return int(self.model.reach + spread + (self.landscape.ends - self.landscape.starts).max(initial=0))
 
-    def weights(self, genes: range, matrix: "Matrix | None" = None) -> Weights:
+    def weights(self, genes: range, matrix: "ContactMap | None" = None) -> Weights:
         """The weights of these genes, which fill whole chromosomes; one, if a contact matrix is given."""
         band = None
         if matrix is not None:
@@ -90,7 +90,7 @@ def packed(chromosomes: Iterable[range]) -> Iterator[range]:
 
 def pieces(
     engines: Sequence[Engine], genes: range, source: "ContactSource | None"
-) -> Iterator[tuple[range, "Matrix | None"]]:
+) -> Iterator[tuple[range, "ContactMap | None"]]:
     """Runs of genes in genome order: a chromosome with its contact matrix, or chromosomes that have none."""
     landscape, reach = engines[0].landscape, max(engine.map_reach for engine in engines)
     waiting: list[range] = []

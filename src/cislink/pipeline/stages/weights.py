@@ -12,7 +12,7 @@ from cislink.results.sample import landscape_of
 from cislink.results.weight_store import save_weights
 
 if TYPE_CHECKING:
-    from cislink.contacts.matrix import Matrix
+    from cislink.contacts.contact_map import ContactMap
     from cislink.contacts.reader import ContactSource
 
 
@@ -46,7 +46,7 @@ def _source(job: Job) -> "ContactSource | None":
     return open_contacts(job.files.get("contacts") or job.need("contacts") / CONTACTS, job.args["resolution"])
 
 
-def _facts_of(matrix: "Matrix") -> dict[str, Any]:
+def _facts_of(matrix: "ContactMap") -> dict[str, Any]:
     from cislink.contacts.fit import decay
 
     distances, contacts = ([float(f"{value:.4g}") for value in values] for values in decay(matrix))

@@ -21,7 +21,7 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True)
-class Matrix:
+class ContactMap:
     pixels: Pixels
     resolution: int
     kind: Kind
