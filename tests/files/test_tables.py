@@ -51,7 +51,6 @@ def test_a_bed_file_reads_the_same_however_it_is_saved(write, form):
         (BED + "chr1\t5.000\t6.000\n", r"line 3: .* without a point"),
         ('"chr1",1,2\n"chr1,3,4\nchr1",5,6\n', r"line 2: a quotation mark"),
         (">chr1\nACGT\n", r"expected a BED row"),
-        (BED.encode("utf-16"), r"save it as UTF-8"),
         (gzip.compress(BED.encode() * 999)[:-20], r"damaged or cut short"),
     ],
 )

@@ -2,10 +2,11 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from cislink.base.errors import InputError
 from cislink.files.text import lines
@@ -15,6 +16,16 @@ SEPARATORS = ("\t", ";", ",", BLANKS)
 COMMENT = r"^(#|(track|browser)( |$))"
 LINES_ABOVE_TABLE = 50
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|\.\d+)([eE][-+]?\d+)?")
+
+
+_OPENING_CHARACTERS = 1 << 19
+
+Row = tuple[str, ...]
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
 
 
 def folded(name: str) -> str:
@@ -37,10 +48,17 @@ class Layout:
     header: tuple[str, ...] = ()
     # A last column whose own blanks separate nothing.
     text_column: int | None = None
+    # The first rows, for a look at the values.
+    rows: tuple[Row, ...] = ()
+    # A row with more fields than this is refused.
+    most_fields: int | None = None
+    # The column of each role that the file has, and the name of its format if that is a known one.
+    roles: Mapping[str, int] = field(default_factory=dict)
+    format: str = ""
 
     @property
     def width(self) -> int:
-        return max(len(self.header), len(self.first_row))
+        return max(len(self.header), len(self.first_row), max(self.roles.values(), default=-1) + 1)
 
     def find(self, *names: str) -> int | None:
         """The column with the first of these names that the header has."""
@@ -101,8 +119,8 @@ def positional_layout(path: Path, numeric: Sequence[int], expected: str) -> Layo
     return Layout(path, "\t", len(above) + 1)
 
 
-def split(line: str, separator: str) -> tuple[str, ...]:
-    """The fields of one line, without quotes, padding or empty trailing fields."""
+def split(line: str, separator: str, whole: bool = False) -> Row:
+    """The fields of one line, without quotes or padding; and unless `whole`, without empty ones at its end."""
     if separator == BLANKS:
         line = " ".join(line.split())
     if '"' in line and len(line) < csv.field_size_limit():
@@ -110,9 +128,26 @@ def split(line: str, separator: str) -> tuple[str, ...]:
     else:
         fields = line.split(separator)
     fields = [field.strip().strip('"').replace("\t", " ") for field in fields]
-    while fields and not fields[-1]:
+    while fields and not fields[-1] and not whole:
         fields.pop()
     return tuple(fields)
+
+
+def opening_lines(path: Path) -> list[Line]:
+    """The first lines that hold anything. Of comments, which may be thousands, only the first and the last few."""
+    opening: list[Line] = []
+    plain = size = 0
+    for number, text in islice(lines(path), 1_000_000):
+        if not text.strip('\t;," '):
+            continue
+        if not text.startswith("#"):
+            plain, size = plain + 1, size + len(text)
+        elif len(opening) >= LINES_ABOVE_TABLE and opening[-10].text.startswith("#"):
+            del opening[-10]
+        opening.append(Line(number, text))
+        if plain == LINES_ABOVE_TABLE or (plain > 3 and size > _OPENING_CHARACTERS):
+            break
+    return opening
 
 
 def _opening_lines(path: Path) -> Iterator[tuple[int, str]]:

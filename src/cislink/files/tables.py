@@ -86,7 +86,7 @@ class Table:
             value = self.frame[str(column)][row]
             found = "is empty" if value in (None, "") else f"holds '{str(value)[:80]}'"
             raise InputError(
-                f"{self.layout.describe(column)} {found}, but needs {expected}. Mend or remove this row.",
+                f"{self.layout.describe(column)} {found}, but needs {expected}. Fix or remove this row.",
                 self.layout.path,
                 self.line(row),
             )
@@ -104,6 +104,7 @@ class Table:
 def stream_table(layout: Layout, columns: Sequence[int] | None = None, types: Types | None = None) -> Iterator[Table]:
     """Yield a large table piece by piece. `types` only makes clean pieces parse faster."""
     wanted = sorted({0, *(range(layout.width) if columns is None else columns)})
+    surplus = [] if layout.most_fields in (None, *wanted) else [layout.most_fields]
     line, skip = 1, layout.first_line - 1
     # Each column of each block has a fixed cost, so wide tables are read in larger ones.
     for block in blocks(layout.path, BLOCK_CHARACTERS * (4 if len(wanted) > 100 else 1)):
@@ -111,9 +112,11 @@ def stream_table(layout: Layout, columns: Sequence[int] | None = None, types: Ty
             *skipped, block = block.split("\n", skip)
             line, skip = line + len(skipped), skip - len(skipped)
         if block:
-            frame = _parse(block, layout, wanted, types or {}, line)
+            frame = _parse(block, layout, sorted(wanted + surplus), types or {}, line)
             line += len(frame)
-            yield Table(layout, _without_blanks_and_comments(frame))
+            table = Table(layout, _without_blanks_and_comments(frame))
+            _refuse_long_rows(table)
+            yield Table(layout, table.frame.drop(map(str, surplus)))
 
 
 def read_table(layout: Layout, columns: Sequence[int] | None = None) -> Table:
@@ -121,6 +124,21 @@ def read_table(layout: Layout, columns: Sequence[int] | None = None) -> Table:
     names = sorted({0, *(range(layout.width) if columns is None else columns)})
     empty = pl.DataFrame(schema={"line": pl.Int64} | {str(column): pl.String for column in names})
     return Table(layout, pl.concat([empty, *(piece.frame for piece in stream_table(layout, columns))]))
+
+
+def _refuse_long_rows(table: Table) -> None:
+    column = table.layout.most_fields
+    if column is None or table.frame[str(column)].null_count() == len(table):
+        return
+    long = (table.text(column, required=False) != "").arg_true()
+    if len(long):
+        usual = "the header has" if table.layout.header else "the other rows have"
+        raise InputError(
+            f"this row has more fields than the {column} that {usual}. Remove the surplus, give it a title, "
+            "or put quotes around a value that holds the separator.",
+            table.layout.path,
+            table.line(long[0]),
+        )
 
 
 def _parse(block: str, layout: Layout, wanted: list[int], types: Types, first_line: int) -> pl.DataFrame:
@@ -138,7 +156,12 @@ def _parse(block: str, layout: Layout, wanted: list[int], types: Types, first_li
         schema = {name: attempt.get(column, pl.String) for column, name in enumerate(names)}
         try:
             frame = pl.read_csv(
-                data, separator=separator, quote_char='"' if quoted else None, schema=schema, truncate_ragged_lines=True
+                data,
+                separator=separator,
+                quote_char='"' if quoted else None,
+                schema=schema,
+                columns=wanted,
+                truncate_ragged_lines=True,
             )
         except pl.exceptions.ComputeError:
             continue

@@ -1,12 +1,15 @@
-"""Text files, plain or compressed, as blocks of whole lines."""
+"""Users' files as blocks of whole lines: text, plain or compressed, and also Excel sheets and Parquet tables."""
 
+import io
 import lzma
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+import polars as pl
 from isal import isal_zlib
 from xopen import xopen
 
@@ -15,6 +18,12 @@ from cislink.base.errors import InputError
 
 BLOCK_CHARACTERS = 1 << 23
 DAMAGE: Any = OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError
+
+_COMPRESSED = b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"
+_WORKBOOK = b"PK\3\4", b"\xd0\xcf\x11\xe0"
+_BGZF = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
+_BGZF_END = bytes.fromhex("42430200 1b000300 00000000 00000000")
+_PARQUET_CELLS = 1 << 20
 
 
 @contextmanager
@@ -32,9 +41,24 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"the file is damaged or cut short ({error}). Copy or download it again.", path) from None
 
 
+def require_whole(path: Path) -> bytes:
+    """Refuse a bgzip file that was cut between two blocks, which gzip would not notice. Returns its first bytes."""
+    with reading(path), path.open("rb") as file:
+        head = file.read(16)
+        if _BGZF.match(head):
+            file.seek(-len(_BGZF_END), io.SEEK_END)
+            if file.read() != _BGZF_END:
+                raise EOFError("its end mark is missing")
+    return head
+
+
 def blocks(path: Path, size: int = BLOCK_CHARACTERS) -> Iterator[str]:
     """Yield the text in pieces of about `size` characters, each ending with a line feed."""
-    with reading(path), xopen(path, "rt", encoding="utf-8-sig", threads=0) as stream:
+    head = require_whole(path)
+    if head.startswith(b"PAR1"):
+        yield from _parquet_blocks(path)
+        return
+    with reading(path), _open_text(path, head) as stream:
         while block := stream.read(size):
             rest = stream.readline(limits.LINE_CHARACTERS)
             if len(rest) == limits.LINE_CHARACTERS:
@@ -51,3 +75,48 @@ def lines(path: Path) -> Iterator[tuple[int, str]]:
         for line in block[:-1].split("\n"):
             number += 1
             yield number, line
+
+
+def _open_text(path: Path, head: bytes) -> IO[str]:
+    if head.startswith(_WORKBOOK):
+        return io.StringIO(_first_sheet(path))
+    if head.startswith(_COMPRESSED) or path.stat().st_size > limits.SPREADSHEET_BYTES:
+        return xopen(path, "rt", encoding="utf-8-sig", threads=0)
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text[:1000]:
+        raise InputError("this is not a text file. Check that it is the right one, or export it as text.", path)
+    return io.StringIO(text, newline=None)
+
+
+def _first_sheet(path: Path) -> str:
+    import fastexcel
+
+    if path.stat().st_size > limits.SPREADSHEET_BYTES:
+        raise InputError(f"a workbook may have up to {limits.SPREADSHEET_BYTES >> 20} MB. Save it as text.", path)
+    try:
+        workbook = fastexcel.read_excel(path.read_bytes())
+        return _as_text(pl.DataFrame(workbook.load_sheet(0, header_row=None, skip_rows=0, dtypes="string")))
+    except fastexcel.FastExcelError:
+        raise InputError("this is an archive or a damaged workbook. Unpack it, or save it as text.", path) from None
+
+
+def _parquet_blocks(path: Path) -> Iterator[str]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with path.open("rb") as file:
+            table = pq.ParquetFile(file)
+            names = [column.name for column in table.schema_arrow if not pa.types.is_nested(column.type)]
+            yield "\t".join(re.sub(r"^__index_level_\d+__$", "", name) for name in names) + "\n"
+            for batch in table.iter_batches(_PARQUET_CELLS // (len(names) + 1) + 1, columns=names):
+                yield _as_text(pl.DataFrame(batch))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"the Parquet file is damaged ({error}). Copy or download it again.", path) from None
+
+
+def _as_text(table: pl.DataFrame) -> str:
+    cells = table.select(pl.all().cast(pl.String).str.replace_all(r"[\t\r\n]", " "))
+    return cells.write_csv(separator="\t", include_header=False)
