@@ -13,8 +13,10 @@ from cislink.base.errors import InputError, examples
 from cislink.base.progress import warn
 from cislink.base.threads import available_cores
 from cislink.elements.element_set import paired
-from cislink.elements.regions import Regions
-from cislink.genome.bed import read_bed
+from cislink.elements.overlaps import has_overlaps, without_overlaps
+from cislink.elements.regions import Regions, tidy_regions
+from cislink.elements.usable import require_activity, require_room_for_motifs
+from cislink.genome.bed import read_bed, widths_of
 from cislink.genome.chromosomes import require_shared
 from cislink.genome.intervals import chromosomes_of, extents, renamed_like
 from cislink.links.engine import Engine, pieces
@@ -39,6 +41,9 @@ _SCORE_SETTINGS = (
         "enhancer_window",
         "all_tss",
         "adapted",
+        "merge_overlaps",
+        "shrink_contacts",
+        "require_signal",
     ),
 )
 _PLACE = ["chrom", "start", "end"]
@@ -63,7 +68,7 @@ def score(
     if unknown := [name for name in settings if name not in _SCORE_SETTINGS]:
         raise InputError(f"score() has no setting {examples(unknown)}. It takes {', '.join(_SCORE_SETTINGS)}.")
     checked = settings_from(settings | {"regions": "given", "annotation": "given", "models": [model]})
-    found = regions_from(regions, groupby)
+    found = _elements(regions, groupby, checked.merge_overlaps)
     landscape = _landscape(found, genes)
     (engine,) = (Engine(landscape, chosen) for chosen in models_from(model_records(checked)).values())
     source, kind = None, "distance"
@@ -96,8 +101,12 @@ def affinities(
     gc_content: float | None = None,
     motif_sites: float | None = None,
     threads: int | None = None,
+    merge_overlaps: bool = True,
 ) -> pd.DataFrame:
-    """TRAP affinities, indexed by chrom, start and end in the regions' order, with one column a motif."""
+    """TRAP affinities, indexed by chrom, start and end in the regions' order, with one column a motif.
+
+    Regions that overlap are sorted and merged first, as in `score` and `gene_tf`, unless `merge_overlaps` is off.
+    """
     from cislink.genome.fasta import read_sequences
     from cislink.tfs import trap
     from cislink.tfs.energies import energies
@@ -107,7 +116,12 @@ def affinities(
     settings_from(options | {"annotation": "given", "threads": threads})
     table = getattr(regions, "var", None) if hasattr(regions, "var_names") else regions
     intervals = intervals_from(table) if isinstance(table, pd.DataFrame) else read_bed(Path(regions))
-    found, sequences = read_motifs(Path(motifs), motif_sites), read_sequences(Path(fasta), intervals)
+    distinct = tidy_regions(intervals, [], np.empty((0, len(intervals)), np.float32))
+    if merge_overlaps and has_overlaps(distinct.table):
+        intervals = without_overlaps(distinct, "the table").table
+    found = read_motifs(Path(motifs), motif_sites)
+    require_room_for_motifs(widths_of(intervals), [len(motif) for motif in found])
+    sequences = read_sequences(Path(fasta), intervals)
     lacking = (np.diff(sequences.offsets) == 0) & (intervals["end"] > intervals["start"]).to_numpy()
     if lacking.any():
         raise InputError(
@@ -131,13 +145,14 @@ def gene_tf(
     groupby: str | None = None,
     window: int = 50_000,
     decay: bool = True,
+    merge_overlaps: bool = True,
 ) -> pd.DataFrame:
     """Gene-TF matrices, indexed by sample and gene_id: along the `links` from `score`, or else within a window."""
     settings_from({"annotation": "given", "fasta": "given", "motifs": "given", "tf_window": window})
     lengths = affinities.attrs.get("motif_lengths", {})
     if not set(affinities.columns) <= set(lengths):
         raise InputError("`affinities` must come from cislink.affinities(), which records each motif's length.")
-    found = regions_from(regions, groupby)
+    found = _elements(regions, groupby, merge_overlaps)
     landscape = _landscape(found, genes)
     values = np.ascontiguousarray(
         affinities.to_numpy(np.float32)[
@@ -160,6 +175,12 @@ def gene_tf(
             pd.DataFrame(matrix, landscape.genes["gene_id"][rows].to_pandas(), affinities.columns, copy=False)
         )
     return pd.concat(matrices, keys=found.samples, names=["sample", "gene_id"])
+
+
+def _elements(regions: Any, groupby: str | None, merge_overlaps: bool) -> Regions:
+    found = regions_from(regions, groupby)
+    require_activity(found)
+    return without_overlaps(found, "the table") if merge_overlaps else found
 
 
 def _landscape(regions: Regions, annotation: FilePath | pd.DataFrame) -> Landscape:

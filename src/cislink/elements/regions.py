@@ -1,6 +1,7 @@
 """A ready table of regions, with one activity column a sample."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from cislink.base.errors import InputError, did_you_mean
 from cislink.files.layout import Layout, is_number
 from cislink.files.tables import stream_table
 from cislink.genome.bed import COORDINATE_TYPES, bed_layout, intervals_of
-from cislink.genome.intervals import distinct_intervals, with_one_spelling
+from cislink.genome.chromosomes import match_names
+from cislink.genome.intervals import chromosomes_of, distinct_intervals, with_one_spelling
 
 NO_COLUMNS = "none"
 _SIGNAL_OF_PEAKS = 6
@@ -29,6 +31,10 @@ class Regions:
 
     def where(self, keep: np.ndarray) -> "Regions":
         return self if keep.all() else Regions(self.table.filter(keep), self.samples, self.activity[:, keep])
+
+    def on_chromosomes(self, names: Iterable[str]) -> "Regions":
+        listed = match_names(chromosomes_of(self.table), names)
+        return self.where(self.table["chrom"].is_in(list(listed)).to_numpy())
 
 
 def tidy_regions(table: pl.DataFrame, samples: list[str], activity: np.ndarray) -> Regions:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from cislink.base import limits
@@ -22,6 +23,10 @@ def intervals_of(table: Table, columns: tuple[int, int, int] = (0, 1, 2)) -> pl.
     ends = table.integers(columns[2], most=limits.COORDINATE)
     table.refuse(ends < starts, columns[2], "an end that is not before the start")
     return pl.DataFrame({"chrom": table.text(columns[0]), "start": starts, "end": ends})
+
+
+def widths_of(intervals: pl.DataFrame) -> np.ndarray:
+    return (intervals["end"] - intervals["start"]).to_numpy()
 
 
 def strands_of(table: Table, column: int) -> pl.Series:

@@ -50,7 +50,11 @@ class StareFlags:
             raise InputError("scoring needs regions (-b) and their activity columns (-n).")
         if self.bin_size and not (self.contacts or given(self.existing)):
             raise InputError("-k needs the contacts (-f). For contact from distance, give -f False.")
-        values: dict[str, Any] = {"annotation": self.annotation, "regions": regions, "activity_columns": regions and (column or "none")}
+        values: dict[str, Any] = {
+            "annotation": self.annotation,
+            "regions": regions,
+            "activity_columns": regions and (column or "none"),
+        }
         values |= {"blocklist": given(self.exclude), "gene_list": given(self.genes)}
         values |= {"merge_overlaps": False, "shrink_contacts": False, "check_assembly": False}
         scoring = self._scoring() if self.scores else {"models": "none"}

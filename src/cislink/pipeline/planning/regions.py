@@ -1,9 +1,12 @@
 """Elements from a table of regions, or from the genes' promoter windows."""
 
+import numpy as np
+
 from cislink.base.errors import InputError
-from cislink.elements.regions import NO_COLUMNS, activity_columns, read_regions
+from cislink.elements.regions import NO_COLUMNS, Regions, activity_columns, read_regions
+from cislink.elements.usable import require_activity, require_room_for_motifs
 from cislink.files.names import safe_names
-from cislink.genome.bed import bed_layout
+from cislink.genome.bed import bed_layout, widths_of
 from cislink.genome.chromosomes import require_shared, require_within
 from cislink.genome.intervals import extents
 from cislink.pipeline.handover import read_and_keep
@@ -36,15 +39,26 @@ def plan_regions(planner: Planner) -> PlannedSet:
     samples = [PlannedSample(name, folder, **shared) for name, folder in zip(names, safe_names(names))]  # type: ignore[arg-type]
     args, files = plan_expression(planner, samples, genes)
     args |= (
-        planner.values("activity_columns")
+        planner.values("activity_columns", "merge_overlaps") | {"for_stare": planner.stare is not None}
         if regions
         else {"samples": names, "bed": planner.stare and planner.stare.promoters} | planner.values("tf_window")
     )
-    files |= planner.files("regions" if regions else "fasta", "blocklist")
+    files |= planner.files("regions" if regions else "fasta", "blocklist", "chrom_sizes")
     task = planner.add("regions", "", args, files, genes=[genes_task])
     planned = PlannedSet("regions" if regions else PROMOTERS, task, genes, samples, source=str(path))
     if regions:
         planned.extents = extents(regions.table)
         require_shared(planned.extents, path, extents(genes), planner.path("annotation"))
         require_within(planned.extents, path, chromosome_sizes(planner), planner.path("chrom_sizes"))
+        require_activity(regions, path, in_every_sample=not planner.stare)
+    _check_widths(planner, regions)
     return planned
+
+
+def _check_widths(planner: Planner, regions: Regions | None) -> None:
+    if path := planner.path("motifs"):
+        from cislink.tfs.motif_files import read_motifs
+
+        motifs = read_and_keep(read_motifs, path, planner.settings.motif_sites)
+        widths = widths_of(regions.table) if regions else np.array([planner.settings.tf_window + 1])
+        require_room_for_motifs(widths, [len(motif) for motif in motifs], planner.path("regions"))

@@ -6,10 +6,12 @@ import polars as pl
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.elements.element_set import ElementSet
+from cislink.elements.overlaps import without_overlaps
 from cislink.elements.regions import Regions, read_regions, tidy_regions
+from cislink.elements.usable import require_activity
 from cislink.files.store import load_parquet
 from cislink.files.tsv import write_tsv
-from cislink.genome.bed import read_bed
+from cislink.genome.bed import read_bed, read_chromosome_sizes
 from cislink.genome.chromosomes import match_names
 from cislink.genome.intervals import chromosomes_of, overlaps_any
 from cislink.interop.stare_matrices import known_to_stare
@@ -30,12 +32,20 @@ def run(job: Job) -> None:
         regions, facts, skipped = grouped_regions(job, genes)
     else:
         regions = _promoter_windows(job, genes)
+    if "chrom_sizes" in job.files:
+        regions = regions.on_chromosomes(read_chromosome_sizes(job.files["chrom_sizes"]))
+        if regions.table.is_empty():
+            raise InputError("no region lies on any of these chromosomes.", job.files["chrom_sizes"])
     if "blocklist" in job.files:
         regions = regions.where(~overlaps_any(regions.table, read_bed(job.files["blocklist"])))
         if regions.table.is_empty():
             raise InputError(
                 "every region overlaps this blocklist. Check that it is the right file.", job.files["blocklist"]
             )
+    if source := job.files.get("regions", job.files.get("matrix")):
+        require_activity(regions, source, in_every_sample=not job.args.get("for_stare"))
+        if job.args.get("merge_overlaps", True):
+            regions = without_overlaps(regions, source.name)
     expression = expression_values(job, regions.samples, genes)
     gene_values = {} if expression is None else {"expression": expression, "expressed": expressed_by_value(expression)}
     ElementSet.save(job.out / ELEMENT_SET, regions, genes, facts, skipped, gene_values=gene_values)

@@ -1,0 +1,47 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cislink.base.progress import keeping_warnings
+from cislink.elements.overlaps import without_overlaps
+from cislink.elements.regions import tidy_regions
+
+
+def merged(rows):
+    table = pl.DataFrame(rows, ["chrom", "start", "end", "activity"], orient="row")
+    regions = tidy_regions(table, ["a"], table["activity"].to_numpy()[None].astype(np.float32))
+    with keeping_warnings() as warnings:
+        found = without_overlaps(regions, "a.bed")
+    return found.table.with_columns(activity=found.activity[0]).rows(), warnings
+
+
+def test_regions_that_nearly_coincide_count_once():
+    rows, (warning,) = merged([("1", 110, 510, 4), ("1", 100, 500, 5), ("1", 90, 490, 3), ("2", 100, 500, 1)])
+    assert rows == [("1", 90, 510, 5), ("2", 100, 500, 1)]
+    assert "3 that mostly coincide were merged into 1" in warning
+
+
+def test_neighbours_divide_the_bases_that_they_share():
+    assert merged([("1", 0, 400, 8), ("1", 300, 700, 16)])[0] == [("1", 0, 350, 7), ("1", 350, 700, 14)]
+
+
+def test_touching_bins_and_repeated_peaks_are_no_overlap():
+    bins = [("1", start, start + 100, 1) for start in range(0, 1000, 100)]
+    assert merged(bins + bins[:2]) == (bins, [])
+
+
+@pytest.mark.parametrize("step", [10, 250, 499])
+def test_sliding_windows_stay_small_and_keep_their_signal_per_base(step):
+    rows, _ = merged([("1", start, start + 500, 500) for start in range(0, 50_000, step)])
+    assert max(end - start for _, start, end, _ in rows) < 750
+    assert 0.6 * 50_000 < sum(row[3] for row in rows) <= 50_500
+
+
+@given(st.lists(st.tuples(st.sampled_from("12"), st.integers(0, 40), st.integers(1, 25)), min_size=1))
+def test_every_base_is_in_exactly_one_element(places):
+    rows, _ = merged([(chrom, start, start + width, 1) for chrom, start, width in places])
+    given_bases = {(chrom, base) for chrom, start, width in places for base in range(start, start + width)}
+    assert [(chrom, base) for chrom, start, end, _ in rows for base in range(start, end)] == sorted(given_bases)
+    assert all(start < end and activity > 0 for _, start, end, activity in rows)
