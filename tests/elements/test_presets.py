@@ -4,6 +4,7 @@ import pytest
 
 from cislink.base.errors import InputError
 from cislink.elements import presets
+from cislink.elements.normalisation import read_normalisation_reference
 from tests.support.folder_server import serving_folder
 
 NAME = presets.NORMALISATION_REFERENCE
@@ -64,3 +65,8 @@ def test_a_missing_file_names_the_ways_out(mirror, from_folder):
 def test_an_unknown_genome_is_refused():
     with pytest.raises(InputError, match="only for hg38 and hg19"):
         presets.reference_files("mm10")
+
+
+def test_the_shipped_curve_has_the_published_figures(shared):
+    published = read_normalisation_reference(shared / "data/reference/EnhancersQNormRef.K562.txt")
+    assert read_normalisation_reference(presets.NORMALISATION_CURVE).equals(published)

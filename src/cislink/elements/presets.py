@@ -10,6 +10,8 @@ from cislink.base.progress import say
 COMMIT = "36e212e9eaa8da35a2f46e7a2a95922ecfc86be5"
 BASE_URL = f"https://raw.githubusercontent.com/broadinstitute/ABC-Enhancer-Gene-Prediction/{COMMIT}/reference/"
 NORMALISATION_REFERENCE = "EnhancersQNormRef.K562.txt"
+# The K562 signal that activity is normalised to, in any species.
+NORMALISATION_CURVE = Path(__file__).parent / "data/k562_curve.tsv"
 GENOMES = {
     "hg38": {
         "annotation": "hg38/CollapsedGeneBounds.hg38.bed",
