@@ -12,7 +12,8 @@ from cislink.analysis.crispr.evaluation import Rules
 from cislink.analysis.crispr.labels import read_screen
 from cislink.base.errors import InputError
 from cislink.cli.crispr import crispr as command
-from cislink.pipeline.analyses import crispr
+from cislink.commands import crispr
+from cislink.commands.steps import PlannedRun
 from cislink.pipeline.parameter_file import read_parameter_file
 from tests.support.runs import contents, table
 from tests.support.screens import run_regions, saved
@@ -153,7 +154,7 @@ def test_one_cell_type_of_several_must_be_chosen(labels, genes, tmp_path):
 )
 def test_the_early_check_refuses_a_screen_that_does_not_fit(labels, genes, tmp_path, columns, message):
     with pytest.raises(InputError, match=message):
-        crispr.check(genes, saved(table(labels).with_columns(**columns), tmp_path / "bad.tsv"))
+        crispr.check(PlannedRun(genes), saved(table(labels).with_columns(**columns), tmp_path / "bad.tsv"))
 
 
 def test_another_assembly_shows_in_the_elements_when_no_tss_is_given(results, labels, tmp_path):

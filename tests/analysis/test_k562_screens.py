@@ -5,7 +5,8 @@ from sklearn.metrics import average_precision_score
 from cislink.analysis.crispr.evaluation import Rules
 from cislink.analysis.crispr.labels import read_screen
 from cislink.base.errors import InputError
-from cislink.pipeline.analyses import crispr, train
+from cislink.commands import crispr, train
+from cislink.commands.steps import PlannedRun
 from tests.support.runs import run
 
 QUICK = Rules(bootstrap=10)
@@ -58,7 +59,7 @@ def test_the_abc_authors_earlier_columns_are_read(shared, results):
 @pytest.mark.parametrize("screen", REFERENCE)
 def test_a_screen_on_the_other_assembly_is_refused(shared, results, screen):
     with pytest.raises(InputError, match="different assemblies"):
-        crispr.check(results.sample("dnase").genes, shared / f"data/crispr/{screen}.GRCh38.tsv.gz")
+        crispr.check(PlannedRun(results.sample("dnase").genes), shared / f"data/crispr/{screen}.GRCh38.tsv.gz")
 
 
 def test_published_tables_join_or_are_refused(shared, results):

@@ -12,8 +12,9 @@ from cislink.analysis.learned import features, load_model
 from cislink.analysis.learned.additive import Curve, fit_additive, logistic, penalised_fit
 from cislink.base.errors import InputError
 from cislink.cli.train import train as command
+from cislink.commands import crispr, train
+from cislink.commands.steps import PlannedRun
 from cislink.links.scores import joined
-from cislink.pipeline.analyses import crispr, train
 from tests.support.runs import contents, table
 from tests.support.screens import run_regions, saved
 
@@ -209,7 +210,9 @@ def test_another_kind_of_file_is_no_model(write, content):
 )
 def test_too_small_a_screen_is_refused_early(results, labels, tmp_path, keep, message):
     with pytest.raises(InputError, match=message):
-        train.check(results.sample("type1").genes, saved(table(labels).filter(keep), tmp_path / "small.tsv"))
+        train.check(
+            PlannedRun(results.sample("type1").genes), saved(table(labels).filter(keep), tmp_path / "small.tsv")
+        )
 
 
 def test_the_command_writes_the_same_bytes_each_time(results, labels, model_file, tmp_path):

@@ -7,10 +7,10 @@ import pytest
 from cislink.base.errors import InputError
 from cislink.cli.compare import compare
 from cislink.cli.eqtl import eqtl
-from cislink.cli.expression import expression
+from cislink.cli.expression_model import expression
 from cislink.cli.variants import variants
 from cislink.report.figures.comparison import sharing_figure, upset_figure
-from cislink.report.figures.expression import accuracy_figure, coefficient_figure
+from cislink.report.figures.expression_model import accuracy_figure, coefficient_figure
 from tests.support.runs import contents, run, table
 from tests.support.simulated_runs import bare_run, simulated_run
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from cislink.pipeline.parameter_file import read_parameter_file
-from cislink.report import loci, page
+from cislink.report import gene_search, page
 from cislink.report.page import write_report
 from cislink.report.top_tfs import top_motifs
 from tests.support.browser import chromium, drawn, opened, rows, search
@@ -171,7 +171,7 @@ def test_a_thousand_metacells_fit_by_leaving_samples_out(show, simulated, tmp_pa
 
 
 def test_of_too_many_links_the_strongest_stay(show, simulated, monkeypatch):
-    monkeypatch.setattr(loci, "MOST_LINKS", 400)
+    monkeypatch.setattr(gene_search, "MOST_LINKS", 400)
     results = bare_run(simulated)
     with show(results) as shown:
         search(shown, "GENE7")

@@ -66,6 +66,14 @@ def predict_expression(
     return ExpressionModels(accuracy, folds, coefficients, [*dict.fromkeys(modeller.notes), *skipped])
 
 
+def require_few_motifs(count: int) -> None:
+    if count > MOST_FEATURES:
+        raise InputError(
+            f"there are {count:,} motifs, but the expression model takes at most {MOST_FEATURES:,}. "
+            "Run with a motif set that has fewer."
+        )
+
+
 def matrix_name(run: Results) -> str:
     """The kind of a run's gene-TF matrices."""
     settings = run.run["settings"]
@@ -176,12 +184,7 @@ def _sample_in(run: Results, sample: str) -> str:
 
 def _features(run: Results, sample: str) -> pl.DataFrame:
     matrix = run.gene_tf(sample)
-    if matrix.width - 1 > MOST_FEATURES:
-        raise InputError(
-            f"the matrix has {matrix.width - 1:,} motifs, but the expression model takes at most {MOST_FEATURES:,}. "
-            "Run with a motif set that has fewer.",
-            run.folder,
-        )
+    require_few_motifs(matrix.width - 1)
     return matrix.join(run.gene_table(sample).select("gene_id", *REGION_FEATURES), on="gene_id")
 
 

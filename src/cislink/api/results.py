@@ -89,7 +89,7 @@ class Results:
     ) -> Tables:
         """What the samples share and what sets each apart, as `cislink compare`."""
         from cislink.analysis.comparison import compare_samples
-        from cislink.pipeline.analyses import compare
+        from cislink.commands import compare
 
         options = {"expression": _path(expression), "model": model, "samples": _listed(samples)}
         return self._analyse(compare_samples, compare.run, outdir, _path(gene_sets), **options)
@@ -99,7 +99,7 @@ class Results:
     ) -> Tables:
         """From variants to the genes that their elements link to, as `cislink variants`."""
         from cislink.analysis.variant_genes import variant_genes
-        from cislink.pipeline.analyses.variants import run
+        from cislink.commands.variants import run
 
         return self._analyse(variant_genes, run, outdir, Path(variants), model=model, samples=_listed(samples))
 
@@ -108,7 +108,7 @@ class Results:
     ) -> Tables:
         """As `cislink benchmark eqtl`. Options: `tissues`, `min_probability`, `top` and `coaccessibility`."""
         from cislink.analysis.eqtl_recall import EqtlOptions, eqtl_recall
-        from cislink.pipeline.analyses.eqtl import run
+        from cislink.commands.eqtl import run
 
         options["coaccessibility"] = _path(options.get("coaccessibility"))
         chosen = EqtlOptions(**options)
@@ -125,7 +125,7 @@ class Results:
     ) -> Tables:
         """As `cislink benchmark crispr`. Options: `cell_type`, `allow_thresholded`, `aggregate`, `bootstrap`
         and `seed`."""
-        from cislink.pipeline.analyses.crispr import compute, run
+        from cislink.commands.crispr import compute, run
 
         outside = {name: Path(path) for name, path in (scores or {}).items()}
         return self._analyse(
@@ -134,7 +134,7 @@ class Results:
 
     def train(self, labels: FilePath, outdir: FilePath, *, sample: str | None = None, **options: Any) -> Tables:
         """As `cislink train`: writes `model.json`, and returns the accuracy on left-out chromosomes."""
-        from cislink.pipeline.analyses.train import run
+        from cislink.commands.train import run
 
         trained = run(self._stored, Path(outdir), Path(labels), sample=sample, **_with_rules(options))
         return _tables(trained.benchmark) | _tables(trained)
@@ -151,7 +151,7 @@ class Results:
         """As `cislink expression`. `others` have other kinds of matrix. Options: `expressed_tfs`,
         `specific_genes`, `shuffle`."""
         from cislink.analysis.expression_model import ExpressionOptions, predict_expression
-        from cislink.pipeline.analyses.expression import run
+        from cislink.commands.expression_model import run
 
         further = [other._stored for other in others]
         common: dict[str, Any] = {

@@ -24,7 +24,7 @@ def compare(
       cislink compare --results results --gene-sets hallmarks.gmt --outdir comparison
     """
     limit_library_threads(None)
-    from cislink.pipeline.analyses.compare import run
+    from cislink.commands.compare import run
     from cislink.results.folder import Results
 
     show(run(Results(results), outdir, gene_sets, expression=expression, model=model, samples=sample).summary, outdir)

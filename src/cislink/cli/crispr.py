@@ -44,7 +44,7 @@ def crispr(
     """
     limit_library_threads(None)
     from cislink.analysis.crispr.evaluation import Rules
-    from cislink.pipeline.analyses.crispr import run
+    from cislink.commands.crispr import run
     from cislink.results.folder import Results
 
     options = {"samples": sample or (), "scores": _named(scores or []), "allow_thresholded": allow_thresholded}

@@ -30,7 +30,7 @@ def eqtl(
     """
     limit_library_threads(None)
     from cislink.analysis.eqtl_recall import TOP, EqtlOptions
-    from cislink.pipeline.analyses.eqtl import run
+    from cislink.commands.eqtl import run
     from cislink.results.folder import Results
 
     options = EqtlOptions(tissue or (), min_probability, top or TOP, coaccessibility)

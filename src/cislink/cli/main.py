@@ -10,7 +10,7 @@ from cislink.cli import (
     crispr,
     eqtl,
     explain,
-    expression,
+    expression_model,
     plot,
     report,
     run,
@@ -53,7 +53,7 @@ benchmark.command()(eqtl.eqtl)
 
 for command in (
     *(run.run, simulate.simulate, explain.explain, plot.plot, report.report, tracks.tracks),
-    *(compare.compare, expression.expression, variants.variants, train.train, stare.stare, stare.stare_abc),
+    *(compare.compare, expression_model.expression, variants.variants, train.train, stare.stare, stare.stare_abc),
 ):
     app.command()(command)
 app.add_typer(benchmark, name="benchmark")

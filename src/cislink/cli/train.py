@@ -30,7 +30,7 @@ def train(
     """
     limit_library_threads(None)
     from cislink.analysis.crispr.evaluation import Rules
-    from cislink.pipeline.analyses.train import MODEL, run
+    from cislink.commands.train import MODEL, run
     from cislink.results.folder import Results
 
     rules = Rules(aggregate, bootstrap, seed)

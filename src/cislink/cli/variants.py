@@ -23,7 +23,7 @@ def variants(
       cislink variants --results results --variants gwas.vcf.gz --outdir targets
     """
     limit_library_threads(None)
-    from cislink.pipeline.analyses.variants import run
+    from cislink.commands.variants import run
     from cislink.results.folder import Results
 
     show(run(Results(results), outdir, variants, model=model, samples=sample).summary, outdir)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from cislink.analysis.registry import ANALYSES
 from cislink.base.errors import examples
 from cislink.report.wording import ASSAYS, MODELS, length, listed
 
@@ -25,14 +26,6 @@ _ORIGINS = {
     "trained": "set in training",
     "user": "our choice",
 }
-_ANALYSES = {
-    "compare": "Links, genes and TFs were compared between the samples.",
-    "crispr_labels": "Scores were benchmarked against the CRISPR screen in {}.",
-    "train": "A further score was trained on that screen.",
-    "eqtls": "Links were benchmarked against the fine-mapped eQTLs in {}.",
-    "variants": "The variants in {} were assigned to genes through the linked elements that they overlap.",
-    "expression_model": "Expression was predicted from the gene-TF matrices by a cross-validated elastic net.",
-}
 
 
 def methods_paragraph(run: Record) -> tuple[str, list[str]]:
@@ -46,7 +39,7 @@ def methods_paragraph(run: Record) -> tuple[str, list[str]]:
         *_contacts(run),
         *_scores(run),
         *_tfs(run),
-        *(sentence.format(settings[name]) for name, sentence in _ANALYSES.items() if settings[name]),
+        *(each.method.format(settings[each.switch]) for each in ANALYSES.values() if settings.get(each.switch)),
     ]
     text = " ".join(sentences)
     return text, [reference for citation, reference in _REFERENCES.items() if citation in text]

@@ -7,11 +7,11 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cislink.contacts.powerlaw import AVERAGE_HIC
-from cislink.report.analyses import analysis_sections
+from cislink.report.analysis_sections import analysis_sections
 from cislink.report.checks import grouped_warnings, sample_checks
 from cislink.report.choice import shown_model
+from cislink.report.gene_search import GeneSearch, KeptLinks
 from cislink.report.link_rows import LinkReader
-from cislink.report.loci import KeptLinks, Loci
 from cislink.report.measures import BINS_A_DECADE, LinkTally, contact_measures, element_measures
 from cislink.report.methods import has_elements, methods_paragraph
 from cislink.report.packing import ACTIVITY_STEPS, pack_record
@@ -31,7 +31,7 @@ def write_report(results: Results, path: Path, threads: int = 1) -> None:
     taken = sum(len(plot["data"]) for section in sections for plot in section["plots"])
     room = LARGEST_PAGE - taken - _ROOM_FOR_TEXT - _ROOM_FOR_A_SAMPLE * len(results.samples)
     with ThreadPoolExecutor(threads) as workers:
-        loci = Loci(results, room, workers, min(2 * threads - 1, _MOST_AHEAD))
+        loci = GeneSearch(results, room, workers, min(2 * threads - 1, _MOST_AHEAD))
         data = _survey(results, loci)
     paragraph, references = methods_paragraph(run)
     environment = Environment(
@@ -56,7 +56,7 @@ def write_report(results: Results, path: Path, threads: int = 1) -> None:
         file.writelines(page)
 
 
-def _survey(results: Results, loci: Loci) -> dict[str, Any]:
+def _survey(results: Results, loci: GeneSearch) -> dict[str, Any]:
     """Measure and check every sample, and hand it to `loci`, in one pass over the links."""
     run, reader = results.run, LinkReader(results)
     contacts = {name: contact_measures(contact_map) for name, contact_map in run["contacts"].items()}
@@ -80,7 +80,7 @@ def _survey(results: Results, loci: Loci) -> dict[str, Any]:
     }
 
 
-def _read_links(reader: LinkReader, sample: Sample, loci: Loci) -> dict[str, Any]:
+def _read_links(reader: LinkReader, sample: Sample, loci: GeneSearch) -> dict[str, Any]:
     measures, kept = {}, {model: KeptLinks() for model in sample.thresholds}
     for model in sample.thresholds:
         tally = LinkTally(sample.cohort.landscape)

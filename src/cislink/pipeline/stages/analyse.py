@@ -1,7 +1,6 @@
 """One of the optional analyses, on the finished results."""
 
-from importlib import import_module
-
+from cislink.commands.steps import run_analysis
 from cislink.pipeline.stages.finished import finished_results
 from cislink.pipeline.task import Job
 from cislink.results.layout import ANALYSIS
@@ -10,4 +9,4 @@ from cislink.results.layout import ANALYSIS
 def run(job: Job) -> None:
     name = job.args["analysis"]
     with finished_results(job) as results:
-        import_module(f"cislink.pipeline.analyses.{name}").run(results, job.published / ANALYSIS / name, **job.files)
+        run_analysis(name, results, job.published / ANALYSIS / name, job.files)

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from cislink.report.figures.style import COLOURS, new_figure
-from cislink.report.locus import Lane, Locus, locus_of
+from cislink.report.locus_view import Lane, Locus, locus_of
 from cislink.report.wording import MODELS
 from cislink.results.folder import Results
 

@@ -29,7 +29,7 @@ def expression(
     """
     limit_library_threads(None)
     from cislink.analysis.expression_model import ExpressionOptions
-    from cislink.pipeline.analyses.expression import run
+    from cislink.commands.expression_model import run
     from cislink.results.folder import Results
 
     first, *others = map(Results, results)

@@ -3,16 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import polars as pl
-
-from cislink.analysis.comparison import Comparison, compare_samples
+from cislink.analysis.comparison import MOST_SAMPLES, Comparison, compare_samples
 from cislink.analysis.gene_sets import GeneSets
-from cislink.pipeline.analyses.writing import write_figures, write_findings
+from cislink.base.errors import InputError
+from cislink.commands.steps import PlannedRun
+from cislink.commands.writing import write_figures, write_findings
 from cislink.results.folder import Results
 
 
-def check(genes: pl.DataFrame, gene_sets: Path) -> None:
-    GeneSets(gene_sets, genes)
+def check(planned: PlannedRun, gene_sets: Path | None = None) -> None:
+    if not 2 <= planned.samples <= MOST_SAMPLES:
+        raise InputError(f"--compare takes 2 to {MOST_SAMPLES:,} samples, but this run has {planned.samples:,}.")
+    if gene_sets:
+        GeneSets(gene_sets, planned.genes)
+        if planned.samples_with_expression < planned.samples:
+            raise InputError("--gene-sets needs every sample's expression: give --expression, or the sheet's column.")
 
 
 def run(

@@ -13,6 +13,7 @@ from cislink.analysis.crispr.labels import read_screen
 from cislink.analysis.crispr.predictors import DISTANCE, OutsideScores
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
+from cislink.commands.steps import PlannedRun
 from cislink.files.atomic import whole_files
 from cislink.files.tsv import write_tsv
 from cislink.interop.link_files import read_scores
@@ -24,8 +25,8 @@ _MODELS = (Abc.name, Gabc.name, LEARNED)
 _TAKEN = (*_MODELS, DISTANCE, "sample", "chrom", "start", "end", "gene_id", "gene_name", "regulated", "effect")
 
 
-def check(genes: pl.DataFrame, labels: Path) -> None:
-    read_screen(labels, genes)
+def check(planned: PlannedRun, labels: Path) -> None:
+    read_screen(labels, planned.genes)
 
 
 def compute(

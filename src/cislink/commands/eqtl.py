@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import polars as pl
-
 from cislink.analysis.eqtl_files import match_eqtls, read_eqtls
 from cislink.analysis.eqtl_recall import EqtlOptions, EqtlRecall, eqtl_recall
-from cislink.pipeline.analyses.writing import write_figures, write_findings
+from cislink.commands.steps import PlannedRun
+from cislink.commands.writing import write_figures, write_findings
 from cislink.results.folder import Results
 
 
-def check(genes: pl.DataFrame, eqtls: Path) -> None:
-    match_eqtls(read_eqtls(eqtls), genes, eqtls)
+def check(planned: PlannedRun, eqtls: Path) -> None:
+    match_eqtls(read_eqtls(eqtls), planned.genes, eqtls)
 
 
 def run(

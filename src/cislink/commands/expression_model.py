@@ -3,9 +3,22 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from cislink.analysis.expression_model import ExpressionModels, ExpressionOptions, predict_expression
-from cislink.pipeline.analyses.writing import write_figures, write_findings
+from cislink.analysis.expression_model import (
+    ExpressionModels,
+    ExpressionOptions,
+    predict_expression,
+    require_few_motifs,
+)
+from cislink.base.errors import InputError
+from cislink.commands.steps import PlannedRun
+from cislink.commands.writing import write_figures, write_findings
 from cislink.results.folder import Results
+
+
+def check(planned: PlannedRun) -> None:
+    if not planned.samples_with_expression:
+        raise InputError("--expression-model needs expression: give --expression, or the sheet's column.")
+    require_few_motifs(planned.motifs)
 
 
 def run(
@@ -19,7 +32,7 @@ def run(
     done: Callable[[str], object] = str,
 ) -> ExpressionModels:
     """`others` are runs with other kinds of matrix for the same samples."""
-    from cislink.report.figures.expression import accuracy_figure, coefficient_figure
+    from cislink.report.figures.expression_model import accuracy_figure, coefficient_figure
 
     found = predict_expression([results, *others], expression, options, samples, done)
     write_findings(outdir, found)

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import polars as pl
-
 from cislink.analysis.variant_files import variants_for
 from cislink.analysis.variant_genes import VariantGenes, variant_genes
-from cislink.pipeline.analyses.writing import write_figures, write_findings
+from cislink.commands.steps import PlannedRun
+from cislink.commands.writing import write_figures, write_findings
 from cislink.results.folder import Results
 
 
-def check(genes: pl.DataFrame, variants: Path) -> None:
-    variants_for(variants, genes)
+def check(planned: PlannedRun, variants: Path) -> None:
+    variants_for(variants, planned.genes)
 
 
 def run(

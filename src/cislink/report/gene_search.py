@@ -47,7 +47,7 @@ class KeptLinks:
         return pack_arrays(self.counts(genes), steps(self._keys >> 8 & (1 << 28) - 1), self._keys & 255)
 
 
-class Loci:
+class GeneSearch:
     """`index` refers to `blocks` by number. Samples share the blocks of their genes and elements."""
 
     def __init__(self, results: Results, room: int, workers: Executor, ahead: int) -> None:

@@ -2,22 +2,21 @@
 
 from pathlib import Path
 
-import polars as pl
-
 from cislink.analysis.crispr.evaluation import Rules
 from cislink.analysis.crispr.labels import read_screen
 from cislink.analysis.learned import save_model
 from cislink.analysis.learned.training import Trained, require_trainable, train
+from cislink.commands.crispr import draw_curves, write_tables
+from cislink.commands.steps import PlannedRun
 from cislink.files.atomic import whole_files
 from cislink.files.tsv import write_tsv
-from cislink.pipeline.analyses.crispr import draw_curves, write_tables
 from cislink.results.folder import Results
 
 MODEL = "model.json"
 
 
-def check(genes: pl.DataFrame, labels: Path) -> None:
-    require_trainable(read_screen(labels, genes))
+def check(planned: PlannedRun, labels: Path) -> None:
+    require_trainable(read_screen(labels, planned.genes))
 
 
 def compute(

@@ -1,0 +1,87 @@
+"""The analyses that a run can add. A new one is a module in `cislink.commands` and an entry here."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Analysis(NamedTuple):
+    # The module of `cislink.commands` that has its `check` and its `run`.
+    module: str
+    # The setting that asks for it, and the setting behind each file argument of `check` and `run`.
+    switch: str
+    files: Mapping[str, str]
+    # For the report. `method` may show the value of `switch` as {}, and `captions` go by the plots' names.
+    title: str
+    question: str
+    method: str
+    captions: Mapping[str, str]
+
+
+_PRECISION_RECALL = {"precision_recall": "Precision against recall, as the threshold falls."}
+
+# By the name of each one's folder below analysis/.
+ANALYSES = {
+    "compare": Analysis(
+        module="compare",
+        switch="compare",
+        files={"gene_sets": "gene_sets"},
+        title="Comparison of cell types",
+        question="Which links the samples share, and which genes and TFs are particular to one of them.",
+        method="Links, genes and TFs were compared between the samples.",
+        captions={
+            "sharing": "How many samples share each link.",
+            "upset": "The links that exactly these samples have.",
+            "tfs": "The TFs whose affinity sets a sample apart.",
+        },
+    ),
+    "crispr": Analysis(
+        module="crispr",
+        switch="crispr_labels",
+        files={"labels": "crispr_labels"},
+        title="CRISPR benchmark",
+        question="How well each score finds the element-gene pairs that a CRISPR screen confirmed. "
+        "A higher curve is better.",
+        method="Scores were benchmarked against the CRISPR screen in {}.",
+        captions=_PRECISION_RECALL,
+    ),
+    "train": Analysis(
+        module="train",
+        switch="train",
+        files={"labels": "crispr_labels"},
+        title="Learned score",
+        question="A score trained on the CRISPR screen, judged on pairs that it did not learn from.",
+        method="A further score was trained on that screen.",
+        captions=_PRECISION_RECALL,
+    ),
+    "eqtl": Analysis(
+        module="eqtl",
+        switch="eqtls",
+        files={"eqtls": "eqtls"},
+        title="eQTL benchmark",
+        question="How often the links join a fine-mapped eQTL variant to its gene.",
+        method="Links were benchmarked against the fine-mapped eQTLs in {}.",
+        captions={"recall": "The share of supported pairs among the best-scored links."},
+    ),
+    "variants": Analysis(
+        module="variants",
+        switch="variants",
+        files={"variants": "variants"},
+        title="Variants",
+        question="The genes that each variant is linked to, through the element that it lies in.",
+        method="The variants in {} were assigned to genes through the linked elements that they overlap.",
+        captions={"links": "The scores of the variants' links."},
+    ),
+    "expression": Analysis(
+        module="expression_model",
+        switch="expression_model",
+        files={},
+        title="Expression model",
+        question="How well the gene-TF matrix predicts the expression of held-out genes, and which TFs the "
+        "prediction rests on.",
+        method="Expression was predicted from the gene-TF matrices by a cross-validated elastic net.",
+        captions={
+            "accuracy": "Correlation of predicted with measured expression.",
+            "coefficients": "Each TF's weight in the prediction.",
+        },
+    ),
+}
