@@ -134,7 +134,7 @@ def test_abc_is_its_formula(elements, genes, reach, self_promoters):
         }
         for r, product in products.items():
             share, own = product / (sum(products.values()) or 1), elements[r][1] - 500 < tss < elements[r][2] + 500
-            if (own and self_promoters) or (share > 0.11 and elements[r][3] != "promoter"):
+            if (own and self_promoters and activity[r] > 0) or (share > 0.11 and elements[r][3] != "promoter"):
                 expected[r, g] = share, distances[r], own
     links = scored(landscape, model, activity, 0.11)
     assert links.select("element", "gene").rows() == sorted(expected)

@@ -12,6 +12,7 @@ from cislink.api.frames import FilePath, genes_from, intervals_from, regions_fro
 from cislink.base.errors import InputError, examples
 from cislink.base.progress import warn
 from cislink.base.threads import available_cores
+from cislink.contacts.usage import contact_kind, describe_use
 from cislink.elements.element_set import paired
 from cislink.elements.overlaps import has_overlaps, without_overlaps
 from cislink.elements.regions import Regions, tidy_regions
@@ -19,8 +20,9 @@ from cislink.elements.usable import require_activity, require_room_for_motifs
 from cislink.genome.bed import read_bed, widths_of
 from cislink.genome.chromosomes import require_shared
 from cislink.genome.intervals import chromosomes_of, extents, renamed_like
-from cislink.links.engine import Engine, pieces
+from cislink.links.engine import Engine
 from cislink.links.landscape import Landscape
+from cislink.links.mapped import Weigher
 from cislink.links.models import models_from
 from cislink.links.scores import joined
 from cislink.links.table import LINK_COLUMNS, links_table
@@ -71,20 +73,23 @@ def score(
     found = _elements(regions, groupby, checked.merge_overlaps)
     landscape = _landscape(found, genes)
     (engine,) = (Engine(landscape, chosen) for chosen in models_from(model_records(checked)).values())
-    source, kind = None, "distance"
+    source = None
     if checked.contacts:
         from cislink.pipeline.planning.contacts import open_checked
 
         source = open_checked(checked.contacts, checked.contact_resolution, extents(found.table), "the regions")
-        kind = "average" if source.is_average else "map"
-    threshold = choose_threshold(engine.model.name, checked.threshold, (), kind, normalised=False).value
-
-    every_gene, parts = np.ones(len(landscape.genes), bool), []
-    for rows, matrix in pieces([engine], range(len(every_gene)), source):
-        weights = engine.weights(rows, matrix)
-        parts.append([engine.links(weights, activity, threshold, every_gene)[0] for activity in found.activity])
-        if source and not matrix and landscape.elements_around(rows):
-            warn(f"The contact map has nothing usable for {examples(landscape.genes_by_chromosome(rows))}.")
+    every_gene = np.ones(len(landscape.genes), bool)
+    weigher = Weigher([engine], range(len(every_gene)), source)
+    # The threshold depends on what the whole map turns out to be worth.
+    pieces = list(weigher.weights()) if source else weigher.weights()
+    facts = weigher.facts()
+    for sentence in describe_use(facts) if facts else ():
+        warn(sentence)
+    threshold = choose_threshold(engine.model.name, checked.threshold, (), contact_kind(facts), normalised=False).value
+    parts = [
+        [engine.links(weights, activity, threshold, every_gene)[0] for activity in found.activity]
+        for _, weights, _ in pieces
+    ]
     names = pl.Enum(found.samples)
     tables = (
         links_table(engine, joined(links)).select(pl.lit(sample, names).alias("sample"), *LINK_COLUMNS)

@@ -13,9 +13,9 @@ PSEUDOCOUNT_FLAT_WITHIN = 1_000_000
 
 @dataclass(frozen=True)
 class Band:
-    """A treated matrix: its diagonal replaced, each row divided, and a pseudocount added."""
+    """A treated map: its diagonal replaced, each row divided, and a pseudocount added."""
 
-    matrix: ContactMap
+    contact_map: ContactMap
     diagonal: np.ndarray
     divisors: np.ndarray
     pseudocount: tuple[float, float] | None = None  # slope and intercept of ln(contact) on ln(distance)
@@ -30,29 +30,25 @@ class Band:
         if low < 0 or high > len(positions):
             raise IndexError("a slice reaches outside the positions")
         positions = np.asarray(positions[low:high], np.int64)
-        pixels, slices = self.matrix.pixels, (first - low, last - low)
-        rows, columns = (self._bins(places) for places in (anchors, positions))
+        pixels, slices = self.contact_map.pixels, (first - low, last - low)
+        rows, columns = (self.contact_map.bins_of(places).astype(np.uint32) for places in (anchors, positions))
         treated = pixels.starts, pixels.columns, pixels.values, self.diagonal, self.divisors
         _look_up(treated, rows.astype(np.int64), *slices, columns, contacts)
         if self.pseudocount:
-            rows, columns = anchors // self.matrix.resolution, positions // self.matrix.resolution
+            rows, columns = anchors // self.contact_map.resolution, positions // self.contact_map.resolution
             widest = max(rows.max() - columns.min(), columns.max() - rows.min())
-            distances = np.maximum(np.arange(widest + 1) * self.matrix.resolution, PSEUDOCOUNT_FLAT_WITHIN)
+            distances = np.maximum(np.arange(widest + 1) * self.contact_map.resolution, PSEUDOCOUNT_FLAT_WITHIN)
             by_offset = np.exp(np.polyval(self.pseudocount, np.log(distances))).astype(np.float32)
             _add_by_offset(by_offset, rows, *slices, columns, contacts)
         return contacts
 
     def poorly_covered(self, positions: np.ndarray) -> np.ndarray:
         """Whether each position's bin has a normalisation factor below 0.25, or none."""
-        factors = self.matrix.factors
+        factors = self.contact_map.factors
         if factors is None:
             return np.zeros(len(positions), bool)
         covered = np.append(factors >= LEAST_FACTOR, False)
-        return ~covered[self.matrix.bins_of(positions).clip(0, len(factors))]
-
-    def _bins(self, positions: np.ndarray) -> np.ndarray:
-        """Positions past the last pixel share one empty bin."""
-        return self.matrix.bins_of(positions).clip(0, self.matrix.pixels.bins).astype(np.uint32)
+        return ~covered[np.minimum(positions // self.contact_map.resolution, len(factors))]
 
 
 @kernel()

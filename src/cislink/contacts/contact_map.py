@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from cislink.base.jit import kernel
 from cislink.contacts.pixels import Pixels
 
 AS_GIVEN = "as given"
+PROFILE_REACH = 1_000_000
 
 
 class Kind(Enum):
@@ -30,10 +32,15 @@ class ContactMap:
     edges: np.ndarray | None = None  # the bins' boundaries, from 0, where they are not multiples of the resolution
 
     def bins_of(self, positions: np.ndarray) -> np.ndarray:
+        """Positions past the last pixel share one empty bin."""
         positions = np.asarray(positions).astype(np.int64, copy=False)
         if self.edges is None:
-            return positions // self.resolution
-        return np.searchsorted(self.edges, positions, side="right") - 1
+            return (positions // self.resolution).clip(0, self.pixels.bins)
+        return (np.searchsorted(self.edges, positions, side="right") - 1).clip(0, self.pixels.bins)
+
+    def covers(self, positions: np.ndarray) -> np.ndarray:
+        """Whether each position's bin has any contact."""
+        return np.append(self.pixels.row_sums > 0, False)[self.bins_of(positions)]
 
     def boundaries(self) -> np.ndarray:
         if self.edges is None:
@@ -51,6 +58,15 @@ class ContactMap:
         """How many steps of the resolution lie between the outermost bins that have a value."""
         covered, edges = np.flatnonzero(self.pixels.row_sums), self.boundaries()
         return int((edges[covered[-1] + 1] - 1) // self.resolution - edges[covered[0]] // self.resolution)
+
+    @cached_property
+    def profile(self) -> tuple[np.ndarray, np.ndarray]:
+        """At 0, 1, 2... times the resolution: the mean value among covered bins, and the share that is not empty."""
+        sums, counts = (each[: self.covered_span() + 1] for each in self.by_offset(PROFILE_REACH))
+        covered = self.covers(np.arange(self.resolution // 2, self.boundaries()[-1], self.resolution))
+        pairs = [np.count_nonzero(covered[offset:] & covered[: -offset or None]) for offset in range(len(sums))]
+        places = np.maximum(pairs, counts.clip(1))
+        return sums / places, counts / places
 
     def by_offset(self, longest: int) -> tuple[np.ndarray, np.ndarray]:
         """The sum and the number of the values at 0, 1, 2... times the resolution, up to `longest` bp."""

@@ -1,10 +1,10 @@
 """ABC's weights: contact from the power law, or from Hi-C scaled to it (Fulco et al. 2019; Nasser et al. 2021)."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from cislink.contacts.band import Band
 from cislink.contacts.powerlaw import REFERENCE
+from cislink.contacts.shrinkage import Ratios
 from cislink.elements.classes import PROMOTER_REACH
 from cislink.genome.intervals import CHROMOSOME_SPACING, expand_slices, slices
 from cislink.links.geometry import Geometry, batches, distances, scored_genes
@@ -12,14 +12,13 @@ from cislink.links.landscape import Landscape
 from cislink.links.models import Abc
 from cislink.links.weights import NOT_A_CANDIDATE, Weights, chromosome_maxima, run_maxima
 
-if TYPE_CHECKING:
-    from cislink.contacts.band import Band
-
 LEAST_PROMOTER_CONTACT = 0.01
 
 
-def abc_weights(landscape: Landscape, geometry: Geometry, genes: range, model: Abc, band: "Band | None") -> Weights:
-    """The weights of whole chromosomes; of one, if contact comes from a map's band."""
+def abc_weights(
+    landscape: Landscape, geometry: Geometry, genes: range, model: Abc, contacts: Band | Ratios | None
+) -> Weights:
+    """The weights of whole chromosomes; of one, if there are contacts from a map."""
     around = landscape.elements_around(genes)
     rows = slice(around.start, around.stop)
     starts, ends, middles = landscape.starts[rows], landscape.ends[rows], geometry.near[rows]
@@ -27,7 +26,8 @@ def abc_weights(landscape: Landscape, geometry: Geometry, genes: range, model: A
     first, last = slices(starts, ends, tss - model.reach, tss + model.reach)
     last = np.where(scored_genes(landscape, model)[genes], last, first)
     offsets = np.r_[0, (last - first).cumsum()]
-    observed = _Observed(band, starts, ends, model) if band else None
+    observed = _Observed(contacts, starts, ends, model) if isinstance(contacts, Band) else None
+    anchors, positions = tss % CHROMOSOME_SPACING, middles // 2 % CHROMOSOME_SPACING
 
     weight, from_map = np.empty(offsets[-1], np.float32), np.zeros(len(genes), bool)
     for at in batches(last - first):
@@ -36,8 +36,12 @@ def abc_weights(landscape: Landscape, geometry: Geometry, genes: range, model: A
         if observed:
             contact, from_map[at] = observed.contact(tss[at], first[at], last[at], distance)
             contact = contact * scaling(distance, expected, model) + expected
+        elif contacts:
+            contact, from_map[at] = expected * contacts.lookup(anchors[at], first[at], last[at], positions), True
         contact[distance >= model.reach] = NOT_A_CANDIDATE
         weight[offsets[at.start] : offsets[at.stop]] = contact
+    if contacts and model.shrink_contacts:
+        from_map &= contacts.contact_map.covers(anchors)
 
     chromosomes = landscape.gene_chromosomes[genes], landscape.element_chromosomes[rows]
     scale = chromosome_maxima(run_maxima(weight, offsets), *chromosomes)[first.min() :]
@@ -59,7 +63,7 @@ def own_promoters(starts: np.ndarray, ends: np.ndarray, tss: np.ndarray) -> tupl
 class _Observed:
     """One chromosome's Hi-C contacts, with the power law where the map cannot be trusted."""
 
-    def __init__(self, band: "Band", starts: np.ndarray, ends: np.ndarray, model: Abc) -> None:
+    def __init__(self, band: Band, starts: np.ndarray, ends: np.ndarray, model: Abc) -> None:
         self.band, self.starts, self.ends, self.model = band, starts, ends, model
         self.middles = (starts + ends) // 2 % CHROMOSOME_SPACING
         self.poor_elements = band.poorly_covered(self.middles) & model.mend_low_coverage
@@ -84,4 +88,4 @@ class _Observed:
         return contact, ~poor
 
     def _replace(self, contact: np.ndarray, pairs: np.ndarray, distance: np.ndarray) -> None:
-        contact[pairs] = self.model.power_law(np.maximum(distance[pairs], self.band.matrix.resolution))
+        contact[pairs] = self.model.power_law(np.maximum(distance[pairs], self.band.contact_map.resolution))

@@ -1,11 +1,15 @@
 """One model on one landscape: its weights, and any sample's links."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cislink.contacts.band import Band
+from cislink.contacts.contact_map import ContactMap
+from cislink.contacts.shrinkage import Ratios, ratios_of, use_of
+from cislink.contacts.treatment import for_abc, for_gabc
+from cislink.contacts.usage import Use
 from cislink.links.abc import abc_weights, own_promoters
 from cislink.links.gabc import gabc_weights
 from cislink.links.geometry import geometry_of
@@ -13,10 +17,6 @@ from cislink.links.landscape import Landscape
 from cislink.links.models import Abc, Model
 from cislink.links.scores import EVERY_PAIR, Links, Rule, score_pairs
 from cislink.links.weights import Weights
-
-if TYPE_CHECKING:
-    from cislink.contacts.contact_map import ContactMap
-    from cislink.contacts.reader import ContactSource
 
 GENES_AT_ONCE = 2000
 # ABC keeps a pair if its score, rounded to six decimals, is above the threshold.
@@ -35,23 +35,31 @@ class Engine:
         spread = (tss[offsets[1:] - 1] - tss[offsets[:-1]]).max(initial=0)
         return int(self.model.reach + spread + (self.landscape.ends - self.landscape.starts).max(initial=0))
 
-    def weights(self, genes: range, matrix: "ContactMap | None" = None) -> Weights:
-        """The weights of these genes, which fill whole chromosomes; one, if a contact matrix is given."""
-        band = None
-        if matrix is not None:
-            from cislink.contacts.treatment import for_abc, for_gabc
+    def use_of(self, contact_map: ContactMap) -> Use:
+        return use_of(contact_map) if self.model.shrink_contacts else Use.AS_IT_IS
 
-            band = for_abc(matrix) if isinstance(self.model, Abc) else for_gabc(matrix, self.model.pseudocount)
+    def weights(self, genes: range, contact_map: ContactMap | None = None) -> Weights:
+        """The weights of these genes, which fill whole chromosomes; one, if a contact map is given."""
+        contacts = self._treated(contact_map) if contact_map else None
         if isinstance(self.model, Abc):
-            return abc_weights(self.landscape, self.geometry, genes, self.model, band)
-        return gabc_weights(self.landscape, self.geometry, genes, self.model, band)
+            return abc_weights(self.landscape, self.geometry, genes, self.model, contacts)
+        return gabc_weights(self.landscape, self.geometry, genes, self.model, contacts)
+
+    def _treated(self, contact_map: ContactMap) -> Band | Ratios | None:
+        use = self.use_of(contact_map)
+        if use is Use.TOO_COARSE:
+            return None
+        if use is not Use.AS_IT_IS:
+            return ratios_of(contact_map)
+        return for_abc(contact_map) if isinstance(self.model, Abc) else for_gabc(contact_map, self.model.pseudocount)
 
     def links(
         self, weights: Weights, activity: np.ndarray, threshold: float, wanted: np.ndarray
     ) -> tuple[Links, np.ndarray]:
         """The wanted genes' links, and their sums of activity x weight. `EVERY_PAIR` keeps all candidates."""
         rounds = isinstance(self.model, Abc) and threshold != EVERY_PAIR
-        rule = Rule(float(threshold + _ABC_ROUNDING * rounds), wanted, *self._promoter_rule)
+        keeps_inactive = isinstance(self.model, Abc) and not self.model.require_signal
+        rule = Rule(float(threshold + _ABC_ROUNDING * rounds), wanted, *self._promoter_rule, keeps_inactive)
         return score_pairs(weights, activity, rule, self.geometry, (self.landscape.starts, self.landscape.ends))
 
     def pairs(
@@ -66,7 +74,7 @@ class Engine:
 
     @cached_property
     def _promoter_rule(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """ABC links no gene to another's promoter, and always links it to its own."""
+        """ABC links no gene to another's promoter, and links it to its own whatever the score."""
         landscape = self.landscape
         barred, owners, kept = np.zeros(len(landscape.elements), bool), np.empty(0, np.int64), np.empty(0, np.int64)
         if isinstance(self.model, Abc):
@@ -86,20 +94,3 @@ def packed(chromosomes: Iterable[range]) -> Iterator[range]:
         pack = range(pack.start if pack else genes.start, genes.stop)
     if pack:
         yield pack
-
-
-def pieces(
-    engines: Sequence[Engine], genes: range, source: "ContactSource | None"
-) -> Iterator[tuple[range, "ContactMap | None"]]:
-    """Runs of genes in genome order: a chromosome with its contact matrix, or chromosomes that have none."""
-    landscape, reach = engines[0].landscape, max(engine.map_reach for engine in engines)
-    waiting: list[range] = []
-    for chrom, own in landscape.genes_by_chromosome(genes).items():
-        matrix = source.read(chrom, reach) if source and landscape.elements_around(own) else None
-        if matrix is None:
-            waiting.append(own)
-            continue
-        yield from ((pack, None) for pack in packed(waiting))
-        yield own, matrix
-        waiting, matrix = [], None
-    yield from ((pack, None) for pack in packed(waiting))

@@ -1,34 +1,55 @@
 """gABC's weights: an element's activity is shared among all TSSs that it touches (Hecker et al. 2023)."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from cislink.base.jit import kernel
+from cislink.contacts.band import Band
 from cislink.contacts.powerlaw import SHORTEST_DISTANCE
+from cislink.contacts.shrinkage import Ratios
 from cislink.genome.intervals import CHROMOSOME_SPACING, slices
 from cislink.links.geometry import Geometry, batches, distances
 from cislink.links.landscape import Landscape
 from cislink.links.models import Gabc
 from cislink.links.weights import NOT_A_CANDIDATE, Weights, chromosome_maxima
 
-if TYPE_CHECKING:
-    from cislink.contacts.band import Band
 
-# (TSSs, first element, last element) -> the contact of each TSS with each of its elements
-Contact = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+def gabc_weights(
+    landscape: Landscape, geometry: Geometry, genes: range, model: Gabc, contacts: Band | Ratios | None
+) -> Weights:
+    """The weights of whole chromosomes; of one, if there are contacts from a map."""
+    weights = _weights(landscape, geometry, genes, model, contacts)
+    if not contacts or not model.shrink_contacts:
+        return weights
+    borders = geometry.tss_offsets[genes.start : genes.stop + 1]
+    covered = contacts.contact_map.covers(_map_positions(geometry.tss[borders[0] : borders[-1]]))
+    from_map = np.logical_or.reduceat(covered, borders[:-1] - borders[0])
+    if from_map.all() or isinstance(contacts, Ratios):  # Ratios of 1 have left distance as it is.
+        return weights._replace(from_map=from_map)
+    # Genes that the map misses score as without it, and leave the others' scores alone.
+    fallback = _weights(landscape, geometry, genes, model, None)
+    missed = np.repeat(~from_map, np.diff(weights.offsets))
+    np.copyto(weights.weight, fallback.weight, where=missed)
+    np.copyto(weights.mean_contact, fallback.mean_contact, where=missed)
+    return weights._replace(from_map=from_map, distance_scale=fallback.contact_scale)
 
 
-def gabc_weights(landscape: Landscape, geometry: Geometry, genes: range, model: Gabc, band: "Band | None") -> Weights:
-    """The weights of whole chromosomes; of one, if contact comes from a map's band."""
+def _weights(
+    landscape: Landscape, geometry: Geometry, genes: range, model: Gabc, contacts: Band | Ratios | None
+) -> Weights:
     around = landscape.elements_around(genes)
     rows = slice(around.start, around.stop)
     starts, ends = landscape.starts[rows], landscape.ends[rows]
     borders = geometry.tss_offsets[genes.start : genes.stop + 1]
     tss, borders = geometry.tss[borders[0] : borders[-1]], borders - borders[0]
     owner = np.repeat(np.arange(len(genes)), np.diff(borders))
-    contact = _from_map(band, starts, ends) if band else _from_distance(geometry.near[rows], geometry.far[rows])
+    middles = (starts + ends) // 2 % CHROMOSOME_SPACING
+
+    def contact(tss: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """Of each TSS with each of its elements."""
+        if isinstance(contacts, Band):
+            return contacts.lookup(_map_positions(tss), first, last, middles)
+        values = _invert(distances(tss, first, last, geometry.near[rows], geometry.far[rows]))
+        return values * contacts.lookup(_map_positions(tss), first, last, middles) if contacts else values
 
     def window(half_width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         left = tss[borders[:-1]] - half_width
@@ -54,21 +75,13 @@ def gabc_weights(landscape: Landscape, geometry: Geometry, genes: range, model: 
 
     if not model.adapted:
         totals = chromosome_maxima(largest, landscape.gene_chromosomes[genes], landscape.element_chromosomes[rows])
-    from_map = np.full(len(genes), band is not None)
+    from_map = np.full(len(genes), contacts is not None)
     return Weights(np.array(genes), first + around.start, offsets, sums[0], sums[1], totals[first.min() :], from_map)
 
 
-def _from_distance(near: np.ndarray, far: np.ndarray) -> Contact:
-    def contact(tss: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-        return _invert(distances(tss, first, last, near, far))
-
-    return contact
-
-
-def _from_map(band: "Band", starts: np.ndarray, ends: np.ndarray) -> Contact:
-    middles = (starts + ends) // 2 % CHROMOSOME_SPACING
-    # STARE bins the 1-based position.
-    return lambda tss, first, last: band.lookup(tss % CHROMOSOME_SPACING + 1, first, last, middles)
+def _map_positions(tss: np.ndarray) -> np.ndarray:
+    """STARE bins the 1-based position."""
+    return tss % CHROMOSOME_SPACING + 1
 
 
 @kernel()

@@ -48,6 +48,7 @@ class Rule(NamedTuple):
     # Gene g keeps `kept_elements[kept_offsets[g]:kept_offsets[g + 1]]` whatever they score. They must be barred.
     kept_offsets: np.ndarray
     kept_elements: np.ndarray
+    keeps_inactive: bool  # whether it keeps even those without activity
 
 
 def score_pairs(
@@ -122,6 +123,7 @@ def _select(
                     rule.cutoff != EVERY_PAIR
                     and 0 <= element - first[k] < len(weight)
                     and weight[element - first[k]] > 0
+                    and (rule.keeps_inactive or activities[element] > 0)
                 ):
                     found[count] = element
                     count += 1
@@ -151,10 +153,11 @@ def _fill_scores(
 ) -> None:
     borders, elements, places = kept
     for k in range(len(weights.genes)):
+        apart = len(weights.distance_scale) > 0 and not weights.from_map[k]
         for at in range(borders[k], borders[k + 1]):
             element, row = elements[at], places[at]
             pair, activity = weights.offsets[k] + element - weights.first[k], np.float64(activities[element])
-            scale = weights.contact_scale[element - lowest]
+            scale = weights.distance_scale[element - lowest] if apart else weights.contact_scale[element - lowest]
             links.element[row], links.gene[row], links.from_map[row] = element, weights.genes[k], weights.from_map[k]
             links.activity[row], links.contact[row] = activity, contacts[pair]
             links.score[row] = activity * weights.weight[pair] / totals[k] if totals[k] > 0 else 0.0

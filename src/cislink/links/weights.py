@@ -29,6 +29,8 @@ class Weights(NamedTuple):
     contact_scale: np.ndarray
     # By gene: whether contact came from a map rather than from distance.
     from_map: np.ndarray
+    # The `contact_scale` of the genes that fell back on distance; empty where it is the same.
+    distance_scale: np.ndarray = np.empty(0)
 
     @property
     def contact(self) -> np.ndarray:
