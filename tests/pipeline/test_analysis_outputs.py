@@ -25,17 +25,18 @@ def test_commands_write_the_same_bytes_as_the_steps_of_a_run(simulated, tmp_path
     expression([folder], tmp_path / "expression")
     eqtl(folder, [paths["eqtls"]], tmp_path / "eqtl")
     variants(folder, paths["variants"], tmp_path / "variants")
-    written = contents(tmp_path)
+    written = {name: data for name, data in contents(tmp_path).items() if "/." not in name}
     assert written == contents(folder / "analysis")
     assert {"compare/upset.svg", "expression/coefficients.png", "eqtl/recall.svg", "variants/links.svg"} <= set(written)
     assert table(tmp_path / "compare/intersections.tsv")["samples"][0] == "type1,type2,type3"
 
 
-def test_an_earlier_runs_files_are_not_left(simulated, tmp_path, write, capsys):
-    for name in ("tfs.tsv", "tfs.svg", "mine.txt"):
-        write(name, "old")
+def test_an_earlier_analysis_is_replaced_whole_and_the_users_files_stay(simulated, tmp_path, write, capsys):
+    write("mine.txt", "mine")
+    compare(simulated_run(simulated).folder, tmp_path)
+    assert (tmp_path / "tfs.svg").exists()
     compare(bare_run(simulated).folder, tmp_path)
-    assert [name for name, content in contents(tmp_path).items() if content == b"old"] == ["mine.txt"]
+    assert [name for name in contents(tmp_path) if name.startswith(("tfs", "mine"))] == ["mine.txt"]
     assert "TFs were skipped" in capsys.readouterr().err
 
 

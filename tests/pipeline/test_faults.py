@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from cislink.base.errors import InputError
+from cislink.files.publish import Destination
 from cislink.pipeline import runner
 from cislink.pipeline.stages import links
 from tests.support.runs import CISLINK, cli, contents, process, run
@@ -48,7 +49,7 @@ def test_a_killed_run_leaves_no_results_and_the_next_picks_up(inputs, tmp_path, 
 
 def test_work_of_an_interrupted_run_is_not_mixed_with_new_settings(inputs, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(runner, "publish", lambda *_: 1 / 0)
+        patch.setattr(Destination, "publish", lambda *_: 1 / 0)
         run(tmp_path / "out", **inputs)
     changed = inputs | {"gabc_window": 100_000}
     assert contents(run(tmp_path / "out", **changed).folder) == contents(run(tmp_path / "fresh", **changed).folder)

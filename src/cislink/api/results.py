@@ -186,7 +186,7 @@ def run(params_file: FilePath | None = None, **settings: Any) -> Results:
     from cislink.pipeline.settings import settings_from
 
     checked = settings_from((read_parameter_file(Path(params_file)) if params_file else {}) | settings)
-    say(run_pipeline(checked).rstrip())
+    say(run_pipeline(checked, _path(params_file)).rstrip())
     return Results(str(checked.outdir))
 
 

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from cislink.base.errors import InputError
 from cislink.base.progress import say
 from cislink.cli.analysis_options import ResultsFolder
 from cislink.cli.plot import Gene, Samples
@@ -29,17 +28,17 @@ def explain(
     Example:
       cislink explain GATA1 --results results --sample K562 --model abc
     """
-    from cislink.files.atomic import whole_file
+    from cislink.files.spreadsheet import without_formulas
     from cislink.files.tsv import write_tsv
     from cislink.report.explain import explain_gene, explanation_text
+    from cislink.results.destinations import named_file
     from cislink.results.folder import Results
 
-    if output and output.is_dir():
-        raise InputError("this is a folder. Give --output a file's name.", output)
-    table = explain_gene(Results(results), gene, sample, model)
+    opened = Results(results)
+    table = explain_gene(opened, gene, sample, model)
     if output:
-        with whole_file(output) as scratch:
-            write_tsv(scratch, table)
+        with named_file(opened, output) as scratch:
+            write_tsv(scratch, without_formulas(table))
         say(f"The table is in {output}.")
     else:
         typer.echo("\n".join(explanation_text(table, None if every else RUNNERS_UP)).rstrip())

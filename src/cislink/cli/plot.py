@@ -31,16 +31,22 @@ def plot(
     Example:
       cislink plot GATA1 --results results --model gabc --output GATA1.pdf
     """
-    from cislink.files.atomic import whole_file
     from cislink.files.names import safe_names
+    from cislink.files.publish import own_files
     from cislink.report.figures.locus import plot_locus
     from cislink.report.figures.style import FORMATS, save_figure
+    from cislink.results.destinations import named_file
     from cislink.results.folder import Results
 
-    output = output or Path(safe_names([gene])[0] + ".png")
-    if output.suffix[1:].lower() not in FORMATS or output.is_dir():
+    if output and (output.suffix[1:].lower() not in FORMATS or output.is_dir()):
         raise InputError("give --output a file whose name ends in .png, .svg or .pdf.", output)
-    figure = plot_locus(Results(results), gene, sample, model, reach)
-    with whole_file(output) as scratch:
-        save_figure(figure, scratch)
+    opened = Results(results)
+    figure = plot_locus(opened, gene, sample, model, reach)
+    if output:
+        with named_file(opened, output) as scratch:
+            save_figure(figure, scratch)
+    else:
+        output = Path(safe_names([gene])[0] + ".png")
+        with own_files(Path(), "plot").receiving() as folder:
+            save_figure(figure, folder / output)
     say(f"The figure is in {output}.")

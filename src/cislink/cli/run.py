@@ -32,7 +32,7 @@ def run(params_file: Path | None = None, **options: Any) -> None:
     from cislink.pipeline.runner import run_pipeline
 
     say(
-        run_pipeline(settings)
+        run_pipeline(settings, params_file)
         + f"The results are in {settings.outdir}"
         + ("; start with report.html." if settings.report else ".")
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from cislink.base.errors import InputError
 from cislink.base.progress import say
 from cislink.cli.analysis_options import ResultsFolder, Samples
-from cislink.cli.report import Elsewhere, added_files
+from cislink.cli.report import Elsewhere
 
 
 def tracks(results: ResultsFolder = Path("results"), outdir: Elsewhere = None, sample: Samples = None) -> None:
@@ -17,12 +17,13 @@ def tracks(results: ResultsFolder = Path("results"), outdir: Elsewhere = None, s
     """
     from cislink.report.methods import has_elements
     from cislink.report.tracks import TRACKS, write_tracks
+    from cislink.results.destinations import beside_results
     from cislink.results.folder import Results
     from cislink.results.layout import SAMPLES
 
     opened = Results(results)
     if not has_elements(opened.run):
         raise InputError("this run has neither elements nor links. Run it with --input or --regions.", results)
-    with added_files(results, outdir) as scratch:
+    with beside_results(opened, outdir, "tracks").receiving() as scratch:
         write_tracks(opened, scratch, sample)
     say(f"The tracks are in {(outdir or results) / SAMPLES}/*/{TRACKS}.")

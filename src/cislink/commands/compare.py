@@ -7,7 +7,8 @@ from cislink.analysis.comparison import MOST_SAMPLES, Comparison, compare_sample
 from cislink.analysis.gene_sets import GeneSets
 from cislink.base.errors import InputError
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figures, write_findings
+from cislink.commands.writing import write_figure, write_findings
+from cislink.results.destinations import analysis_files
 from cislink.results.folder import Results
 
 
@@ -31,12 +32,11 @@ def run(
 ) -> Comparison:
     from cislink.report.figures.comparison import sharing_figure, tf_figure, upset_figure
 
-    found = compare_samples(results, gene_sets, expression, model, samples)
-    write_findings(outdir, found)
-    write_figures(
-        outdir,
-        upset=upset_figure(found.summary, found.intersections),
-        sharing=sharing_figure(found.links["samples"].to_numpy(), len(found.summary)),
-        tfs=None if found.tfs is None else tf_figure(found.tfs, found.summary["sample"].to_list()),
-    )
+    with analysis_files(results, outdir, "compare", (gene_sets, expression)) as folder:
+        found = compare_samples(results, gene_sets, expression, model, samples)
+        write_findings(folder, found)
+        write_figure(folder, "upset", upset_figure(found.summary, found.intersections))
+        write_figure(folder, "sharing", sharing_figure(found.links["samples"].to_numpy(), len(found.summary)))
+        if found.tfs is not None:
+            write_figure(folder, "tfs", tf_figure(found.tfs, found.summary["sample"].to_list()))
     return found

@@ -1,7 +1,6 @@
 """`cislink benchmark crispr`: a run's scores against a CRISPR screen."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +13,10 @@ from cislink.analysis.crispr.predictors import DISTANCE, OutsideScores
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.commands.steps import PlannedRun
-from cislink.files.atomic import whole_files
-from cislink.files.tsv import write_tsv
+from cislink.commands.writing import write_figure, write_findings
 from cislink.interop.link_files import read_scores
 from cislink.links.models import LEARNED, Abc, Gabc
+from cislink.results.destinations import analysis_files
 from cislink.results.folder import Results
 
 _MODELS = (Abc.name, Gabc.name, LEARNED)
@@ -54,30 +53,37 @@ def compute(
     return found
 
 
-def run(results: Results, outdir: Path, labels: Path, **options: object) -> Benchmark:
-    """`compute`, with its options, and write the tables, plots and parameter files."""
-    with whole_files(outdir) as folder:
-        found = compute(results, labels, **options)  # type: ignore[arg-type]
-        write_tables(folder, found)
-        for sample in found.summary["sample"].unique(maintain_order=True):
-            name = results.record(sample)["folder"]
-            draw_curves(folder / f"precision_recall.{name}", found, sample, sample)
-            _write_thresholds(folder / f"thresholds.{name}.yaml", found.summary.filter(sample=sample))
-    return found
-
-
-def write_tables(folder: Path, found: Benchmark) -> None:
-    for name in (field.name for field in fields(found)):
-        write_tsv(folder / f"{name}.tsv{'.gz' * (name in ('curves', 'pairs'))}", getattr(found, name), missing="NA")
-
-
-def draw_curves(stem: Path, found: Benchmark, sample: str, title: str) -> None:
+def run(
+    results: Results,
+    outdir: Path,
+    labels: Path,
+    *,
+    samples: Sequence[str] = (),
+    scores: Mapping[str, Path] | None = None,
+    allow_thresholded: bool = False,
+    cell_type: str | None = None,
+    rules: Rules | None = None,
+) -> Benchmark:
+    """`compute`, and write the tables, plots and parameter files."""
     from cislink.report.figures.precision_recall import precision_recall_figure
-    from cislink.report.figures.style import save_figure
 
-    figure = precision_recall_figure(found.curves.filter(sample=sample), found.summary.filter(sample=sample), title)
-    for ending in ("svg", "png"):
-        save_figure(figure, stem.with_name(f"{stem.name}.{ending}"))
+    with analysis_files(results, outdir, "crispr", (labels, *(scores or {}).values())) as folder:
+        found = compute(
+            results,
+            labels,
+            samples=samples,
+            scores=scores,
+            allow_thresholded=allow_thresholded,
+            cell_type=cell_type,
+            rules=rules,
+        )
+        write_findings(folder, found, missing="NA")
+        for (sample,), summary in found.summary.group_by("sample", maintain_order=True):
+            name = results.record(sample)["folder"]
+            figure = precision_recall_figure(found.curves.filter(sample=sample), summary, sample)
+            write_figure(folder, f"precision_recall.{name}", figure)
+            _write_thresholds(folder / f"thresholds.{name}.yaml", summary)
+    return found
 
 
 def _write_thresholds(path: Path, summary: pl.DataFrame) -> None:

@@ -6,7 +6,8 @@ from pathlib import Path
 from cislink.analysis.eqtl_files import match_eqtls, read_eqtls
 from cislink.analysis.eqtl_recall import EqtlOptions, EqtlRecall, eqtl_recall
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figures, write_findings
+from cislink.commands.writing import write_figure, write_findings
+from cislink.results.destinations import analysis_files
 from cislink.results.folder import Results
 
 
@@ -24,7 +25,9 @@ def run(
 ) -> EqtlRecall:
     from cislink.report.figures.eqtl import recall_figure
 
-    found = eqtl_recall(results, [eqtls] if isinstance(eqtls, Path) else eqtls, options, samples)
-    write_findings(outdir, found)
-    write_figures(outdir, recall=recall_figure(found.curves))
+    paths, options = [eqtls] if isinstance(eqtls, Path) else eqtls, options or EqtlOptions()
+    with analysis_files(results, outdir, "eqtl", (*paths, options.coaccessibility)) as folder:
+        found = eqtl_recall(results, paths, options, samples)
+        write_findings(folder, found)
+        write_figure(folder, "recall", recall_figure(found.curves))
     return found

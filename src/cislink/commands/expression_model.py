@@ -11,7 +11,8 @@ from cislink.analysis.expression_model import (
 )
 from cislink.base.errors import InputError
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figures, write_findings
+from cislink.commands.writing import write_figure, write_findings
+from cislink.results.destinations import analysis_files
 from cislink.results.folder import Results
 
 
@@ -34,7 +35,9 @@ def run(
     """`others` are runs with other kinds of matrix for the same samples."""
     from cislink.report.figures.expression_model import accuracy_figure, coefficient_figure
 
-    found = predict_expression([results, *others], expression, options, samples, done)
-    write_findings(outdir, found)
-    write_figures(outdir, accuracy=accuracy_figure(found.accuracy), coefficients=coefficient_figure(found.coefficients))
+    with analysis_files(results, outdir, "expression", [expression]) as folder:
+        found = predict_expression([results, *others], expression, options, samples, done)
+        write_findings(folder, found)
+        write_figure(folder, "accuracy", accuracy_figure(found.accuracy))
+        write_figure(folder, "coefficients", coefficient_figure(found.coefficients))
     return found

@@ -9,7 +9,10 @@ from typing import NamedTuple
 import polars as pl
 
 from cislink.analysis.registry import ANALYSES
+from cislink.base.errors import InputError
+from cislink.files.publish import hidden_list
 from cislink.results.folder import Results
+from cislink.results.layout import FAILURE
 
 
 class PlannedRun(NamedTuple):
@@ -27,7 +30,18 @@ def check_analysis(name: str, planned: PlannedRun, files: Mapping[str, Path]) ->
 
 
 def run_analysis(name: str, results: Results, outdir: Path, files: Mapping[str, Path]) -> None:
-    _command(name).run(results, outdir, **files)
+    """A failure is written to `outdir` and not raised, so that the other analyses and the report still follow."""
+    try:
+        _command(name).run(results, outdir, **files)
+    except Exception as error:
+        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        # Results must not depend on where the files were.
+        cause = cause.replace(f"{results.folder}: ", "")
+        for path in files.values():
+            cause = cause.replace(str(path), path.name)
+        outdir.mkdir(parents=True, exist_ok=True)
+        (outdir / FAILURE).write_text(cause + "\n", encoding="utf-8")
+    (outdir / hidden_list(name)).unlink(missing_ok=True)  # The run lists these files itself.
 
 
 def _command(name: str) -> ModuleType:

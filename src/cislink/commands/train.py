@@ -6,10 +6,9 @@ from cislink.analysis.crispr.evaluation import Rules
 from cislink.analysis.crispr.labels import read_screen
 from cislink.analysis.learned import save_model
 from cislink.analysis.learned.training import Trained, require_trainable, train
-from cislink.commands.crispr import draw_curves, write_tables
 from cislink.commands.steps import PlannedRun
-from cislink.files.atomic import whole_files
-from cislink.files.tsv import write_tsv
+from cislink.commands.writing import write_figure, write_findings
+from cislink.results.destinations import analysis_files
 from cislink.results.folder import Results
 
 MODEL = "model.json"
@@ -32,13 +31,24 @@ def compute(
     return train(results, screen, sample, rules or Rules())
 
 
-def run(results: Results, outdir: Path, labels: Path, **options: object) -> Trained:
-    """`compute`, with its options, and write the model with the tables and the plot of its accuracy."""
-    with whole_files(outdir) as folder:
-        trained = compute(results, labels, **options)  # type: ignore[arg-type]
+def run(
+    results: Results,
+    outdir: Path,
+    labels: Path,
+    *,
+    sample: str | None = None,
+    cell_type: str | None = None,
+    rules: Rules | None = None,
+) -> Trained:
+    """`compute`, and write the model with the tables and the plot of its accuracy."""
+    from cislink.report.figures.precision_recall import precision_recall_figure
+
+    with analysis_files(results, outdir, "train", [labels]) as folder:
+        trained = compute(results, labels, sample=sample, cell_type=cell_type, rules=rules)
         save_model(folder / MODEL, trained.model)
-        write_tables(folder, trained.benchmark)
-        write_tsv(folder / "folds.tsv", trained.folds)
-        sample = trained.model.training.sample
-        draw_curves(folder / "precision_recall", trained.benchmark, sample, f"{sample}, on left-out chromosomes")
+        write_findings(folder, trained)
+        write_findings(folder, trained.benchmark, missing="NA")
+        title = f"{trained.model.training.sample}, on left-out chromosomes"
+        figure = precision_recall_figure(trained.benchmark.curves, trained.benchmark.summary, title)
+        write_figure(folder, "precision_recall", figure)
     return trained

@@ -6,7 +6,8 @@ from pathlib import Path
 from cislink.analysis.variant_files import variants_for
 from cislink.analysis.variant_genes import VariantGenes, variant_genes
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figures, write_findings
+from cislink.commands.writing import write_figure, write_findings
+from cislink.results.destinations import analysis_files
 from cislink.results.folder import Results
 
 
@@ -19,9 +20,9 @@ def run(
 ) -> VariantGenes:
     from cislink.report.figures.variants import variant_figure
 
-    found = variant_genes(results, variants, model, samples)
-    write_findings(outdir, found)
-    write_figures(
-        outdir, links=variant_figure(found.links, found.summary["sample"].to_list()) if len(found.links) else None
-    )
+    with analysis_files(results, outdir, "variants", [variants]) as folder:
+        found = variant_genes(results, variants, model, samples)
+        write_findings(folder, found)
+        if len(found.links):
+            write_figure(folder, "links", variant_figure(found.links, found.summary["sample"].to_list()))
     return found

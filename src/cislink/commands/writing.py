@@ -1,4 +1,4 @@
-"""An analysis's tables, notes and plots as files. None is left over from an earlier run into the same folder."""
+"""An analysis's tables, notes and plots as files."""
 
 from dataclasses import fields
 from pathlib import Path
@@ -7,41 +7,31 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from cislink.base.progress import warn
-from cislink.files.atomic import whole_files
+from cislink.files.spreadsheet import without_formulas
 from cislink.files.tsv import write_tsv
+from cislink.results.layout import NOTES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_NOTES = "notes.txt"
-_LARGE = ("links", "variants", "curves")
+_LARGE = ("links", "variants", "curves", "pairs")
 
 
-def write_findings(outdir: Path, found: Any) -> None:
-    """`found` is a dataclass with `notes`, and otherwise tables or None."""
-    tables = {
-        f"{field.name}.tsv{'.gz' * (field.name in _LARGE)}": getattr(found, field.name)
-        for field in fields(found)
-        if field.name != "notes"
-    }
-    with whole_files(outdir) as folder:
-        for name, table in tables.items():
-            if table is not None:
-                write_tsv(folder / name, table.with_columns(pl.col(pl.List(pl.String)).list.join(",")))
-        if found.notes:
-            (folder / _NOTES).write_text("\n".join(found.notes) + "\n", encoding="utf-8")
-        for name in (*tables, _NOTES):
-            (outdir / name).unlink(missing_ok=True)
-    for note in found.notes:
+def write_findings(folder: Path, found: Any, missing: str = "") -> None:
+    """`found` is a dataclass of tables, some of which may be None, and perhaps `notes`."""
+    for name in (field.name for field in fields(found)):
+        table = getattr(found, name)
+        if isinstance(table, pl.DataFrame):
+            table = without_formulas(table.with_columns(pl.col(pl.List(pl.String)).list.join(",")))
+            write_tsv(folder / (f"{name}.tsv.gz" if name in _LARGE else f"{name}.tsv"), table, missing=missing)
+    if notes := getattr(found, "notes", ()):
+        (folder / NOTES).write_text("\n".join(notes) + "\n", encoding="utf-8")
+    for note in notes:
         warn(note)
 
 
-def write_figures(outdir: Path, **figures: "Figure | None") -> None:
+def write_figure(folder: Path, name: str, figure: "Figure") -> None:
     from cislink.report.figures.style import save_figure
 
-    with whole_files(outdir) as folder:
-        for name, figure in figures.items():
-            for file in (f"{name}.svg", f"{name}.png"):
-                (outdir / file).unlink(missing_ok=True)
-                if figure is not None:
-                    save_figure(figure, folder / file)
+    for ending in ("svg", "png"):
+        save_figure(figure, folder / f"{name}.{ending}")

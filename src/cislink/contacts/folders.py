@@ -11,7 +11,7 @@ from isal import igzip
 
 from cislink.base.errors import InputError, examples
 from cislink.contacts.normalise import BEST_FIRST
-from cislink.files.atomic import whole_files
+from cislink.files.publish import whole_files
 from cislink.genome.chromosomes import alias, in_order
 
 _NAME = r"(?:\d+(?:[LRABab](?![A-Za-z]))?(?!\d)|(?:[IVX]+|MT|Un|[YZWM])(?![a-z])|[xym](?![A-Za-z]))"

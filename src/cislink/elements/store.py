@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cislink.files.atomic import whole_files
+from cislink.files.publish import whole_files
 from cislink.files.store import load_json, map_array, save_json
 from cislink.genome.chromosomes import alias, in_order, match_names
 

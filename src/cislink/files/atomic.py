@@ -1,5 +1,6 @@
 """Writing so that a file is either whole or absent."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -13,19 +14,16 @@ from cislink.base.errors import InputError
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same name, which replaces `path` once the block ends well."""
-    with _scratch_beside(path) as scratch:
+    with scratch_in(path.parent) as scratch:
         yield scratch / path.name
         (scratch / path.name).replace(path)
 
 
-@contextmanager
-def whole_files(folder: Path) -> Iterator[Path]:
-    """Yield a scratch folder, whose files move into `folder` once the block ends well."""
-    with _scratch_beside(folder / "any") as scratch:
-        yield scratch
-        for name in files_under(scratch):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / name).replace(folder / name)
+def link_or_copy(source: Path | str, target: Path | str) -> None:
+    try:
+        Path(target).hardlink_to(Path(source).resolve())
+    except OSError:
+        shutil.copyfile(source, target)
 
 
 def files_under(folder: Path) -> list[str]:
@@ -36,25 +34,27 @@ def files_under(folder: Path) -> list[str]:
 
 def make_folder(folder: Path) -> list[Path]:
     """Make an output folder, and return the folders that this created, innermost first."""
-    created = [parent for parent in (folder, *folder.parents) if not parent.exists()]
+    created = [parent for parent in (folder, *folder.parents) if not os.path.lexists(parent)]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
-    except (PermissionError, FileExistsError, NotADirectoryError, FileNotFoundError) as error:
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
         raise InputError(f"cannot write to this folder ({error.strerror}). Choose another.", folder) from None
     return created
 
 
 def remove_if_empty(folders: list[Path]) -> None:
     for folder in folders:
-        if folder.is_dir() and not any(folder.iterdir()):
+        if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
             folder.rmdir()
 
 
 @contextmanager
-def _scratch_beside(path: Path) -> Iterator[Path]:
-    created = make_folder(path.parent)
-    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=path.parent))
+def scratch_in(folder: Path) -> Iterator[Path]:
+    created = make_folder(folder)
+    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=folder))
     try:
         yield scratch
     finally:

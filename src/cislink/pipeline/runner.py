@@ -3,43 +3,62 @@
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from cislink.base.errors import InputError
-from cislink.base.progress import progress
+from cislink.base.progress import progress, say
 from cislink.base.threads import available_cores
-from cislink.files.atomic import make_folder, remove_if_empty
+from cislink.files.atomic import link_or_copy, make_folder, remove_if_empty, scratch_in
 from cislink.interop.stare_names import StareRun
 from cislink.pipeline.locations import locate, locate_all
 from cislink.pipeline.planning.plan import make_plan
-from cislink.pipeline.publish import link_or_copy, publish, refuse_foreign
 from cislink.pipeline.request import make_request
 from cislink.pipeline.scheduler import Scheduler
 from cislink.pipeline.settings import Settings
 from cislink.pipeline.task import LATE_STAGES, PUBLISHED, SUMMARY, Task
 from cislink.results import layout
+from cislink.results.destinations import added_results, new_results, refuse_foreign_analyses
+from cislink.results.failures import analysis_failures, failure_message
 
 _OWN_WORKDIR = ".cislink-work"
 
 
-def run_pipeline(settings: Settings) -> str:
-    """Write the results folder, and return the closing summary."""
+def run_pipeline(settings: Settings, params_file: Path | None = None) -> str:
+    """Write the results folder, and return the closing summary. `params_file` is where the settings came from."""
     if not settings.outdir:
         raise InputError("give the results folder, with --outdir.")
     outdir = Path(settings.outdir)
-    refuse_foreign(outdir, (layout.RUN_RECORD, layout.ALL_LINKS, layout.REPORT))
     # A kept work folder must not share its files with results that the user may edit.
     copy = shutil.copyfile if settings.workdir else link_or_copy
     with _work_folder(outdir, settings.workdir) as workdir:
+        new_results(outdir).refuse_foreign((layout.RUN_RECORD, layout.ALL_LINKS, layout.REPORT))
         tasks, scheduler = _prepare(settings, workdir, None)
+        new_results(outdir).refuse_inputs([*scheduler.paths.values(), *([params_file] if params_file else [])])
+        analyses = {task.args["analysis"]: scheduler.folders[task.id] for task in tasks if task.stage == "analyse"}
+        refuse_foreign_analyses(outdir, analyses)
         with progress("cislink", len(tasks)) as report:
-            for late in (False, True):
+            for late, destination in ((False, new_results(outdir)), (True, added_results(outdir))):
                 phase = [task for task in tasks if (task.stage in LATE_STAGES) == late]
                 scheduler.run(phase, report)
-                publish([scheduler.folders[task.id] / PUBLISHED for task in phase], outdir, not late, copy)
-        return (scheduler.folders["merge"] / SUMMARY).read_text(encoding="utf-8")
+                with scratch_in(outdir / _OWN_WORKDIR) as scratch:
+                    _gather([scheduler.folders[task.id] for task in phase], scratch, copy)
+                    destination.publish(scratch)
+        summary = (scheduler.folders["merge"] / SUMMARY).read_text(encoding="utf-8")
+        failures = analysis_failures(outdir, analyses)
+        for name in failures:
+            shutil.rmtree(analyses[name])  # The cause may pass, so a kept work folder must not keep the failure.
+    if failures:
+        say(summary.rstrip())
+        raise InputError(failure_message(outdir, failures))
+    return summary
+
+
+def _gather(folders: Iterable[Path], target: Path, copy: Callable[[str, str], object]) -> None:
+    for folder in folders:
+        if (folder / PUBLISHED).is_dir():
+            shutil.copytree(folder / PUBLISHED, target, copy_function=copy, dirs_exist_ok=True)
 
 
 def run_for_stare(settings: Settings, stare: StareRun, outdir: Path) -> str:
@@ -47,9 +66,7 @@ def run_for_stare(settings: Settings, stare: StareRun, outdir: Path) -> str:
     tasks, scheduler = _prepare(settings, outdir / _OWN_WORKDIR, stare)
     with progress("cislink", len(tasks)) as report:
         scheduler.run(tasks, report)
-    for folder in scheduler.folders.values():
-        if (folder / PUBLISHED).is_dir():
-            shutil.copytree(folder / PUBLISHED, outdir, copy_function=os.replace, dirs_exist_ok=True)
+    _gather(scheduler.folders.values(), outdir, os.replace)
     summary = (scheduler.folders["merge"] / SUMMARY).read_text(encoding="utf-8")
     shutil.rmtree(outdir / _OWN_WORKDIR)
     return summary

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from cislink.base.errors import InputError
 from cislink.elements.regions import activity_columns, sample_names
-from cislink.files.atomic import whole_files
+from cislink.files.publish import Destination, own_files
 from cislink.genome.bed import bed_layout
 from cislink.interop.stare_flags import StareFlags, given, switch
 from cislink.interop.stare_names import StareRun, column_names
 from cislink.pipeline.runner import run_for_stare
-from cislink.pipeline.settings import settings_from
+from cislink.pipeline.settings import FILE_SETTINGS, settings_from
 from cislink.version import __version__
 
 
@@ -33,7 +33,10 @@ def run_like_stare(flags: StareFlags) -> str:
         )
     else:
         run = StareRun(columns, links_prefix=base)
-    with whole_files(flags.folder) as scratch:
+    # STARE.sh takes a new folder; STARE_ABCpp adds to any, where several prefixes may be written side by side.
+    destination = Destination(flags.folder) if flags.genome else own_files(flags.folder, "stare-abc")
+    inputs = [Path(location) for name in FILE_SETTINGS if (location := getattr(settings, name))]
+    with destination.receiving(inputs) as scratch:
         summary = run_for_stare(settings, run, scratch)
         warnings = "".join(line + "\n" for line in summary.splitlines() if line.startswith("Warning"))
         metadata = f"{base}_metadata.amd.tsv" if flags.genome else f"{base}_ABCpp_metadata.txt"

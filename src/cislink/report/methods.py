@@ -1,6 +1,6 @@
 """A methods paragraph that follows from the run record."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from cislink.analysis.registry import ANALYSES
@@ -28,18 +28,19 @@ _ORIGINS = {
 }
 
 
-def methods_paragraph(run: Record) -> tuple[str, list[str]]:
-    """The paragraph, and the references that it cites."""
+def methods_paragraph(run: Record, failed: Collection[str] = ()) -> tuple[str, list[str]]:
+    """The paragraph, and the references that it cites. `failed` names the analyses to leave out."""
     settings = run["settings"]
     genes = f"the genes of {settings['annotation']}" if settings["annotation"] else "ABC's reference genes"
     assembly = f" ({settings['genome']})" if settings["genome"] else ""
+    analyses = [each for name, each in ANALYSES.items() if settings.get(each.switch) and name not in failed]
     sentences = [
         f"Data were analysed with cislink {run['versions']['cislink']}, using {genes}{assembly}.",
         *_elements(run),
         *_contacts(run),
         *_scores(run),
         *_tfs(run),
-        *(each.method.format(settings[each.switch]) for each in ANALYSES.values() if settings.get(each.switch)),
+        *(each.method.format(settings[each.switch]) for each in analyses),
     ]
     text = " ".join(sentences)
     return text, [reference for citation, reference in _REFERENCES.items() if citation in text]

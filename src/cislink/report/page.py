@@ -33,7 +33,7 @@ def write_report(results: Results, path: Path, threads: int = 1) -> None:
     with ThreadPoolExecutor(threads) as workers:
         loci = GeneSearch(results, room, workers, min(2 * threads - 1, _MOST_AHEAD))
         data = _survey(results, loci)
-    paragraph, references = methods_paragraph(run)
+    paragraph, references = methods_paragraph(run, [section["name"] for section in sections if section["failure"]])
     environment = Environment(
         loader=FileSystemLoader(_ASSETS), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )

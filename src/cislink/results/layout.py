@@ -3,6 +3,7 @@
 FORMAT_VERSION = 1
 
 RUN_RECORD = "pipeline_info/run.json"
+FILE_LIST = "pipeline_info/files.txt"
 ALL_LINKS = "links.parquet"
 ALL_GENE_TF = "gene_tf.h5ad"
 REPORT = "report.html"
@@ -12,6 +13,10 @@ ANALYSIS = "analysis"
 ELEMENT_SETS = "data/elements"
 WEIGHTS = "data/weights"
 LEARNED_MODEL = "data/learned_model.json"
+
+# Within an analysis's folder
+NOTES = "notes.txt"
+FAILURE = "failed.txt"
 
 # Within a sample's folder
 GENES = "genes.tsv.gz"

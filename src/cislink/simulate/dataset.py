@@ -18,7 +18,7 @@ import polars as pl
 import yaml
 
 from cislink.base.errors import InputError
-from cislink.files.atomic import whole_files
+from cislink.files.publish import whole_files
 from cislink.files.tsv import write_tsv
 from cislink.simulate import assays, evidence, references
 from cislink.simulate.world import World, make_world

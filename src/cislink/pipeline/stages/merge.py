@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from cislink.elements.element_set import ElementSet
+from cislink.files.atomic import link_or_copy
 from cislink.files.store import load_json, save_json
 from cislink.links.engine import Engine
 from cislink.links.models import models_from
-from cislink.pipeline.publish import link_or_copy
 from cislink.pipeline.record import closing_summary, run_record
 from cislink.pipeline.stages.folders import ELEMENT_SET, FACTS, SPOOLS, WEIGHTS_FROM_MAP
 from cislink.pipeline.task import PUBLISHED, SUMMARY, Job
