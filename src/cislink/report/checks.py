@@ -6,7 +6,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from cislink.base.errors import examples
-from cislink.report.wording import ASSAYS, MODELS, length
+from cislink.results.wording import ASSAYS, MODELS, length
 
 
 class Check(NamedTuple):

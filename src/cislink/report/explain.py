@@ -9,9 +9,9 @@ from cislink.links.geometry import scored_genes
 from cislink.links.models import LEARNED, Abc
 from cislink.links.summary import NO_CANDIDATE, NOT_REPORTED, NOT_SCORED
 from cislink.report.choice import chosen_models, gene_row, shown_samples
-from cislink.report.wording import MODELS, length
 from cislink.results.folder import Results
 from cislink.results.sample import Sample
+from cislink.results.wording import MODELS, length
 
 _PLACE = ["chrom", "start", "end"]
 _OF_PAIRS = [*_PLACE, "class", "distance", "activity", "contact", "adapted_activity", "score", "linked", "reason"]

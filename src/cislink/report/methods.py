@@ -5,7 +5,7 @@ from typing import Any
 
 from cislink.analysis.registry import ANALYSES
 from cislink.base.errors import examples
-from cislink.report.wording import ASSAYS, MODELS, length, listed
+from cislink.results.wording import ASSAYS, MODELS, length, listed
 
 Record = Mapping[str, Any]
 _REFERENCES = {

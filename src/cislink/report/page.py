@@ -15,9 +15,9 @@ from cislink.report.link_rows import LinkReader
 from cislink.report.measures import BINS_A_DECADE, LinkTally, contact_measures, element_measures
 from cislink.report.methods import has_elements, methods_paragraph
 from cislink.report.packing import ACTIVITY_STEPS, pack_record
-from cislink.report.wording import MODELS
 from cislink.results.folder import Results
 from cislink.results.sample import Sample
+from cislink.results.wording import MODELS
 
 LARGEST_PAGE = 25_000_000
 _ROOM_FOR_TEXT, _ROOM_FOR_A_SAMPLE = 300_000, 1500

@@ -13,9 +13,9 @@ from cislink.links.geometry import shown_tss
 from cislink.links.landscape import Landscape
 from cislink.report.link_rows import LinkReader, LinkRows
 from cislink.report.methods import has_elements
-from cislink.report.wording import MODELS
 from cislink.results import layout
 from cislink.results.folder import Results
+from cislink.results.wording import MODELS
 
 TRACKS = "tracks"
 # UCSC's limits, in characters.

@@ -14,8 +14,8 @@ from matplotlib.patches import Patch
 
 from cislink.report.figures.style import COLOURS, new_figure
 from cislink.report.locus_view import Lane, Locus, locus_of
-from cislink.report.wording import MODELS
 from cislink.results.folder import Results
+from cislink.results.wording import MODELS
 
 _LINKED, _GREY, _FAINT = COLOURS[1], "#9AA4AF", "#566270"
 _SHADES = LinearSegmentedColormap.from_list("scores", ["#96C6E6", "#08306B"])
