@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import polars as pl
 
-from cislink.elements.activity import ElementActivity, GeneActivity, geometric_mean
+from cislink.elements.activity import ElementActivity, GeneActivity, combined
 from cislink.elements.classes import CLASSES, promoters
 from cislink.elements.normalisation import GROUPS
 from cislink.elements.signals import ASSAYS, Coverage, quantiles
@@ -28,7 +28,7 @@ def enhancer_list(
         pl.format("{}|{}:{}-{}", "class", "chr", "start", "end").alias("name"),
         *(column for assay in activity.coverage for column in _normalised(assay, activity, classes)),
         activity_base=activity.values,
-        activity_base_no_qnorm=geometric_mean(own.rpm for own in activity.coverage.values()),
+        activity_base_no_qnorm=combined({assay: own.rpm for assay, own in activity.coverage.items()}, activity.coverage),
     )
 
 
@@ -77,15 +77,15 @@ def _signal_block(coverage: Mapping[str, Coverage]) -> list[pl.Series]:
         for label, counts, rpm, rpkm in zip(file_labels(own), own.counts, own.file_rpm, own.file_rpkm):
             prefix = f"{ASSAYS[assay]}.{label}"
             whole = counts.astype(np.int64) if (counts % 1 == 0).all() else counts
-            columns += _with_quantiles({f"{prefix}.readCount": whole, f"{prefix}.RPM": rpm})
-            columns += _with_quantiles({f"{prefix}.RPKM": rpkm})
-        columns += _with_quantiles({f"{ASSAYS[assay]}.RPM": own.rpm})
-        columns += _with_quantiles({f"{ASSAYS[assay]}.RPKM": own.rpkm})
+            columns += _with_quantiles({f"{prefix}.readCount": whole, f"{prefix}.RPM": rpm}, own)
+            columns += _with_quantiles({f"{prefix}.RPKM": rpkm}, own)
+        columns += _with_quantiles({f"{ASSAYS[assay]}.RPM": own.rpm}, own)
+        columns += _with_quantiles({f"{ASSAYS[assay]}.RPKM": own.rpkm}, own)
     return columns
 
 
-def _with_quantiles(columns: dict[str, np.ndarray]) -> list[pl.Series]:
-    ranked = {f"{name}.quantile": quantiles(values) for name, values in columns.items()}
+def _with_quantiles(columns: dict[str, np.ndarray], coverage: Coverage) -> list[pl.Series]:
+    ranked = {f"{name}.quantile": quantiles(values, coverage.measured) for name, values in columns.items()}
     return [pl.Series(name, values) for name, values in (columns | ranked).items()]
 
 
@@ -93,10 +93,10 @@ def _normalised(assay: str, activity: ElementActivity, classes: pl.Series) -> li
     values = pl.Series(NORMALISED[assay], activity.normalised[assay])
     if activity.normalisation == "none":
         return [values]
-    within = []
+    own, within = activity.coverage[assay], []
     for group, is_promoter in GROUPS.items():
         members, quantile = (classes == "promoter").to_numpy() == is_promoter, np.full(len(classes), np.nan)
-        quantile[members] = quantiles(activity.coverage[assay].rpm[members])
+        quantile[members] = quantiles(own.rpm[members], own.measured[members])
         within.append(pl.Series(f"{ASSAYS[assay]}.RPM{group}.quantile", quantile, nan_to_null=True))
     return [within[0], values, within[1]]
 

@@ -1,6 +1,6 @@
 """The activity of elements and of genes' promoters in one sample."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,7 +9,7 @@ import polars as pl
 
 from cislink.elements.classes import promoters
 from cislink.elements.normalisation import Method, choose_normalisation, normalise
-from cislink.elements.signals import Coverage, Signals, measure, quantiles
+from cislink.elements.signals import Coverage, Signals, main_assay, measure, quantiles
 
 EXPRESSION_CUTOFF = 1.0
 PROMOTER_QUANTILE_CUTOFF = 0.3
@@ -18,7 +18,7 @@ _QUANTILE_PSEUDOCOUNT = 0.0001
 
 @dataclass(frozen=True)
 class ElementActivity:
-    """`values` is the activity; `coverage` (with `.rpm` and `.rpkm`) and `normalised` are by assay."""
+    """`values` is the activity; `coverage` and `normalised` are by assay; `normalisation` is the main assay's."""
 
     values: np.ndarray
     normalisation: Method
@@ -43,26 +43,59 @@ def element_activity(
     reference: pl.DataFrame | None,
     normalisation: Method | Literal["auto"] = "auto",
     doubled: Collection[str] = (),
+    require_signal: bool = True,
 ) -> ElementActivity:
-    """The geometric mean of the assays' normalised signals. Only "none" does without a `reference`."""
-    method = choose_normalisation(normalisation, len(elements))
-    coverage = measure(elements, signals, doubled)
-    normalised = {assay: normalise(own.rpm, is_promoter, assay, reference, method) for assay, own in coverage.items()}
-    return ElementActivity(geometric_mean(normalised.values()), method, coverage, normalised)
+    """The geometric mean of the assays' normalised signals. Only "none" does without a `reference`.
+
+    With `require_signal`, an element without signal in the main assay has no activity. One that lacks only H3K27ac
+    keeps the rank that all such elements share: that maps to 0 in a deep library, and to a low value in a shallow one.
+    """
+    coverage = measure(elements, signals, doubled, require_signal)
+    main = main_assay(coverage)
+    methods = {assay: choose_normalisation(normalisation, own.measured.sum()) for assay, own in coverage.items()}
+    normalised = {assay: np.zeros(len(elements)) for assay in coverage}
+    for assay, own in coverage.items():
+        rows = own.measured
+        normalised[assay][rows] = normalise(own.rpm[rows], is_promoter[rows], assay, reference, methods[assay])
+    if require_signal:
+        normalised[main][coverage[main].rpm == 0] = 0
+    return ElementActivity(combined(normalised, coverage), methods[main], coverage, normalised)
+
+
+def combined(values: dict[str, np.ndarray], coverage: dict[str, Coverage]) -> np.ndarray:
+    """One activity from each assay's values."""
+    main = values[main_assay(values)]
+    return main if len(values) == 1 else with_h3k27ac(main, values["h3k27ac"], coverage["h3k27ac"].measured)
+
+
+def with_h3k27ac(accessibility: np.ndarray, h3k27ac: np.ndarray, measured: np.ndarray) -> np.ndarray:
+    """Their geometric mean. Where H3K27ac was not `measured`, accessibility alone, brought to the same scale."""
+    mean = np.sqrt(accessibility * h3k27ac)
+    scale = mean[measured].sum() / accessibility[measured].sum() if mean[measured].any() else 1
+    return np.where(measured, mean, scale * accessibility)
 
 
 def gene_activity(
-    genes: pl.DataFrame, signals: Signals, expression: np.ndarray | None = None, doubled: Collection[str] = ()
+    genes: pl.DataFrame,
+    signals: Signals,
+    expression: np.ndarray | None = None,
+    doubled: Collection[str] = (),
+    require_signal: bool = True,
 ) -> GeneActivity:
     """A gene is expressed by its expression value or, where it has none, by its promoter's activity."""
-    coverage = measure(promoters(genes), signals, doubled)
-    quantile = quantiles(np.prod([quantiles(own.rpkm) + _QUANTILE_PSEUDOCOUNT for own in coverage.values()], axis=0))
+    coverage = measure(promoters(genes), signals, doubled, require_signal)
+    main = coverage[main_assay(coverage)]
+    of_main = quantiles(main.rpkm, main.measured)
+    of_assays = [np.where(own.measured, quantiles(own.rpkm, own.measured), of_main) for own in coverage.values()]
+    quantile = quantiles(np.prod(np.add(of_assays, _QUANTILE_PSEUDOCOUNT), axis=0), main.measured)
+    if require_signal:
+        quantile[sum(own.rpm for own in coverage.values()) == 0] = 0
     expression = np.full(len(genes), np.nan) if expression is None else expression
     active = quantile.round(6) >= PROMOTER_QUANTILE_CUTOFF
     expressed = np.where(np.isnan(expression), active, expression.round(6) >= EXPRESSION_CUTOFF)
     return GeneActivity(quantile, expression, expressed, coverage)
 
 
-def geometric_mean(assays: Iterable[np.ndarray]) -> np.ndarray:
+def geometric_mean(assays):
     first, *second = assays
     return np.sqrt(first * second[0]) if second else first

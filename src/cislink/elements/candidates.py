@@ -1,6 +1,6 @@
 """Candidate elements: windows around the summits of the strongest peaks, and promoters."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -8,7 +8,7 @@ import polars as pl
 from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
-from cislink.elements.signals import Signal, count_replicates
+from cislink.elements.signals import Signal, count_replicates, mean_of_replicates
 from cislink.genome.chromosomes import alias, match_names
 from cislink.genome.intervals import chromosomes_of, merge, overlaps_any, renamed_like
 
@@ -20,7 +20,16 @@ _INTERVAL = "chrom", "start", "end"
 
 def count_peaks(peaks: pl.DataFrame, replicates: Sequence[Signal], doubled: Collection[str] = ()) -> np.ndarray:
     """The replicates' mean raw count over each peak."""
-    return count_replicates(peaks, replicates, doubled).mean(axis=0)
+    return mean_of_replicates(count_replicates(peaks, replicates, doubled))
+
+
+def peak_shares(peaks: pl.DataFrame, samples: Iterable[Sequence[Signal]], doubled: Collection[str] = ()) -> np.ndarray:
+    """The sum over samples of each peak's share of the signal, in whole trillionths, so that no order matters."""
+    shares = np.zeros(len(peaks), np.int64)
+    for replicates in samples:
+        totals = np.array([[signal.total or 1] for signal in replicates])
+        shares += (1e12 * mean_of_replicates(count_replicates(peaks, replicates, doubled) / totals)).astype(np.int64)
+    return shares
 
 
 def candidate_elements(

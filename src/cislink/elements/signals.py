@@ -13,6 +13,8 @@ from cislink.elements.store import Reads
 from cislink.genome.chromosomes import alias
 
 ASSAYS = {"h3k27ac": "H3K27ac", "atac": "ATAC", "dnase": "DHS"}  # with ABC's names, in ABC's order
+# A chromosome counts as left out if its intervals have signal this much less often than is usual in the assay.
+_STRAY_SHARE = 0.05
 
 
 class Signal(Protocol):
@@ -28,20 +30,34 @@ Signals = Mapping[str, Sequence[tuple[str, Signal]]]  # each assay's replicates,
 
 @dataclass(frozen=True)
 class Coverage:
-    """One assay over some intervals. `counts`, `file_rpm` and `file_rpkm` have one row a replicate."""
+    """One assay over some intervals. `counts`, `file_rpm` and `file_rpkm` have one row a replicate.
+
+    `measured` is false for intervals without signal on chromosomes that the assay leaves out.
+    """
 
     labels: list[str]
     counts: np.ndarray
     file_rpm: np.ndarray
     file_rpkm: np.ndarray
+    measured: np.ndarray
 
     @property
     def rpm(self) -> np.ndarray:
-        return self.file_rpm.mean(axis=0)
+        return mean_of_replicates(self.file_rpm)
 
     @property
     def rpkm(self) -> np.ndarray:
-        return self.file_rpkm.mean(axis=0)
+        return mean_of_replicates(self.file_rpkm)
+
+
+def main_assay(assays: Collection[str]) -> str:
+    """The assay that gives the peaks: accessibility, where there is any."""
+    return next(assay for assay in ("dnase", "atac", "h3k27ac") if assay in assays)
+
+
+def mean_of_replicates(values: np.ndarray) -> np.ndarray:
+    """Sorting keeps the replicates' order out of the rounding."""
+    return np.sort(values, axis=0).mean(axis=0) if len(values) > 2 else values.mean(axis=0)
 
 
 def open_signal(path: Path) -> Signal:
@@ -65,8 +81,8 @@ def count_replicates(
     return counts
 
 
-def measure(intervals: pl.DataFrame, signals: Signals, doubled: Collection[str] = ()) -> dict[str, Coverage]:
-    """The coverage of each assay that has files."""
+def measure(intervals: pl.DataFrame, signals: Signals, doubled: Collection[str] = (), require_signal: bool = True) -> dict[str, Coverage]:
+    """The coverage of each assay that has files. Without `require_signal`, every interval counts as measured."""
     if signals.get("dnase") and signals.get("atac"):
         raise InputError("a sample has both DNase and ATAC files. Keep one assay, or make two samples of them.")
     widths = np.maximum((intervals["end"] - intervals["start"]).to_numpy(), 1)
@@ -76,8 +92,18 @@ def measure(intervals: pl.DataFrame, signals: Signals, doubled: Collection[str] 
         counts = count_replicates(intervals, replicates, doubled)
         # The order of operations is ABC's, since rounding decides which values tie.
         rpm = 1e6 * counts / np.array([[signal.total or 1] for signal in replicates])
-        coverage[assay] = Coverage(list(labels), counts, rpm, 1e3 * rpm / widths)
+        measured = _measured(intervals, counts.any(axis=0)) if require_signal else np.ones(len(intervals), bool)
+        coverage[assay] = Coverage(list(labels), counts, rpm, 1e3 * rpm / widths, measured)
     return coverage
+
+
+def _measured(intervals: pl.DataFrame, has_signal: np.ndarray) -> np.ndarray:
+    """A few stray reads, as on a female's chrY, do not make a chromosome's other intervals measured."""
+    if not has_signal.any():
+        return has_signal
+    table = pl.DataFrame({"chrom": intervals["chrom"], "has_signal": has_signal})
+    share = table.select(pl.col("has_signal").mean().over("chrom")).to_series().to_numpy()
+    return has_signal | (share >= _STRAY_SHARE * np.median(share[has_signal]))
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
@@ -85,5 +111,9 @@ def ranks(values: np.ndarray) -> np.ndarray:
     return pl.Series(values).rank("average").to_numpy()
 
 
-def quantiles(values: np.ndarray) -> np.ndarray:
-    return ranks(values) / len(values)
+def quantiles(values: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:
+    """Values that are not `among` those to rank get 0."""
+    rows = slice(None) if among is None else among
+    found = np.zeros(len(values))
+    found[rows] = ranks(values[rows]) / len(values[rows])
+    return found

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ import polars as pl
 from cislink.elements.abc_tables import enhancer_list, file_labels, gene_list
 from cislink.elements.activity import ElementActivity, GeneActivity, element_activity, gene_activity
 from cislink.elements.classes import promoters
+from cislink.elements.normalisation import Method
 from cislink.elements.signals import ASSAYS, Coverage, Signals, measure
 from cislink.files.names import safe_names
 from cislink.files.tsv import write_tsv
@@ -35,14 +37,14 @@ class Lists:
 
 
 def lists_from_reads(
-    sample: Sample, signals: Signals, reference: pl.DataFrame | None, doubled: Collection[str]
+    sample: Sample, signals: Signals, reference: pl.DataFrame | None, normalisation: Method | Literal["auto"], doubled: Collection[str], require_signal: bool
 ) -> Lists:
     """The results keep no counts of single files, so these are counted again."""
     elements, genes = sample.cohort.landscape.elements, _abc_genes(sample)
     is_promoter = (elements["class"] == "promoter").to_numpy()
-    activity = element_activity(elements, is_promoter, signals, reference, sample.facts["normalisation"], doubled)
-    of_genes = gene_activity(genes, signals, genes["expression"].to_numpy(), doubled)
-    bodies = measure(genes, signals, doubled)
+    activity = element_activity(elements, is_promoter, signals, reference, normalisation, doubled, require_signal)
+    of_genes = gene_activity(genes, signals, genes["expression"].to_numpy(), doubled, require_signal)
+    bodies = measure(genes, signals, doubled, require_signal)
     return Lists(
         sample.name,
         enhancer_list(elements, elements["class"], genes, activity),
@@ -56,7 +58,7 @@ def lists_from_activity(sample: Sample) -> Lists:
     """Without reads there is no signal block, and what follows from it is missing."""
     elements, genes = sample.cohort.landscape.elements, _abc_genes(sample)
     unknown = np.full((1, len(elements)), np.nan)
-    coverage = {"dnase": Coverage([], unknown, unknown, unknown)}
+    coverage = {"dnase": Coverage([], unknown, unknown, unknown, np.ones(len(elements), bool))}
     activity = ElementActivity(
         _as_given(pl.Series(sample.activity)).to_numpy(), "none", coverage, {"dnase": unknown[0]}
     )

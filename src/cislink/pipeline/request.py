@@ -4,7 +4,10 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cislink.pipeline.settings import FILE_SETTINGS, Settings, option
+from cislink.elements.presets import GENOMES
+from cislink.pipeline.setting_names import option
+from cislink.pipeline.setting_rules import check_with_rows
+from cislink.pipeline.settings import FILE_SETTINGS, Settings
 from cislink.pipeline.sheet import Row, read_sheet
 
 REFERENCE = "reference:"
@@ -48,11 +51,14 @@ def make_request(settings: Settings, sheet: Path | None) -> Request:
     elif settings.matrix:
         rows = [Row("matrix", "matrix", {"file": settings.matrix})]
 
-    assays = {row.assay for row in rows} - {None}
+    assays = {row.assay for row in rows if row.assay}
     # Beside a matrix, H3K27ac reads only add to its activity.
     has_reads = bool(assays - ({"matrix", "h3k27ac"} if "matrix" in assays else set()))
-    wanted = list(_PRESET_FILES) if settings.genome else []
-    if settings.genome and has_reads and not settings.annotation:
+    if rows:
+        brought = {*assays, *(column for row in rows for column in row.files)}
+        check_with_rows(settings.changed, brought | {"reads"} if has_reads else brought)
+    wanted = list(_PRESET_FILES) if settings.genome in GENOMES else []
+    if wanted and has_reads and not settings.annotation:
         wanted.append("include_list")
     if has_reads and settings.normalisation != "none":
         wanted.append("qnorm_reference")

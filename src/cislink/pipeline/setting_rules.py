@@ -1,13 +1,20 @@
-"""Which settings need or exclude one another. A setting that would have no effect is refused."""
+"""Which settings need or exclude one another. A setting that would have no effect is refused.
 
-from typing import TYPE_CHECKING
+The switches that give back ABC's or STARE's behaviour are exempt, so that one parameter file serves every input.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from cislink.base.errors import InputError
-
-if TYPE_CHECKING:
-    from cislink.pipeline.settings import Settings
+from cislink.elements.presets import GENOMES
+from cislink.pipeline.setting_names import option
 
 _SOURCES = ("input", "regions", "matrix")
+_FOR_READS = (
+    *("peaks", "include_list", "top_peaks", "elements", "macs_p_value", "macs_genome_size"),
+    *("normalisation", "qnorm_reference", "doubled_chromosomes"),
+)
 # A setting, and those of which it needs at least one.
 _NEEDS = {
     "activity_columns": ("regions",),
@@ -20,67 +27,90 @@ _NEEDS = {
     "contact_resolution": ("contacts", "input"),
     "fasta": ("motifs", "input"),
     "only_expressed_genes": ("input", "expression"),
+    "reference_dir": ("genome", "input"),
     **dict.fromkeys(("cells", "group_column"), ("input", "matrix")),
-    **dict.fromkeys(("peaks", "include_list", "top_peaks", "elements", "macs_p_value", "macs_genome_size"), ("input",)),
-    **dict.fromkeys(("normalisation", "qnorm_reference", "all_records", "doubled_chromosomes"), ("input",)),
+    **dict.fromkeys((*_FOR_READS, "all_records", "atacseq_dir"), ("input",)),
     **dict.fromkeys(("motif_sites", "gc_content", "tf_mode", "tf_window", "tf_decay", "links"), ("motifs",)),
     "expression_model": ("motifs",),
-    **dict.fromkeys(("contacts", "threshold", "all_pairs", "learned_model", "compare"), ("models",)),
-    **dict.fromkeys(("crispr_labels", "eqtls", "variants"), ("models",)),
 }
+_FOR_LINKS = ("contacts", "threshold", "all_pairs", "learned_model", "compare", "crispr_labels", "eqtls", "variants")
 _OF_MODEL = {
     "abc": (
-        "abc_threshold",
-        "abc_window",
-        "abc_chry",
-        "self_promoters",
-        "hic_gamma",
-        "scale_contacts",
-        "mend_low_coverage",
+        *("abc_threshold", "abc_window", "abc_chry", "self_promoters"),
+        *("hic_gamma", "scale_contacts", "mend_low_coverage"),
     ),
     "gabc": ("gabc_threshold", "gabc_window", "enhancer_window", "all_tss", "adapted", "pseudocount"),
 }
+# A setting, what the rows of a sheet must bring for it, and how a message calls that.
+_NEEDS_OF_ROWS = {
+    **dict.fromkeys(_FOR_READS, (("reads",), "reads or peaks")),
+    "cells": (("fragments", "matrix"), "fragments or a matrix"),
+    "group_column": (("cells", "matrix"), "a table of cells"),
+    "contact_resolution": (("contacts",), "a contact map"),
+    "only_expressed_genes": (("reads", "expression"), "reads or expression"),
+}
 
 
-def check_together(settings: "Settings") -> None:
-    from cislink.pipeline.settings import option
-
-    sources = [name for name in _SOURCES if getattr(settings, name)]
+def check_together(values: Mapping[str, Any], changed: Collection[str], matrix_mode: str | None) -> None:
+    """`values` has every setting; `changed` names those that differ from their defaults."""
+    sources = [name for name in _SOURCES if values[name]]
     if len(sources) > 1:
         raise InputError(f"give only one of {' and '.join(map(option, sources))}.")
-    if not sources and not settings.motifs:
+    if not sources and not values["motifs"]:
         raise InputError("give a sample sheet (--input), a table of regions (--regions) or a cell matrix (--matrix).")
-    if not (settings.annotation or settings.genome):
-        raise InputError("give the genes, with --annotation or --genome.")
-    changed = [name for name, field in type(settings).model_fields.items() if getattr(settings, name) != field.default]
+    if not values["annotation"] and values["genome"] not in GENOMES:
+        raise InputError(f"give the genes with --annotation. Only --genome {' and '.join(GENOMES)} bring their own.")
     for name in changed:
-        if name in _NEEDS and not any(getattr(settings, other) for other in _NEEDS[name]):
-            raise InputError(f"{option(name)} has no effect without {' or '.join(map(option, _NEEDS[name]))}.")
-        for model in _OF_MODEL.keys() - settings.models:
-            if name in _OF_MODEL[model]:
-                raise InputError(f"{option(name)} has no effect without {model} among --models.")
-        if name in ("tf_window", "tf_decay") and settings.matrix_mode == "links":
-            raise InputError(f"{option(name)} has no effect on matrices from links. Add --tf-mode window.")
-    for broken, problem in _conflicts(settings, bool(sources)):
+        needed = _NEEDS.get(name, ())
+        if needed and not any(other in changed for other in needed):
+            raise InputError(f"{option(name)} has no effect without {' or '.join(map(option, needed))}.")
+        if reason := _why_unused(name, values, changed, matrix_mode):
+            raise InputError(f"{option(name)} has no effect {reason}.")
+    for broken, problem in _conflicts(values, bool(sources)):
         if broken:
             raise InputError(problem)
 
 
-def _conflicts(settings: "Settings", has_source: bool) -> list[tuple[object, str]]:
-    mode, models, export = settings.tf_mode, settings.models, settings.export
+def check_with_rows(changed: Collection[str], brought: Collection[str]) -> None:
+    """`brought` names the assays and the filled columns of a sheet's rows, and holds "reads" if elements are made."""
+    for name in changed:
+        needed, words = _NEEDS_OF_ROWS.get(name, ((), ""))
+        if needed and not any(other in brought or other in changed for other in needed):
+            raise InputError(f"{option(name)} has no effect, since no sample has {words}.")
+
+
+def _why_unused(name: str, values: Mapping[str, Any], changed: Collection[str], matrix_mode: str | None) -> str | None:
+    models = values["models"]
+    for model, own in _OF_MODEL.items():
+        if name in own and model not in models:
+            return f"without {model} among --models"
+        if name in own and matrix_mode == "promoter":
+            return "without --input, --regions or --matrix"
+    if name in _FOR_LINKS and (not models or matrix_mode == "promoter"):
+        return "without --input, --regions or --matrix" if models else "without --models"
+    if name in ("tf_window", "tf_decay") and matrix_mode == "links":
+        return "on matrices from links. Add --tf-mode window"
+    if name == "threshold" and all(f"{model}_threshold" in changed for model in models):
+        return "when each model has a threshold of its own"
+    if name == "qnorm_reference" and values["normalisation"] == "none":
+        return "with --normalisation none"
+    if name == "macs_p_value" and values["peaks"]:
+        return "with --peaks, since no peaks are called"
+    return None
+
+
+def _conflicts(values: Mapping[str, Any], has_source: bool) -> list[tuple[object, str]]:
+    mode, models, export, motifs, links = (values[name] for name in ("tf_mode", "models", "export", "motifs", "links"))
     return [
-        (not models and not settings.motifs, "with --models none and no --motifs there is nothing to do."),
+        (not models and not motifs, "with --models none and no --motifs there is nothing to do."),
         (
             mode == "promoter" and has_source,
             "promoter mode uses no regions or reads. Leave them out, or use window mode.",
         ),
-        (
-            not has_source and (mode in ("links", "window") or settings.links or settings.contacts),
-            "give --regions, --input or --matrix.",
-        ),
-        (mode == "links" and not (models or settings.links), "--tf-mode links needs --models or --links."),
-        (mode == "window" and settings.links, "--links has no effect with --tf-mode window."),
+        (not has_source and (mode in ("links", "window") or links), "give --regions, --input or --matrix."),
+        (mode == "links" and not (models or links), "--tf-mode links needs --models or --links."),
+        (mode == "window" and links, "--links has no effect with --tf-mode window."),
         ("abc" in export and not ("abc" in models and has_source), "--export abc needs abc among --models."),
-        ("stare" in export and not ("gabc" in models or settings.motifs), "--export stare needs gabc among --models."),
-        ("anndata" in export and not settings.motifs, "--export anndata needs --motifs."),
+        ("stare" in export and not ("gabc" in models or motifs), "--export stare needs gabc among --models."),
+        ("anndata" in export and not motifs, "--export anndata needs --motifs."),
     ]

@@ -11,6 +11,8 @@ from pydantic.fields import FieldInfo
 from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean
 from cislink.pipeline.cooler_uri import without_cooler_uri
+from cislink.pipeline.setting_names import option, setting_name
+from cislink.pipeline.setting_rules import check_together
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -36,7 +38,10 @@ class Settings(BaseModel):
         extra="forbid", frozen=True, defer_build=True, coerce_numbers_to_str=True, allow_inf_nan=False
     )
 
-    input: str | None = _file(INPUT, "Sample sheet with the columns sample, assay and file; or ABC's biosample table.")
+    input: str | None = _file(INPUT, "Sample sheet with the columns sample, assay and file; or ABC's or nf-core/atacseq's.")
+    atacseq_dir: str | None = _setting(
+        INPUT, "The results of nf-core/atacseq, if --input is that pipeline's sample sheet.", kind="folder"
+    )
     regions: str | None = _file(INPUT, "Instead of a sheet: BED with one activity column a sample, or a narrowPeak.")
     activity_columns: str | None = _setting(
         INPUT, "Columns of --regions: 4, 4-6, 4,7, 4+, header names, or none. Default: all, or a peak file's signal."
@@ -158,7 +163,9 @@ class Settings(BaseModel):
             items = re.split(r"[,\s]+", value.strip()) if isinstance(value, str) else value
             if not isinstance(items, list | tuple):
                 return (items,)
-            return field.default if items == ["both"] else tuple(sorted({str(item) for item in items} - {"", "none"}))
+            if info.field_name == "models" and items == ["both"]:
+                return field.default
+            return tuple(sorted({str(item) for item in items} - {"", "none"}))
         if (
             plain_type(field) is int
             and isinstance(value, str)
@@ -169,10 +176,13 @@ class Settings(BaseModel):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        from cislink.pipeline.setting_rules import check_together
-
-        check_together(self)
+        check_together(dict(self), self.changed, self.matrix_mode)
         return self
+
+    @property
+    def changed(self) -> list[str]:
+        """The settings that differ from their defaults."""
+        return [name for name, field in type(self).model_fields.items() if getattr(self, name) != field.default]
 
     @property
     def asks_for_analyses(self) -> bool:
@@ -204,15 +214,6 @@ def settings_from(values: Mapping[str, Any]) -> Settings:
             raise problem["ctx"]["error"] from None
         wanted = problem["msg"].replace("Input should", "it should")
         raise InputError(f"{option(str(problem['loc'][0]))} is '{problem['input']}', but {wanted}.") from None
-
-
-def setting_name(spelt: str) -> str:
-    """`top-peaks`, `topPeaks` and `Top_Peaks` are all `top_peaks`."""
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", spelt.strip().lstrip("-")).casefold()
-
-
-def option(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def as_typed(value: Any) -> str:

@@ -15,9 +15,9 @@ from cislink.pipeline.planning.expression import plan_expression
 from cislink.pipeline.planning.genes import check_intervals, chromosome_sizes, plan_genes
 from cislink.pipeline.planning.planner import PlannedSample, PlannedSet, Planner
 from cislink.pipeline.planning.sheet_samples import SheetSamples
-from cislink.pipeline.stages.signals import peak_assay
+from cislink.elements.signals import main_assay
 
-_ELEMENT_SETTINGS = ("top_peaks", "normalisation", "doubled_chromosomes", "macs_p_value", "macs_genome_size")
+_ELEMENT_SETTINGS = ("top_peaks", "normalisation", "doubled_chromosomes", "require_signal", "macs_p_value", "macs_genome_size")
 # From this many samples on, there is enough to do side by side without splitting them by chromosome.
 _MANY_SAMPLES = 8
 
@@ -83,7 +83,7 @@ def _check_assemblies(planner: Planner, planned: PlannedSet, headers: Mapping[st
 def _plan_matrix(planner: Planner, planned: PlannedSet, genes_task: str) -> str:
     first = planned.samples[0]
     args, files = plan_expression(planner, planned.samples, planned.genes)
-    args |= {"signals": {sample.name: sample.signals for sample in planned.samples}} | planner.values("group_column")
+    args |= {"signals": {sample.name: sample.signals for sample in planned.samples}} | planner.values("group_column", "merge_overlaps")
     files |= {"matrix": str(first.matrix), "cells": str(first.cells)} | planner.files("blocklist", "chrom_sizes")
     bigwigs, needs = _inputs(_sources(planned.samples))
     return planner.add("regions", planned.id, args, files | bigwigs, genes=[genes_task], **needs)
@@ -114,7 +114,7 @@ def _plan_peaks(planner: Planner, planned: PlannedSet) -> dict[str, list[str]]:
     samples = [sample for sample in planned.samples if not sample.peaks]
     for sample in samples:
         if bigwig := next(
-            (source["file"] for source in sample.signals[peak_assay(sample.signals)] if "file" in source), None
+            (source["file"] for source in sample.signals[main_assay(sample.signals)] if "file" in source), None
         ):
             raise InputError(
                 f"a bigWig holds no reads to call peaks from. Give the peaks of {sample.name} in the sheet.", bigwig
@@ -129,10 +129,10 @@ def _plan_peaks(planner: Planner, planned: PlannedSet) -> dict[str, list[str]]:
 
     tasks: dict[str, list[str]] = {}
     for batch in planner.batches(samples):
-        sources = {sample.folder: sample.signals[peak_assay(sample.signals)] for sample in batch}
+        sources = {sample.folder: sample.signals[main_assay(sample.signals)] for sample in batch}
         _, needs = _inputs(source for replicates in sources.values() for source in replicates)
         for label, selection in selections.items():
-            args = {"samples": sources} | selection | planner.values("macs_p_value", "macs_genome_size")
+            args = {"samples": sources} | selection | planner.values("macs_p_value", "macs_genome_size", "all_records")
             task = planner.add("peaks", f"{batch[0].folder}-{label}", args, planner.files("chrom_sizes"), **needs)
             for sample in batch:
                 tasks.setdefault(sample.name, []).append(task)

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from cislink.base.errors import InputError
-from cislink.elements.candidates import REACH, candidate_elements, count_peaks
+from cislink.elements.candidates import REACH, candidate_elements, count_peaks, peak_shares
 from cislink.elements.classes import promoters
-from cislink.elements.pooling import pool_summits
+from cislink.elements.pooling import SummitPool
 from cislink.elements.signals import Signals
 from cislink.genome.bed import read_bed
 from cislink.genome.chromosomes import require_shared, require_within
@@ -27,7 +27,7 @@ def choose_elements(job: Job, genes: pl.DataFrame) -> tuple[pl.DataFrame, dict[s
     samples = job.args["samples"]
     pooled = len(samples) > 1 and not any(sample["peak_file"] for sample in samples)
     tables: dict[str, pl.DataFrame] = {}
-    facts, skipped = {}, {}
+    pool, facts, skipped = SummitPool(2 * REACH), {}, {}
     for sample in samples:
         signals = signals_of(job, sample["signals"])
         _check_assembly(job, signals, genes)
@@ -37,13 +37,13 @@ def choose_elements(job: Job, genes: pl.DataFrame) -> tuple[pl.DataFrame, dict[s
             continue
         facts[sample["name"]] = {"peaks": peaks.n_unique(["chrom", "start", "end"])}
         if pooled:
-            tables = {"": pool_summits(pl.concat([*tables.values(), peaks]), 2 * REACH, job.args["top_peaks"])}
+            pool.add(peaks, pl.col("p_value"))
         else:
             tables[sample["peak_file"] or f"called for {sample['name']}"] = peaks
     if not facts:
         return _NO_ELEMENTS, facts, skipped
 
-    peaks = with_one_spelling(pl.concat(tables.values()))
+    peaks = pool.peaks(job.args["top_peaks"]) if pooled else with_one_spelling(pl.concat(tables.values()))
     try:
         return _candidates(job, peaks, np.ones(len(peaks)) if pooled else _counts(job, peaks), genes), facts, skipped
     except InputError as error:
@@ -78,12 +78,10 @@ def _check_assembly(job: Job, signals: Signals, genes: pl.DataFrame) -> None:
 
 
 def _counts(job: Job, peaks: pl.DataFrame) -> np.ndarray:
-    counts = np.zeros(len(peaks))
-    for sample in job.args["samples"]:
-        counts += count_peaks(
-            peaks, peak_replicates(signals_of(job, sample["signals"])), job.args["doubled_chromosomes"]
-        )
-    return counts
+    samples = (peak_replicates(signals_of(job, sample["signals"])) for sample in job.args["samples"])
+    if len(job.args["samples"]) == 1:
+        return count_peaks(peaks, next(samples), job.args["doubled_chromosomes"])
+    return peak_shares(peaks, samples, job.args["doubled_chromosomes"])
 
 
 def _candidates(job: Job, peaks: pl.DataFrame, counts: np.ndarray, genes: pl.DataFrame) -> pl.DataFrame:

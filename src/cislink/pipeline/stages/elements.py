@@ -14,7 +14,6 @@ from cislink.elements.normalisation import read_normalisation_reference
 from cislink.elements.regions import Regions
 from cislink.files.store import load_json, load_parquet
 from cislink.pipeline.stages.candidates import choose_elements
-from cislink.pipeline.stages.cell_groups import warn_if_shallow
 from cislink.pipeline.stages.expression import expressed_by_value, expression_values
 from cislink.pipeline.stages.folders import ELEMENT_SET, FACTS, GENES
 from cislink.pipeline.stages.signals import signals_of
@@ -31,7 +30,6 @@ def run(job: Job) -> None:
 
     depths = load_json(job.need("fragments") / FACTS) if "fragments" in job.needs else {}
     facts = {name: facts[name] | peak_facts[name] | depths.get(name, {}) for name in names}
-    warn_if_shallow(facts)
     regions = Regions(elements, names, of_elements.pop("activity"))
     of_genes |= {} if expression is None else {"expression": expression}
     ElementSet.save(job.out / ELEMENT_SET, regions, genes, facts, skipped, of_elements, of_genes)
@@ -50,7 +48,7 @@ def _measure(
         return np.full((len(samples), columns), np.nan, np.float32)
 
     in_abc, doubled = genes["in_abc"].to_numpy(), job.args["doubled_chromosomes"]
-    abc_genes = genes.filter(in_abc)
+    abc_genes, require_signal = genes.filter(in_abc), job.args["require_signal"]
     is_promoter = (classify(elements, abc_genes) == "promoter").to_numpy()
     reference = read_normalisation_reference(job.files["qnorm_reference"]) if "qnorm_reference" in job.files else None
     assays = sorted({assay for sample in samples for assay in sample["signals"]})
@@ -58,7 +56,7 @@ def _measure(
     of_genes, facts = {name: unknown(len(genes)) for name in ("promoter_activity", "expressed")}, {}
     for row, sample in enumerate(samples):
         signals = signals_of(job, sample["signals"])
-        activity = element_activity(elements, is_promoter, signals, reference, job.args["normalisation"], doubled)
+        activity = element_activity(elements, is_promoter, signals, reference, job.args["normalisation"], doubled, require_signal)
         of_elements["activity"][row] = activity.values
         reads = {}
         for assay, coverage in activity.coverage.items():
@@ -70,7 +68,7 @@ def _measure(
             of_elements[assay][row], total = coverage.rpkm, sum(signal.total for _, signal in signals[assay])
             reads[assay] = {"total": round(total), "in_elements": round(float(coverage.counts.sum() / total), 4)}
         values = np.full(len(genes), np.nan) if expression is None else expression[row].astype(float)
-        promoters = gene_activity(abc_genes, signals, values[in_abc], doubled)
+        promoters = gene_activity(abc_genes, signals, values[in_abc], doubled, require_signal)
         of_genes["expressed"][row] = expressed_by_value(values)
         of_genes["promoter_activity"][row, in_abc] = promoters.promoter_quantile
         of_genes["expressed"][row, in_abc] = promoters.expressed

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from cislink.elements.peaks import read_peaks
-from cislink.elements.signals import Signal, Signals, open_signal
+from cislink.elements.signals import Signal, Signals, main_assay, open_signal
 from cislink.files.store import load_parquet
 from cislink.genome.bed import read_chromosome_sizes
 from cislink.genome.chromosomes import alias
@@ -28,13 +28,8 @@ def signals_of(job: Job, sources: Sources) -> Signals:
     }
 
 
-def peak_assay(assays: Mapping[str, Any]) -> str:
-    """Peaks come from accessibility where there is any."""
-    return next(assay for assay in ("dnase", "atac", "h3k27ac") if assay in assays)
-
-
 def peak_replicates(signals: Signals) -> list[Signal]:
-    return [signal for _, signal in signals[peak_assay(signals)]]
+    return [signal for _, signal in signals[main_assay(signals)]]
 
 
 def peaks_of(job: Job, sample: Mapping[str, Any]) -> pl.DataFrame:
