@@ -68,12 +68,12 @@ def check_lists(shared, folder, genes, signals, method="rank", expression=None):
     elements, reference = read_bed(path), read_normalisation_reference(inputs / "qnorm_ref.K562.tsv")
     classes = classify(elements, genes)
     activity = element_activity(
-        elements, (classes == "promoter").to_numpy(), signals, reference, method, SEX_CHROMOSOMES
+        elements, (classes == "promoter").to_numpy(), signals, reference, method, SEX_CHROMOSOMES, require_signal=False
     )
     assert_same_table(enhancer_list(elements, classes, genes, activity), path, "name")
-    promoters = gene_activity(genes, signals, expression, SEX_CHROMOSOMES)
+    promoters = gene_activity(genes, signals, expression, SEX_CHROMOSOMES, require_signal=False)
     ubiquitous = read_gene_names(inputs / "ubiquitous_genes.txt").to_list()
-    table = gene_list(genes, promoters, measure(genes, signals, SEX_CHROMOSOMES), ubiquitous)
+    table = gene_list(genes, promoters, measure(genes, signals, SEX_CHROMOSOMES, False), ubiquitous)
     assert_same_table(table, folder / "GeneList.txt.gz", "name")
     return promoters
 

@@ -45,11 +45,11 @@ def test_planted_links_are_found_from_reads(results, simulated, model):
     assert len(set(planted[(truth["gene_id"][planted] == links["gene_id"][found]).to_numpy()])) > 0.97 * len(truth)
 
 
-def test_the_record_has_read_totals_and_the_calibrated_threshold(results):
+def test_the_record_has_read_totals_and_the_threshold(results):
     record = results.record("type1")
     assert record["facts"]["reads"]["atac"]["total"] == 80_000
     assert 0.7 < record["facts"]["reads"]["atac"]["in_elements"] < 0.95
-    assert (record["models"]["abc"]["threshold"], record["models"]["abc"]["threshold_origin"]) == (0.016, "calibrated")
+    assert record["models"]["abc"]["threshold"] == 0.016
     assert record["facts"]["normalisation"] == "quantile"
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from cislink.elements.classes import classify
 from cislink.elements.regions import Regions
 from cislink.files.store import load_json, load_parquet, map_array, save_arrays, save_json, save_parquet
+from cislink.genome.assemblies import Assembly
 from cislink.genome.intervals import chromosomes_of, renamed_like
 
 
@@ -25,6 +26,7 @@ class ElementSet:
     genes.parquet         the gene table, with chromosomes spelt as the elements spell them
     of_elements/*.npy     samples x elements: `activity`, and each assay's RPKM where reads were given
     of_genes/*.npy        samples x genes: `promoter_activity` and `expression`, where known
+    assembly.json         what the inputs say about their chromosomes
     samples.json          the samples in row order with facts about each, and those skipped with the reason
     """
 
@@ -42,6 +44,10 @@ class ElementSet:
     @cached_property
     def genes(self) -> pl.DataFrame:
         return load_parquet(self.folder / "genes.parquet")
+
+    @cached_property
+    def assembly(self) -> Assembly:
+        return Assembly.load(self.folder)
 
     def activity(self, sample: str) -> np.ndarray:
         return np.array(map_array(self.folder / "of_elements/activity.npy")[self._rows[sample]])
@@ -67,10 +73,13 @@ class ElementSet:
         skipped: Mapping[str, str] | None = None,
         signals: Mapping[str, np.ndarray] | None = None,
         gene_values: Mapping[str, np.ndarray] | None = None,
+        assembly: Assembly | None = None,
     ) -> None:
         save_arrays(folder / "of_elements", {"activity": regions.activity, **(signals or {})})
         save_arrays(folder / "of_genes", gene_values or {})
         for name, table in zip(("elements", "genes"), paired(regions.table, genes)):
             save_parquet(folder / f"{name}.parquet", table)
+        if assembly:
+            assembly.save(folder)
         samples = {sample: dict((facts or {}).get(sample, {})) for sample in regions.samples}
         save_json(folder / "samples.json", {"samples": samples, "skipped": dict(skipped or {})})

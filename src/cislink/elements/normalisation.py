@@ -8,12 +8,17 @@ import polars as pl
 
 from cislink.base.errors import InputError
 from cislink.elements.signals import ASSAYS, ranks
-from cislink.files.layout import named_layout
+from cislink.files.kinds import Column, TableKind, find_layout
 from cislink.files.tables import read_table
 
 Method = Literal["rank", "quantile", "none"]
 ELEMENTS_FOR_RANKS = 100_000
 GROUPS = {"promoter": True, "nonpromoter": False}
+_REFERENCE = TableKind(
+    "ABC's normalisation reference, with enh_class, quantile, rank, H3K27ac.RPM and DHS.RPM",
+    {"class": Column(("enh_class",)), "quantile": Column(("quantile",)), "rank": Column(("rank",))}
+    | {assay: Column((f"{name}.RPM", "DHS.RPM") if assay == "atac" else (f"{name}.RPM",)) for assay, name in ASSAYS.items()},
+)
 
 
 def choose_normalisation(setting: Method | Literal["auto"], elements: int) -> Method:
@@ -25,13 +30,14 @@ def choose_normalisation(setting: Method | Literal["auto"], elements: int) -> Me
 
 def read_normalisation_reference(path: Path) -> pl.DataFrame:
     """ABC's table, as `is_promoter`, `quantile`, `rank` and one column an assay. ATAC falls back on DNase."""
-    layout = named_layout(path, "enh_class", "quantile", "rank", "H3K27ac.RPM", "DHS.RPM")
+    layout = find_layout(path, _REFERENCE)
+    if not layout.roles:
+        raise InputError("the file is empty.", path)
     table = read_table(layout)
-    columns = {name: layout.require(name) for name in ("quantile", "rank")}
-    columns |= {assay: layout.require(f"{name}.RPM", "DHS.RPM") for assay, name in ASSAYS.items()}
-    classes = table.text(layout.require("enh_class")).str.to_lowercase()
-    table.refuse(~classes.is_in(["any", *GROUPS]), layout.require("enh_class"), "any, promoter or nonpromoter")
-    reference = pl.DataFrame({name: table.numbers(column, least=0) for name, column in columns.items()})
+    classes = table.text(layout.roles["class"]).str.to_lowercase()
+    table.refuse(~classes.is_in(["any", *GROUPS]), layout.roles["class"], "any, promoter or nonpromoter")
+    numeric = ("quantile", "rank", *ASSAYS)
+    reference = pl.DataFrame({name: table.numbers(layout.roles[name], least=0) for name in numeric})
     for group in GROUPS:
         if any(reference[axis].filter(classes == group).n_unique() < 2 for axis in ("quantile", "rank")):
             raise InputError(f"the class '{group}' needs at least two rows, with different ranks and quantiles.", path)

@@ -1,12 +1,27 @@
 """One set of summits for many samples, by iterative overlap removal (as ArchR does)."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 
 from cislink.base.jit import kernel
+from cislink.elements.peak_signal import PeakSignal
+from cislink.elements.signals import Signal
 from cislink.genome.intervals import chromosomes_of, origins, with_one_spelling
 
 _WAITING_ROWS = 2_000_000
+
+
+def pooling_strength(replicates: Iterable[Signal]) -> pl.Expr | None:
+    """How peaks from these files compare between samples. None if some are broad, and so have no summit to pool."""
+    summits = {signal.has_summits for signal in replicates if isinstance(signal, PeakSignal)}
+    if False in summits:
+        return None
+    if not summits:
+        return pl.col("p_value")
+    # Each peak caller has its own scale, so only ranks within a sample compare.
+    return -pl.col("signal").rank("average", descending=True)
 
 
 class SummitPool:

@@ -1,4 +1,4 @@
-"""Signal over intervals, from decoded reads or bigWig tracks."""
+"""Signal over intervals, from decoded reads, bigWig tracks or peak files."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from cislink.base.errors import InputError
+from cislink.elements.peak_signal import PEAKS_FILE, PeakSignal
 from cislink.elements.store import Reads
 from cislink.genome.chromosomes import alias
 
@@ -61,12 +62,25 @@ def mean_of_replicates(values: np.ndarray) -> np.ndarray:
 
 
 def open_signal(path: Path) -> Signal:
-    """A folder of decoded reads, or a bigWig file."""
+    """A folder of decoded reads or peaks, or a bigWig file."""
     if path.is_dir():
-        return Reads(path)
+        return PeakSignal(path) if (path / PEAKS_FILE).exists() else Reads(path)
     from cislink.elements.bigwig import BigWig
 
     return BigWig(path)
+
+
+def source_of(replicates: Sequence[Signal]) -> str:
+    """`reads`, `peaks`, or `bigwig` if any of the replicates is one."""
+    are_peaks = [isinstance(signal, PeakSignal) for signal in replicates]
+    if all(are_peaks):
+        return "peaks"
+    if any(are_peaks):
+        raise InputError(
+            "a sample has both a peak file and reads or a bigWig as files of one assay, and these are no replicates. "
+            "Move the peak file to the sheet's column 'peaks'."
+        )
+    return "reads" if all(isinstance(signal, Reads) for signal in replicates) else "bigwig"
 
 
 def count_replicates(

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from cislink.base.errors import InputError
+from cislink.elements.presets import reference_files
 from cislink.pipeline.request import REFERENCE, Request
 
 
@@ -28,14 +29,8 @@ def locate(location: str, downloads: Path, fallback: str | None = None) -> Path:
 
 def reference_paths(names: list[str], genome: str | None, folder: Path | None) -> dict[str, Path]:
     """ABC's reference files, by the name of the setting that each stands for."""
-    if not names:
-        return {}
-    from cislink.elements import presets
-
-    paths = presets.reference_files(genome, folder) if genome and names != ["qnorm_reference"] else {}
-    return {
-        name: presets.normalisation_reference(folder) if name == "qnorm_reference" else paths[name] for name in names
-    }
+    paths = reference_files(genome, folder) if genome and names else {}
+    return {name: paths[name] for name in names}
 
 
 def _download(address: str, downloads: Path) -> Path:

@@ -60,8 +60,6 @@ def make_request(settings: Settings, sheet: Path | None) -> Request:
     wanted = list(_PRESET_FILES) if settings.genome in GENOMES else []
     if wanted and has_reads and not settings.annotation:
         wanted.append("include_list")
-    if has_reads and settings.normalisation != "none":
-        wanted.append("qnorm_reference")
     return Request(settings, {name: REFERENCE + name for name in wanted} | files, rows, fallbacks)
 
 

@@ -27,7 +27,6 @@ _NEEDS = {
     "contact_resolution": ("contacts", "input"),
     "fasta": ("motifs", "input"),
     "only_expressed_genes": ("input", "expression"),
-    "reference_dir": ("genome", "input"),
     **dict.fromkeys(("cells", "group_column"), ("input", "matrix")),
     **dict.fromkeys((*_FOR_READS, "all_records", "atacseq_dir"), ("input",)),
     **dict.fromkeys(("motif_sites", "gc_content", "tf_mode", "tf_window", "tf_decay", "links"), ("motifs",)),

@@ -9,7 +9,7 @@ from cislink.base.errors import InputError
 from cislink.elements.normalisation import read_normalisation_reference
 from cislink.elements.peaks import read_peaks
 from cislink.genome.chromosomes import require_same_lengths, require_shared, require_within
-from cislink.genome.genes import gene_reach
+from cislink.genome.assemblies import assembly_of_genes
 from cislink.genome.intervals import extents
 from cislink.pipeline.planning.expression import plan_expression
 from cislink.pipeline.planning.genes import check_intervals, chromosome_sizes, plan_genes
@@ -59,24 +59,22 @@ def _set_of(planner: Planner, sample: PlannedSample, members: Mapping[str, list[
 
 
 def _check_assemblies(planner: Planner, planned: PlannedSet, headers: Mapping[str, dict[str, int]]) -> None:
-    """Every file that states chromosome lengths must agree with the others, with the genes and with given peaks."""
+    """What the files' headers show is checked before any is decoded."""
     locations = dict.fromkeys(source.get("location") for source in _sources(planned.samples))
-    stated = {
-        str(planner.paths[location]): headers[location] for location in locations if location and headers.get(location)
-    }
-    if sizes := chromosome_sizes(planner):
-        stated = {str(planner.path("chrom_sizes")): sizes} | stated
-    annotation = planner.paths[str(planned.samples[0].annotation)]
+    stated = {planner.paths[location]: headers[location] for location in locations if location and headers.get(location)}
+    if (path := planner.path("chrom_sizes")) is not None:
+        stated = {path: chromosome_sizes(planner)} | stated
+    annotation, settings = planner.paths[str(planned.samples[0].annotation)], planner.settings
+    assembly = assembly_of_genes(annotation, planned.genes, settings.genome, check=settings.check_assembly)
     for source, lengths in stated.items():
         require_shared(lengths, source, extents(planned.genes), annotation)
-        require_same_lengths(lengths, source, planned.lengths, planned.source)
-        require_within(gene_reach(planned.genes), annotation, lengths, source)
+        assembly.add_lengths(source, lengths)
         if not planned.lengths:
-            planned.lengths, planned.source = lengths, source
+            planned.lengths, planned.source = lengths, str(source)
     for location in dict.fromkeys(sample.peaks for sample in planned.samples if sample.peaks):
         reach = extents(read_peaks(path := planner.paths[location]))
         require_shared(reach, path, extents(planned.genes), annotation)
-        require_within(reach, path, planned.lengths, planned.source)
+        assembly.add_reach(path, reach)
     check_intervals(planner, planned.samples[0].include_list, planned.genes)
 
 
@@ -97,9 +95,7 @@ def _plan_elements(planner: Planner, planned: PlannedSet, genes_task: str) -> st
         | {"peak_file": sample.peaks, "peak_tasks": peak_tasks.get(sample.name, [])}
         for sample in planned.samples
     ]
-    args |= {"lengths": planned.lengths, "length_source": planned.source.rpartition("/")[2]} | planner.values(
-        *_ELEMENT_SETTINGS
-    )
+    args |= planner.values(*_ELEMENT_SETTINGS)
     bigwigs, needs = _inputs(_sources(planned.samples))
     files |= bigwigs | {sample.peaks: sample.peaks for sample in planned.samples if sample.peaks}
     files |= planner.files("blocklist", "chrom_sizes", "qnorm_reference")

@@ -1,6 +1,6 @@
 """The candidate elements of one sample, or of several that share them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,43 +9,49 @@ import polars as pl
 from cislink.base.errors import InputError
 from cislink.elements.candidates import REACH, candidate_elements, count_peaks, peak_shares
 from cislink.elements.classes import promoters
-from cislink.elements.pooling import SummitPool
+from cislink.elements.pooling import SummitPool, pooling_strength
 from cislink.elements.signals import Signals
+from cislink.elements.signal_checks import add_signals, stated_lengths
+from cislink.genome.assemblies import Assembly
 from cislink.genome.bed import read_bed
 from cislink.genome.chromosomes import require_shared, require_within
 from cislink.genome.intervals import extents, with_one_spelling
 from cislink.pipeline.stages.signals import listed_lengths, peak_replicates, peaks_of, signals_of
 from cislink.pipeline.task import Job
 
-# Shifted or soft-clipped reads can reach a little past a chromosome's end.
-_OVERHANG = 1000
 _NO_ELEMENTS = pl.DataFrame(schema={"chrom": pl.String, "start": pl.Int64, "end": pl.Int64})
 
 
-def choose_elements(job: Job, genes: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, dict[str, Any]], dict[str, str]]:
+def choose_elements(
+    job: Job, genes: pl.DataFrame, assembly: Assembly
+) -> tuple[pl.DataFrame, dict[str, dict[str, Any]], dict[str, str]]:
     """The elements, each sample's number of peaks, and the cell groups that are skipped, with the reason."""
-    samples = job.args["samples"]
-    pooled = len(samples) > 1 and not any(sample["peak_file"] for sample in samples)
+    samples, strength = job.args["samples"], None
+    if len(samples) > 1 and not any(sample["peak_file"] for sample in samples):
+        strength = pooling_strength(own for signals in _signals(job) for own in peak_replicates(signals))
     tables: dict[str, pl.DataFrame] = {}
     pool, facts, skipped = SummitPool(2 * REACH), {}, {}
-    for sample in samples:
-        signals = signals_of(job, sample["signals"])
-        _check_assembly(job, signals, genes)
-        peaks = tables[sample["peak_file"]] if sample["peak_file"] in tables else peaks_of(job, sample)
+    for sample, signals in zip(samples, _signals(job)):
+        add_signals(assembly, signals, genes)
+        peaks = tables[sample["peak_file"]] if sample["peak_file"] in tables else _peaks(job, sample, genes, assembly)
         if reason := _reason_to_skip(job, sample, signals, peaks):
             skipped[sample["name"]] = reason
             continue
         facts[sample["name"]] = {"peaks": peaks.n_unique(["chrom", "start", "end"])}
-        if pooled:
-            pool.add(peaks, pl.col("p_value"))
-        else:
+        if strength is None:
             tables[sample["peak_file"] or f"called for {sample['name']}"] = peaks
+        else:
+            pool.add(peaks, strength)
     if not facts:
         return _NO_ELEMENTS, facts, skipped
 
-    peaks = pool.peaks(job.args["top_peaks"]) if pooled else with_one_spelling(pl.concat(tables.values()))
+    peaks = with_one_spelling(pl.concat(tables.values())) if tables else pool.peaks(job.args["top_peaks"])
+    counts = _counts(job, peaks) if tables else np.ones(len(peaks))
+    if any(sample["is_group"] for sample in samples):
+        around = peaks.select("chrom", start=(pl.col("start") - REACH).clip(0), end=pl.col("end") + REACH)
+        assembly.require_promoters("The cells' fragments", peaks if tables else around, genes)
     try:
-        return _candidates(job, peaks, np.ones(len(peaks)) if pooled else _counts(job, peaks), genes), facts, skipped
+        return _candidates(job, peaks, counts, genes), facts, skipped
     except InputError as error:
         if len(samples) == 1 and samples[0]["is_group"]:
             return _NO_ELEMENTS, {}, {samples[0]["name"]: str(error).partition(". ")[0]}
@@ -68,17 +74,22 @@ def _reason_to_skip(job: Job, sample: Mapping[str, Any], signals: Signals, peaks
     return None
 
 
-def _check_assembly(job: Job, signals: Signals, genes: pl.DataFrame) -> None:
-    """Files without a header show their chromosomes only once they are decoded."""
-    for label, signal in (replicate for replicates in signals.values() for replicate in replicates):
-        if signal.extents:
-            require_shared(signal.extents, label, extents(genes), "the annotation")
-            reach = {chrom: extent - _OVERHANG for chrom, extent in signal.extents.items()}
-            require_within(reach, label, job.args["lengths"], job.args["length_source"])
+def _signals(job: Job) -> Iterator[Signals]:
+    """One sample at a time, since each holds files open."""
+    return (signals_of(job, sample["signals"]) for sample in job.args["samples"])
+
+
+def _peaks(job: Job, sample: Mapping[str, Any], genes: pl.DataFrame, assembly: Assembly) -> pl.DataFrame:
+    peaks, path = peaks_of(job, sample), job.files.get(sample["peak_file"])
+    if path:
+        assembly.add_reach(path, extents(peaks))
+    if len(peaks) and (path or not sample["is_group"]):
+        assembly.require_promoters(path or f"The sample {sample['name']}", peaks, genes)
+    return peaks
 
 
 def _counts(job: Job, peaks: pl.DataFrame) -> np.ndarray:
-    samples = (peak_replicates(signals_of(job, sample["signals"])) for sample in job.args["samples"])
+    samples = map(peak_replicates, _signals(job))
     if len(job.args["samples"]) == 1:
         return count_peaks(peaks, next(samples), job.args["doubled_chromosomes"])
     return peak_shares(peaks, samples, job.args["doubled_chromosomes"])
@@ -90,5 +101,5 @@ def _candidates(job: Job, peaks: pl.DataFrame, counts: np.ndarray, genes: pl.Dat
     )
     blocklist = read_bed(job.files["blocklist"]) if "blocklist" in job.files else None
     return candidate_elements(
-        peaks, counts, include, blocklist, listed_lengths(job) or job.args["lengths"], job.args["top_peaks"]
+        peaks, counts, include, blocklist, listed_lengths(job) or stated_lengths(_signals(job)), job.args["top_peaks"]
     )

@@ -12,17 +12,20 @@ from cislink.elements.classes import classify
 from cislink.elements.element_set import ElementSet
 from cislink.elements.normalisation import read_normalisation_reference
 from cislink.elements.regions import Regions
+from cislink.elements.signal_checks import signal_facts
+from cislink.genome.assemblies import Assembly
 from cislink.files.store import load_json, load_parquet
 from cislink.pipeline.stages.candidates import choose_elements
 from cislink.pipeline.stages.expression import expressed_by_value, expression_values
 from cislink.pipeline.stages.folders import ELEMENT_SET, FACTS, GENES
-from cislink.pipeline.stages.signals import signals_of
+from cislink.pipeline.stages.signals import reference_of, signals_of
 from cislink.pipeline.task import Job
 
 
 def run(job: Job) -> None:
     genes = load_parquet(job.need("genes") / GENES)
-    elements, peak_facts, skipped = choose_elements(job, genes)
+    assembly = Assembly.load(job.need("genes"))
+    elements, peak_facts, skipped = choose_elements(job, genes, assembly)
     samples = [sample for sample in job.args["samples"] if sample["name"] not in skipped]
     names = [sample["name"] for sample in samples]
     expression = expression_values(job, names, genes)
@@ -32,7 +35,7 @@ def run(job: Job) -> None:
     facts = {name: facts[name] | peak_facts[name] | depths.get(name, {}) for name in names}
     regions = Regions(elements, names, of_elements.pop("activity"))
     of_genes |= {} if expression is None else {"expression": expression}
-    ElementSet.save(job.out / ELEMENT_SET, regions, genes, facts, skipped, of_elements, of_genes)
+    ElementSet.save(job.out / ELEMENT_SET, regions, genes, facts, skipped, of_elements, of_genes, assembly)
 
 
 def _measure(
@@ -50,7 +53,7 @@ def _measure(
     in_abc, doubled = genes["in_abc"].to_numpy(), job.args["doubled_chromosomes"]
     abc_genes, require_signal = genes.filter(in_abc), job.args["require_signal"]
     is_promoter = (classify(elements, abc_genes) == "promoter").to_numpy()
-    reference = read_normalisation_reference(job.files["qnorm_reference"]) if "qnorm_reference" in job.files else None
+    reference = reference_of(job)
     assays = sorted({assay for sample in samples for assay in sample["signals"]})
     of_elements = {name: unknown(len(elements)) for name in ("activity", *assays)}
     of_genes, facts = {name: unknown(len(genes)) for name in ("promoter_activity", "expressed")}, {}
@@ -58,19 +61,12 @@ def _measure(
         signals = signals_of(job, sample["signals"])
         activity = element_activity(elements, is_promoter, signals, reference, job.args["normalisation"], doubled, require_signal)
         of_elements["activity"][row] = activity.values
-        reads = {}
         for assay, coverage in activity.coverage.items():
-            if not coverage.counts.any():
-                labels = ", ".join(coverage.labels)
-                raise InputError(
-                    f"{labels} has no signal in any element of {sample['name']}. Check that it is the right file."
-                )
-            of_elements[assay][row], total = coverage.rpkm, sum(signal.total for _, signal in signals[assay])
-            reads[assay] = {"total": round(total), "in_elements": round(float(coverage.counts.sum() / total), 4)}
+            of_elements[assay][row] = coverage.rpkm
         values = np.full(len(genes), np.nan) if expression is None else expression[row].astype(float)
         promoters = gene_activity(abc_genes, signals, values[in_abc], doubled, require_signal)
         of_genes["expressed"][row] = expressed_by_value(values)
         of_genes["promoter_activity"][row, in_abc] = promoters.promoter_quantile
         of_genes["expressed"][row, in_abc] = promoters.expressed
-        facts[sample["name"]] = {"normalisation": activity.normalisation, "reads": reads}
+        facts[sample["name"]] = signal_facts(sample["name"], elements, signals, activity)
     return of_elements, of_genes, facts

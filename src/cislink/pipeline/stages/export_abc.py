@@ -7,6 +7,7 @@ from typing import cast
 import polars as pl
 
 from cislink.elements.normalisation import read_normalisation_reference
+from cislink.elements.signal_checks import stated_lengths
 from cislink.elements.signals import Signals, main_assay
 from cislink.files.tsv import write_tsv
 from cislink.interop.abc_lists import Lists, lists_from_activity, lists_from_reads, write_neighborhoods
@@ -15,7 +16,7 @@ from cislink.interop.abc_peaks import write_peak_counts, write_peaks
 from cislink.interop.abc_predictions import file_tag, write_predictions
 from cislink.links.models import Abc
 from cislink.pipeline.stages.cohorts import cohort_of, samples_of
-from cislink.pipeline.stages.signals import listed_lengths, peaks_of, signals_of
+from cislink.pipeline.stages.signals import listed_lengths, peaks_of, reference_of, signals_of
 from cislink.pipeline.task import Job
 from cislink.report.figures.abc_qc import abc_qc_figure
 from cislink.report.figures.style import save_figure
@@ -40,14 +41,14 @@ def run(job: Job) -> None:
 def _from_reads(job: Job, sample: Sample, folder: Path) -> tuple[Lists, pl.DataFrame]:
     origin = job.args["from_reads"]
     signals = signals_of(job, origin["samples"][0]["signals"])
-    reference = read_normalisation_reference(job.files["qnorm_reference"]) if "qnorm_reference" in job.files else None
+    reference = reference_of(job)
     lists = lists_from_reads(sample, signals, reference, origin["normalisation"], origin["doubled_chromosomes"], origin["require_signal"])
     return lists, _write_peaks(job, folder / "Peaks", signals, sample.cohort.landscape.elements)
 
 
 def _write_peaks(job: Job, folder: Path, signals: Signals, elements: pl.DataFrame) -> pl.DataFrame:
     origin, assay = job.args["from_reads"], main_assay(signals)
-    peaks = write_peaks(folder, peaks_of(job, origin["samples"][0]), listed_lengths(job) or origin["lengths"], elements)
+    peaks = write_peaks(folder, peaks_of(job, origin["samples"][0]), listed_lengths(job) or stated_lengths([signals]), elements)
     write_peak_counts(folder, peaks, {assay: signals[assay]}, origin["doubled_chromosomes"])
     write_values(folder / "params.txt", {name: origin[name] for name in _PEAK_SETTINGS})
     return peaks

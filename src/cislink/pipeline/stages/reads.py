@@ -1,9 +1,9 @@
-"""One read file, decoded once into sorted positions."""
+"""One file of reads or of peaks with signal, decoded once."""
 
-from cislink.elements.read_files import decode_reads
+from cislink.elements.signal_files import decode_signal
 from cislink.pipeline.stages.folders import READS
 from cislink.pipeline.task import Job
 
 
 def run(job: Job) -> None:
-    decode_reads(job.files["reads"], job.out / READS, job.args["assay"], job.args["all_records"], job.threads)
+    decode_signal(job.files["reads"], job.out / READS, job.args["assay"], job.args["all_records"], job.threads)

@@ -6,6 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from cislink.elements.normalisation import read_normalisation_reference
+from cislink.elements.presets import NORMALISATION_CURVE
 from cislink.elements.peaks import read_peaks
 from cislink.elements.signals import Signal, Signals, main_assay, open_signal
 from cislink.files.store import load_parquet
@@ -44,6 +46,5 @@ def listed_lengths(job: Job) -> dict[str, int]:
     return read_chromosome_sizes(job.files["chrom_sizes"]) if "chrom_sizes" in job.files else {}
 
 
-def chromosomes_with_reads(replicates: list[Signal]) -> list[str]:
-    """Spelt as in the first replicate that has each."""
-    return list({alias(chrom): chrom for signal in reversed(replicates) for chrom in signal.extents}.values())
+def reference_of(job: Job) -> pl.DataFrame:
+    return read_normalisation_reference(job.files.get("qnorm_reference", NORMALISATION_CURVE))

@@ -1,0 +1,51 @@
+"""A sample's files, be they reads or peaks with signal: decoding them, and getting the sample's peaks from them."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from cislink.base.errors import InputError
+from cislink.elements.peak_signal import PeakSignal, decode_peaks
+from cislink.elements.peaks import call_peaks, has_peak_signal
+from cislink.elements.read_files import decode_reads
+from cislink.elements.signals import Signal, source_of
+from cislink.elements.store import Reads
+from cislink.genome.chromosomes import alias, in_order
+from cislink.genome.intervals import renamed_like
+
+
+def decode_signal(path: Path, folder: Path, assay: str, all_records: bool = False, threads: int = 1) -> None:
+    """Decode a file into a folder that `open_signal` opens."""
+    if has_peak_signal(path):
+        decode_peaks(path, folder)
+    else:
+        decode_reads(path, folder, assay, all_records, threads)
+
+
+def chromosomes_with_signal(replicates: Sequence[Signal]) -> list[str]:
+    """Each under one of the replicates' spellings."""
+    names = in_order(chrom for signal in replicates for chrom in signal.extents)
+    return list({alias(chrom): chrom for chrom in names}.values())
+
+
+def sample_peaks(
+    replicates: Sequence[Signal],
+    chromosomes: Sequence[str],
+    genome_size: float | None,
+    p_value: float,
+    lengths: Mapping[str, int],
+    as_listed: bool = False,
+) -> pl.DataFrame:
+    """The peaks on these chromosomes: those of the peak files, or called from the reads.
+
+    MACS takes the read length from the first file. Unless `as_listed`, that is the one with the longest reads.
+    """
+    if source_of(replicates) == "bigwig":
+        raise InputError("a bigWig holds no reads to call peaks from. Give the sample's peaks in the sheet.")
+    if tables := [renamed_like(own.peaks, chromosomes) for own in replicates if isinstance(own, PeakSignal)]:
+        return pl.concat(tables).filter(pl.col("chrom").is_in(chromosomes))
+    reads = [own for own in replicates if isinstance(own, Reads)]
+    if not as_listed:
+        reads.sort(key=lambda own: own.tag_size, reverse=True)
+    return call_peaks(reads, chromosomes, genome_size, p_value, lengths)
