@@ -28,7 +28,9 @@ def enhancer_list(
         pl.format("{}|{}:{}-{}", "class", "chr", "start", "end").alias("name"),
         *(column for assay in activity.coverage for column in _normalised(assay, activity, classes)),
         activity_base=activity.values,
-        activity_base_no_qnorm=combined({assay: own.rpm for assay, own in activity.coverage.items()}, activity.coverage),
+        activity_base_no_qnorm=combined(
+            {assay: own.rpm for assay, own in activity.coverage.items()}, activity.coverage
+        ),
     )
 
 

@@ -17,7 +17,10 @@ GROUPS = {"promoter": True, "nonpromoter": False}
 _REFERENCE = TableKind(
     "ABC's normalisation reference, with enh_class, quantile, rank, H3K27ac.RPM and DHS.RPM",
     {"class": Column(("enh_class",)), "quantile": Column(("quantile",)), "rank": Column(("rank",))}
-    | {assay: Column((f"{name}.RPM", "DHS.RPM") if assay == "atac" else (f"{name}.RPM",)) for assay, name in ASSAYS.items()},
+    | {
+        assay: Column((f"{name}.RPM", "DHS.RPM") if assay == "atac" else (f"{name}.RPM",))
+        for assay, name in ASSAYS.items()
+    },
 )
 
 

@@ -95,7 +95,9 @@ def count_replicates(
     return counts
 
 
-def measure(intervals: pl.DataFrame, signals: Signals, doubled: Collection[str] = (), require_signal: bool = True) -> dict[str, Coverage]:
+def measure(
+    intervals: pl.DataFrame, signals: Signals, doubled: Collection[str] = (), require_signal: bool = True
+) -> dict[str, Coverage]:
     """The coverage of each assay that has files. Without `require_signal`, every interval counts as measured."""
     if signals.get("dnase") and signals.get("atac"):
         raise InputError("a sample has both DNase and ATAC files. Keep one assay, or make two samples of them.")

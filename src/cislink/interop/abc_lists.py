@@ -37,7 +37,12 @@ class Lists:
 
 
 def lists_from_reads(
-    sample: Sample, signals: Signals, reference: pl.DataFrame | None, normalisation: Method | Literal["auto"], doubled: Collection[str], require_signal: bool
+    sample: Sample,
+    signals: Signals,
+    reference: pl.DataFrame | None,
+    normalisation: Method | Literal["auto"],
+    doubled: Collection[str],
+    require_signal: bool,
 ) -> Lists:
     """The results keep no counts of single files, so these are counted again."""
     elements, genes = sample.cohort.landscape.elements, _abc_genes(sample)

@@ -1,5 +1,6 @@
 """Finding, or fetching, the files that `cislink run` was pointed to."""
 
+import posixpath
 from pathlib import Path
 
 from cislink.base.errors import InputError
@@ -25,6 +26,13 @@ def locate(location: str, downloads: Path, fallback: str | None = None) -> Path:
         return _download(location, downloads)
     path = Path(location.removeprefix("file://")).expanduser()
     return Path(fallback) if fallback and not path.exists() and Path(fallback).exists() else path
+
+
+def identities(location: str, path: Path) -> set[object]:
+    """Two locations that share any of these are one file. Nextflow stages copies, so the text counts as well."""
+    status = path.stat()
+    plain = location.removeprefix("file://")
+    return {plain if "://" in plain else posixpath.normpath(plain), (status.st_dev, status.st_ino or path.resolve())}
 
 
 def reference_paths(names: list[str], genome: str | None, folder: Path | None) -> dict[str, Path]:

@@ -38,7 +38,9 @@ class Settings(BaseModel):
         extra="forbid", frozen=True, defer_build=True, coerce_numbers_to_str=True, allow_inf_nan=False
     )
 
-    input: str | None = _file(INPUT, "Sample sheet with the columns sample, assay and file; or ABC's or nf-core/atacseq's.")
+    input: str | None = _file(
+        INPUT, "Sample sheet with the columns sample, assay and file; or ABC's or nf-core/atacseq's."
+    )
     atacseq_dir: str | None = _setting(
         INPUT, "The results of nf-core/atacseq, if --input is that pipeline's sample sheet.", kind="folder"
     )
@@ -57,7 +59,9 @@ class Settings(BaseModel):
     genome: Literal["hg38", "hg19", "mm10", "mm39"] | None = _setting(
         GENOME, "The assembly. The human ones bring ABC's genes and blocklist; for mouse, add --annotation."
     )
-    check_assembly: bool = _setting(GENOME, "Refuse elements that miss the genes' promoters as if from another assembly.", True)
+    check_assembly: bool = _setting(
+        GENOME, "Refuse elements that miss the genes' promoters as if from another assembly.", True
+    )
     annotation: str | None = _file(GENOME, "Genes as GTF, GFF3 or ABC's gene BED.")
     fasta: str | None = _file(GENOME, "Genome sequence, for gene-TF matrices. CRAM files need none.")
     chrom_sizes: str | None = _file(GENOME, "The chromosomes to use, with their lengths; two columns or a .fai.")

@@ -6,7 +6,9 @@ from typing import Any
 
 from cislink.base.errors import InputError, did_you_mean
 from cislink.elements.read_files import check_read_file
+from cislink.elements.signal_files import has_peak_signal
 from cislink.files.names import safe_names
+from cislink.pipeline.locations import identities
 from cislink.pipeline.planning.planner import PlannedSample, Planner
 from cislink.pipeline.sheet import Row
 
@@ -21,6 +23,7 @@ class SheetSamples:
         self.planner, self.lengths = planner, dict[str, dict[str, int]]()
         self._samples: dict[str, PlannedSample] = {}
         self._decoded: dict[tuple[str, str], dict[str, Any]] = {}
+        self._listed: dict[tuple[object, ...], Row] = {}
         rows = planner.request.rows
         cell_rows = [row for row in rows if self._cells(row)]
         stands_for = self._add_groups(cell_rows)
@@ -76,7 +79,8 @@ class SheetSamples:
     def _split_fragments(self, rows: Sequence[Row]) -> None:
         groups = [sample for sample in self.samples if sample.cells and not sample.matrix]
         if groups:
-            self._refuse_repeats(rows)
+            for row in rows:
+                self._list_once(row, "cells")
             files = {f"fragments {at}": row.files["file"] for at, row in enumerate(rows)}
             files |= {f"cells {at}": str(self._cells(row)) for at, row in enumerate(rows)}
             args = {"files": len(rows), "folders": {group.name: group.folder for group in groups}}
@@ -84,12 +88,13 @@ class SheetSamples:
             for group in groups:
                 group.signals["atac"] = [{"label": "fragments", "task": task, "folder": group.folder}]
 
-    def _refuse_repeats(self, rows: Sequence[Row]) -> None:
-        seen = set()
-        for row in rows:
-            if row.files["file"] in seen:
-                raise self._error("this file is listed twice, so its fragments would count twice. List it once.", row)
-            seen.add(row.files["file"])
+    def _list_once(self, row: Row, *use: str) -> None:
+        location = row.files["file"]
+        for identity in identities(location, self.planner.paths[location]):
+            first = self._listed.setdefault((*use, identity), row)
+            if first is not row:
+                problem = f"this file is listed twice, also as {first.files['file']} on line {first.line}."
+                raise self._error(f"{problem} It would count twice, so list it once.", row)
 
     def _apply(self, row: Row, sample: PlannedSample, general: bool, is_source: bool) -> None:
         values = {name: row.files.get(name) for name in _PER_SAMPLE} | {"contact_resolution": row.contact_resolution}
@@ -104,10 +109,8 @@ class SheetSamples:
             assay = "atac" if row.assay == "fragments" else row.assay
             if sample.cells and assay != "h3k27ac":
                 raise self._error(f"'{row.sample}' names cell groups, which take only h3k27ac as a further assay.", row)
-            source = self._decode(row, row.assay)
-            if source in sample.signals.get(assay, ()):
-                raise self._error(f"this file is listed twice for {sample.name}. List it once.", row)
-            sample.signals.setdefault(assay, []).append(source)
+            self._list_once(row, sample.name, assay)
+            sample.signals.setdefault(assay, []).append(self._decode(row, row.assay))
             if {"dnase", "atac"} <= sample.signals.keys():
                 raise self._error(f"{sample.name} has both DNase and ATAC. Keep one, or make two samples of them.", row)
 
@@ -129,10 +132,11 @@ class SheetSamples:
             check_fragments(path, labelled=False)
             name, args = planner.unused_name("fragments", location), {"files": 1, "folders": {}}
             return {"task": planner.add("fragments", name, args, {"fragments 0": location}), "folder": ""}
-        file = check_read_file(path)
-        self.lengths[location] = file.lengths
-        if file.kind == "bigwig":
-            return {"file": location}
+        if not has_peak_signal(path):
+            file = check_read_file(path)
+            self.lengths[location] = file.lengths
+            if file.kind == "bigwig":
+                return {"file": location}
         args = {"assay": assay} | planner.values("all_records")
         return {
             "task": planner.add("reads", planner.unused_name("reads", location), args, {"reads": location}),

@@ -8,16 +8,23 @@ import polars as pl
 from cislink.base.errors import InputError
 from cislink.elements.normalisation import read_normalisation_reference
 from cislink.elements.peaks import read_peaks
-from cislink.genome.chromosomes import require_same_lengths, require_shared, require_within
+from cislink.elements.signals import main_assay
 from cislink.genome.assemblies import assembly_of_genes
+from cislink.genome.chromosomes import require_shared
 from cislink.genome.intervals import extents
 from cislink.pipeline.planning.expression import plan_expression
 from cislink.pipeline.planning.genes import check_intervals, chromosome_sizes, plan_genes
 from cislink.pipeline.planning.planner import PlannedSample, PlannedSet, Planner
 from cislink.pipeline.planning.sheet_samples import SheetSamples
-from cislink.elements.signals import main_assay
 
-_ELEMENT_SETTINGS = ("top_peaks", "normalisation", "doubled_chromosomes", "require_signal", "macs_p_value", "macs_genome_size")
+_ELEMENT_SETTINGS = (
+    "top_peaks",
+    "normalisation",
+    "doubled_chromosomes",
+    "require_signal",
+    "macs_p_value",
+    "macs_genome_size",
+)
 # From this many samples on, there is enough to do side by side without splitting them by chromosome.
 _MANY_SAMPLES = 8
 
@@ -61,7 +68,9 @@ def _set_of(planner: Planner, sample: PlannedSample, members: Mapping[str, list[
 def _check_assemblies(planner: Planner, planned: PlannedSet, headers: Mapping[str, dict[str, int]]) -> None:
     """What the files' headers show is checked before any is decoded."""
     locations = dict.fromkeys(source.get("location") for source in _sources(planned.samples))
-    stated = {planner.paths[location]: headers[location] for location in locations if location and headers.get(location)}
+    stated = {
+        planner.paths[location]: headers[location] for location in locations if location and headers.get(location)
+    }
     if (path := planner.path("chrom_sizes")) is not None:
         stated = {path: chromosome_sizes(planner)} | stated
     annotation, settings = planner.paths[str(planned.samples[0].annotation)], planner.settings
@@ -81,7 +90,9 @@ def _check_assemblies(planner: Planner, planned: PlannedSet, headers: Mapping[st
 def _plan_matrix(planner: Planner, planned: PlannedSet, genes_task: str) -> str:
     first = planned.samples[0]
     args, files = plan_expression(planner, planned.samples, planned.genes)
-    args |= {"signals": {sample.name: sample.signals for sample in planned.samples}} | planner.values("group_column", "merge_overlaps")
+    args |= {"signals": {sample.name: sample.signals for sample in planned.samples}} | planner.values(
+        "group_column", "merge_overlaps"
+    )
     files |= {"matrix": str(first.matrix), "cells": str(first.cells)} | planner.files("blocklist", "chrom_sizes")
     bigwigs, needs = _inputs(_sources(planned.samples))
     return planner.add("regions", planned.id, args, files | bigwigs, genes=[genes_task], **needs)

@@ -10,11 +10,10 @@ from cislink.base.errors import InputError
 from cislink.elements.candidates import REACH, candidate_elements, count_peaks, peak_shares
 from cislink.elements.classes import promoters
 from cislink.elements.pooling import SummitPool, pooling_strength
-from cislink.elements.signals import Signals
 from cislink.elements.signal_checks import add_signals, stated_lengths
+from cislink.elements.signals import Signals
 from cislink.genome.assemblies import Assembly
 from cislink.genome.bed import read_bed
-from cislink.genome.chromosomes import require_shared, require_within
 from cislink.genome.intervals import extents, with_one_spelling
 from cislink.pipeline.stages.signals import listed_lengths, peak_replicates, peaks_of, signals_of
 from cislink.pipeline.task import Job

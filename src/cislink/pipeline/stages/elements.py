@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cislink.base.errors import InputError
 from cislink.elements.activity import element_activity, gene_activity
 from cislink.elements.classes import classify
 from cislink.elements.element_set import ElementSet
-from cislink.elements.normalisation import read_normalisation_reference
 from cislink.elements.regions import Regions
 from cislink.elements.signal_checks import signal_facts
-from cislink.genome.assemblies import Assembly
 from cislink.files.store import load_json, load_parquet
+from cislink.genome.assemblies import Assembly
 from cislink.pipeline.stages.candidates import choose_elements
 from cislink.pipeline.stages.expression import expressed_by_value, expression_values
 from cislink.pipeline.stages.folders import ELEMENT_SET, FACTS, GENES
@@ -59,7 +57,9 @@ def _measure(
     of_genes, facts = {name: unknown(len(genes)) for name in ("promoter_activity", "expressed")}, {}
     for row, sample in enumerate(samples):
         signals = signals_of(job, sample["signals"])
-        activity = element_activity(elements, is_promoter, signals, reference, job.args["normalisation"], doubled, require_signal)
+        activity = element_activity(
+            elements, is_promoter, signals, reference, job.args["normalisation"], doubled, require_signal
+        )
         of_elements["activity"][row] = activity.values
         for assay, coverage in activity.coverage.items():
             of_elements[assay][row] = coverage.rpkm

@@ -6,7 +6,6 @@ from typing import cast
 
 import polars as pl
 
-from cislink.elements.normalisation import read_normalisation_reference
 from cislink.elements.signal_checks import stated_lengths
 from cislink.elements.signals import Signals, main_assay
 from cislink.files.tsv import write_tsv
@@ -42,13 +41,17 @@ def _from_reads(job: Job, sample: Sample, folder: Path) -> tuple[Lists, pl.DataF
     origin = job.args["from_reads"]
     signals = signals_of(job, origin["samples"][0]["signals"])
     reference = reference_of(job)
-    lists = lists_from_reads(sample, signals, reference, origin["normalisation"], origin["doubled_chromosomes"], origin["require_signal"])
+    lists = lists_from_reads(
+        sample, signals, reference, origin["normalisation"], origin["doubled_chromosomes"], origin["require_signal"]
+    )
     return lists, _write_peaks(job, folder / "Peaks", signals, sample.cohort.landscape.elements)
 
 
 def _write_peaks(job: Job, folder: Path, signals: Signals, elements: pl.DataFrame) -> pl.DataFrame:
     origin, assay = job.args["from_reads"], main_assay(signals)
-    peaks = write_peaks(folder, peaks_of(job, origin["samples"][0]), listed_lengths(job) or stated_lengths([signals]), elements)
+    peaks = write_peaks(
+        folder, peaks_of(job, origin["samples"][0]), listed_lengths(job) or stated_lengths([signals]), elements
+    )
     write_peak_counts(folder, peaks, {assay: signals[assay]}, origin["doubled_chromosomes"])
     write_values(folder / "params.txt", {name: origin[name] for name in _PEAK_SETTINGS})
     return peaks

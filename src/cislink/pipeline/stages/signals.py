@@ -7,12 +7,11 @@ from typing import Any
 import polars as pl
 
 from cislink.elements.normalisation import read_normalisation_reference
-from cislink.elements.presets import NORMALISATION_CURVE
 from cislink.elements.peaks import read_peaks
+from cislink.elements.presets import NORMALISATION_CURVE
 from cislink.elements.signals import Signal, Signals, main_assay, open_signal
 from cislink.files.store import load_parquet
 from cislink.genome.bed import read_chromosome_sizes
-from cislink.genome.chromosomes import alias
 from cislink.pipeline.stages.folders import PEAKS, READS
 from cislink.pipeline.task import Job
 
