@@ -16,7 +16,8 @@ from cislink.contacts.fit import chosen_chromosomes, chromosome_wise, fit_power_
 from cislink.contacts.folders import require_empty, write_folder
 from cislink.contacts.powerlaw import PowerLaw
 from cislink.contacts.source import ContactSource
-from cislink.genome.chromosomes import require_same_lengths, require_shared
+from cislink.genome.assemblies import Assembly
+from cislink.genome.chromosomes import require_shared
 
 COMMON_DECAY = PowerLaw(0.876, 5.41)
 FEWEST_MAPS = 3
@@ -45,7 +46,7 @@ def average_maps(
 def _require_alike(sources: Sequence[ContactSource]) -> None:
     if len(sources) < 2:
         raise InputError("an average needs two maps or more.")
-    first = sources[0]
+    first, assembly = sources[0], Assembly()
     for source in sources:
         if source.format == "bedpe":
             raise InputError("BEDPE has no fixed bins, so it cannot be averaged. Leave it out.", source.location)
@@ -54,7 +55,7 @@ def _require_alike(sources: Sequence[ContactSource]) -> None:
                 f"{first.location} is read at {first.resolution} bp but {source.location} at {source.resolution} bp. "
                 "Ask for a resolution that all maps have."
             )
-        require_same_lengths(source.lengths, source.location, first.lengths, first.location)
+        assembly.add_lengths(source.location, source.lengths)
 
 
 def _average(maps: Sequence[ContactSource], laws: Sequence[PowerLaw], name: str, reach: int) -> Iterator[pl.DataFrame]:

@@ -15,6 +15,12 @@ def companion_names(location: str) -> list[str]:
     return [*norm_vector_names(name), *hicpro_bin_names(name)]
 
 
+def split_cooler_uri(location: str) -> tuple[str, str]:
+    """`cells.scool::/cells/a` as the file and the group within it. Any other location has no group."""
+    found = re.fullmatch(r"(.+)::([^\]]*)", location)  # An IPv6 address has its colons in brackets.
+    return (found[1], found[2]) if found else (location, "")
+
+
 def juicer_normalisation(name: str) -> str | None:
     """`KR` for `chr1.KRobserved.gz`, and so on."""
     found = _JUICER.fullmatch(name)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cislink.base.errors import InputError
 from cislink.contacts.bedpe import Bedpe
+from cislink.contacts.companions import split_cooler_uri
 from cislink.contacts.dumps import AverageFile, DumpFiles
 from cislink.contacts.folders import chromosome_in, chromosome_of_folder, files_by_chromosome
 from cislink.contacts.hic import HicFile
@@ -19,11 +20,11 @@ HIC_MARK, HDF5_MARK = b"HIC\0", b"\x89HDF"
 DUMP_WIDTH, AVERAGE_WIDTH, BEDPE_WIDTH = 3, 4, 7
 
 
-def open_contacts(location: str | Path, resolution: int | None = None) -> ContactSource:
-    """Check a map and learn its resolution, without reading its contacts."""
+def open_contacts(location: str | Path, resolution: int | None = None, group: str = "") -> ContactSource:
+    """Check a map and learn its resolution, without reading its contacts. `group` picks one of a cooler's maps."""
     if not is_url(location) and Path(location).is_dir():
         return _open_folder(Path(location), resolution)
-    file, _, group = str(location).partition("::/")  # cooler's way to name one map in a file
+    file, named = split_cooler_uri(str(location))
     with open_bytes(file) as stream:
         mark = stream.read(4)
     if mark == HIC_MARK:
@@ -31,7 +32,7 @@ def open_contacts(location: str | Path, resolution: int | None = None) -> Contac
     if mark == HDF5_MARK:
         from cislink.contacts.cool import CoolFile
 
-        return CoolFile(file, resolution, f"/{group}")
+        return CoolFile(file, resolution, "/" + (group or named).strip("/"))
     if is_url(location):
         raise InputError("only .hic, .cool and .mcool maps are read from a web address. Download this file.", location)
     if file.lower().endswith((".hic", ".cool", ".mcool")):

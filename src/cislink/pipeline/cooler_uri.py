@@ -1,7 +1,11 @@
-"""Cooler's way of naming one resolution of a file."""
+"""Cooler's way of naming one of the maps in a file."""
 
 import re
 from typing import Any
+
+from cislink.contacts.companions import split_cooler_uri
+
+__all__ = ["split_cooler_uri", "without_cooler_uri"]
 
 
 def without_cooler_uri(values: dict[str, Any]) -> dict[str, Any]:

@@ -30,4 +30,6 @@ def _source(job: Job) -> "ContactSource | None":
         return None
     from cislink.contacts.source import open_contacts
 
-    return open_contacts(job.files.get("contacts") or job.need("contacts") / CONTACTS, job.args["resolution"])
+    return open_contacts(
+        job.files.get("contacts") or job.need("contacts") / CONTACTS, job.args["resolution"], job.args.get("group", "")
+    )
