@@ -1,9 +1,13 @@
-"""Each model's published threshold."""
+"""Each model's published threshold, and the data for which it holds."""
 
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+import polars as pl
 
 GABC_THRESHOLD = 0.02
+# Of the human genome's 3.1 billion bases, a whole library covers about 2.8.
+_GENOME_WIDE = 2_000_000_000
 # Set by the ABC authors for 70% recall of CRISPR-validated pairs in K562, by (accessibility assay, has H3K27ac).
 _ABC_THRESHOLDS = {
     ("dnase", True): {"map": 0.027, "distance": 0.017, "average": 0.016},
@@ -30,3 +34,26 @@ def choose_threshold(
     accessibility = "atac" if "atac" in assays else "dnase"
     value = _ABC_THRESHOLDS[accessibility, "h3k27ac" in assays][contact]
     return Threshold(value, "calibrated" if normalised and accessibility in assays else "nearest")
+
+
+def is_human(assembly: str | None, genes: pl.DataFrame) -> bool:
+    """By the assembly's name or, where no file tells that, by the genes' Ensembl IDs."""
+    if assembly:
+        return assembly in ("hg19", "hg38")
+    return 2 * genes["gene_id"].str.contains(r"^ENSG\d").sum() > len(genes)
+
+
+def unlike_calibration(facts: Mapping[str, Any], human: bool, covered: int) -> str | None:
+    """What sets a sample apart from the data of ABC's thresholds. `covered` is how much genome has its signal."""
+    reads = facts.get("reads", {})
+    sources = {own.get("source", "reads") for own in reads.values()}
+    differences = {
+        "activity from a table or matrix": not reads,
+        "peak files": "peaks" in sources,
+        "bigWig files": "bigwig" in sources,
+        "a genome other than human hg19 or hg38": not human,
+        "H3K27ac alone": not reads.keys() & {"dnase", "atac"},
+        "part of a genome": covered < _GENOME_WIDE,
+        "reads that are not normalised by rank": facts.get("normalisation") != "rank",
+    }
+    return next((difference for difference, applies in differences.items() if applies), None)

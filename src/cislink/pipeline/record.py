@@ -1,11 +1,14 @@
 """The run record, pipeline_info/run.json. It holds no time and no path, so equal runs give equal bytes."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
-from cislink.base.errors import InputError, examples
+from cislink.base.errors import InputError
+from cislink.contacts.usage import describe_use, merged_facts
 from cislink.elements.element_set import ElementSet
+from cislink.results.checks.findings import finding_as_text, judged
 from cislink.results.layout import FORMAT_VERSION
 from cislink.version import __version__
 
@@ -17,12 +20,10 @@ def run_record(
     planned: Mapping[str, Any], sets: Mapping[str, ElementSet], facts: Mapping[str, list[Any]], notes: Sequence[str]
 ) -> dict[str, Any]:
     """Join what the plan decided with the facts that the weights, links and checksum tasks found."""
-    counts = {name: models for batch in facts["links"] for name, models in batch.items()}
+    scored = {name: found for batch in facts["links"] for name, found in batch.items()}
     skipped = {name: reason for element_set in sets.values() for name, reason in element_set.skipped.items()}
     samples = {
-        name: sample
-        | {"facts": sets[sample["elements"]].facts[name]}
-        | {"models": {model: threshold | counts[name][model] for model, threshold in sample["models"].items()}}
+        name: sample | {"facts": sets[sample["elements"]].facts[name], "models": scored[name]["models"]}
         for name, sample in planned["samples"].items()
         if name not in skipped
     }
@@ -30,17 +31,17 @@ def run_record(
         raise InputError(
             "no sample is left. " + " ".join(f"{name}: {reason}." for name, reason in list(skipped.items())[:3])
         )
-    maps: dict[str, Any] = {}
+    shards = defaultdict(list)
     for shard in facts["weights"]:
-        if shard["map"]:
-            maps.setdefault(shard["name"], shard["map"])["chromosomes"] |= shard["map"]["chromosomes"]
+        shards[shard["name"]].append(shard["map"])
+    maps = {name: merged for name, own in shards.items() if (merged := merged_facts(own))}
     warnings = [
         *planned["warnings"],
         *notes,
-        *_fallbacks(maps),
+        *(sentence for contact_map in maps.values() for sentence in describe_use(contact_map)),
         *(f"{name} was skipped: {why}." for name, why in skipped.items()),
     ]
-    return {
+    record = {
         "format_version": FORMAT_VERSION,
         "versions": {"cislink": __version__}
         | ({name: version(name) for name in _LIBRARIES} if planned["native"] else {}),
@@ -52,22 +53,19 @@ def run_record(
         "contacts": maps,
         "warnings": list(dict.fromkeys(warnings)),
     }
+    if not planned["native"]:
+        return record
+    return judged(record, {name: scored[name]["measures"] for name in samples}, sets.values())
 
 
 def closing_summary(record: Mapping[str, Any]) -> str:
-    lines = [f"Warning: {warning}" for warning in record["warnings"]]
+    """The counts come first, so that what needs attention is the last thing on the screen."""
+    lines = []
     for name, sample in list(record["samples"].items())[:_SAMPLES_IN_SUMMARY]:
         counts = (f"{facts['links']:,} {model} links" for model, facts in sample["models"].items())
         lines.append(f"{name}: {', '.join(counts) or 'gene-TF matrix'}")
     if len(record["samples"]) > _SAMPLES_IN_SUMMARY:
         lines.append(f"... and {len(record['samples']) - _SAMPLES_IN_SUMMARY:,} more samples")
+    lines += [finding_as_text(finding) for finding in record.get("checks", ())]
+    lines += [f"Warning: {warning}" for warning in record["warnings"]]
     return "".join(line + "\n" for line in lines)
-
-
-def _fallbacks(maps: Mapping[str, Any]) -> list[str]:
-    lacking = dict.fromkeys(
-        chrom for found in maps.values() for chrom, facts in found["chromosomes"].items() if not facts
-    )
-    if not lacking:
-        return []
-    return [f"The contact map has nothing usable for {examples(lacking, 10)}; contact there comes from distance."]

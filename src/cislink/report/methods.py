@@ -5,6 +5,7 @@ from typing import Any
 
 from cislink.analysis.registry import ANALYSES
 from cislink.base.errors import examples
+from cislink.results.checks.findings import has_elements
 from cislink.results.wording import ASSAYS, MODELS, length, listed
 
 Record = Mapping[str, Any]
@@ -44,11 +45,6 @@ def methods_paragraph(run: Record, failed: Collection[str] = ()) -> tuple[str, l
     ]
     text = " ".join(sentences)
     return text, [reference for citation, reference in _REFERENCES.items() if citation in text]
-
-
-def has_elements(run: Record) -> bool:
-    """False in promoter mode, where windows around the TSSs stand in for them."""
-    return any(run["settings"][name] for name in ("input", "regions", "matrix"))
 
 
 def _elements(run: Record) -> Iterator[str]:

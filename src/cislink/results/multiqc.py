@@ -4,16 +4,19 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+# Older releases of MultiQC put names into their page as HTML. `&` is harmless there, and newer ones escape it.
+_AS_TEXT = str.maketrans({"<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"})
+
 
 def multiqc_files(record: Mapping[str, Any]) -> dict[str, str]:
-    """The text of each file. Samples go by their folder names, because MultiQC puts names into its page as HTML."""
+    """The text of each file."""
     section = {
         "id": "cislink",
         "section_name": "cislink",
         "description": "Enhancer-gene links in each sample.",
         "plot_type": "table",
         "pconfig": {"id": "cislink_links", "title": "cislink: links"},
-        "data": {sample["folder"]: _figures(sample) for sample in record["samples"].values()},
+        "data": {name.translate(_AS_TEXT): _figures(sample) for name, sample in record["samples"].items()},
     }
     versions = "".join(f'  {name}: "{version}"\n' for name, version in record["versions"].items())
     return {

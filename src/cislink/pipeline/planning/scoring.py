@@ -6,7 +6,6 @@ from dataclasses import asdict
 from typing import Any
 
 from cislink.links.models import LEARNED, Abc, Gabc
-from cislink.links.thresholds import choose_threshold
 from cislink.pipeline.planning.contacts import PlannedMap, plan_contacts
 from cislink.pipeline.planning.planner import PlannedSample, PlannedSet, Planner
 from cislink.pipeline.planning.tfs import PlannedTfs, plan_matrices
@@ -15,10 +14,17 @@ from cislink.pipeline.settings import Settings
 
 def model_records(settings: Settings) -> dict[str, dict[str, Any]]:
     law = {} if settings.hic_gamma is None else {"gamma": settings.hic_gamma, "scale": settings.hic_scale}
-    switches = settings.model_dump(include={"scale_contacts", "mend_low_coverage", "self_promoters", "shrink_contacts", "require_signal"})
+    switches = settings.model_dump(
+        include={"scale_contacts", "mend_low_coverage", "self_promoters", "shrink_contacts", "require_signal"}
+    )
     abc = Abc(reach=settings.abc_window, chry=settings.abc_chry, **law, **switches)  # type: ignore[arg-type]
     gabc = Gabc(
-        settings.gabc_window, settings.enhancer_window, settings.all_tss, settings.adapted, settings.pseudocount, settings.shrink_contacts
+        settings.gabc_window,
+        settings.enhancer_window,
+        settings.all_tss,
+        settings.adapted,
+        settings.pseudocount,
+        settings.shrink_contacts,
     )
     scored = () if settings.matrix_mode == "promoter" else settings.models
     return {model.name: asdict(model) for model in (abc, gabc) if model.name in scored}
@@ -36,14 +42,13 @@ def plan_scoring(planner: Planner, planned: PlannedSet, tfs: PlannedTfs | None) 
         contacts = plan_contacts(planner, planned, samples[0])
         weights = _plan_weights(planner, planned, name, contacts)
         for sample in samples:
-            models = _thresholds(planner, sample, contacts.kind if contacts else "distance")
             records[sample.name] = {"folder": sample.folder, "assays": sample.assays, "elements": planned.id}
-            records[sample.name] |= {"weights": name, "models": models}
+            records[sample.name] |= {"weights": name}
         for batch in planner.batches(samples):
-            link_tasks.append((batch, _plan_links(planner, planned, batch, records, weights, tfs)))
+            link_tasks.append((batch, _plan_links(planner, planned, batch, weights, tfs)))
         if "abc" in planner.settings.export:
             for sample in samples:
-                _plan_abc_export(planner, planned, sample, _link_args(planner, [sample], records), weights)
+                _plan_abc_export(planner, planned, sample, _link_args(planner, [sample]), weights)
     if tfs:
         plan_matrices(planner, planned, tfs, link_tasks)
     return records
@@ -61,15 +66,13 @@ def _plan_weights(planner: Planner, planned: PlannedSet, name: str, contacts: Pl
     ]
 
 
-def _thresholds(planner: Planner, sample: PlannedSample, contact: str) -> dict[str, dict[str, Any]]:
+def _fixed_thresholds(planner: Planner, sample: PlannedSample) -> dict[str, dict[str, Any]]:
+    """The user's and the trained ones. The others depend on the data, and are chosen when it is scored."""
     settings, thresholds = planner.settings, {}
     for model in model_records(settings):
         own = getattr(settings, f"{model}_threshold")
-        chosen = settings.threshold if own is None else own
-        threshold = choose_threshold(
-            model, chosen, sample.assays, contact, settings.normalisation != "none" and not sample.matrix
-        )
-        thresholds[model] = {"threshold": threshold.value, "threshold_origin": threshold.origin}
+        if (chosen := settings.threshold if own is None else own) is not None:
+            thresholds[model] = {"threshold": chosen, "threshold_origin": "user"}
     if path := planner.path("learned_model"):
         from cislink.analysis.learned import load_model
 
@@ -81,12 +84,13 @@ def _thresholds(planner: Planner, sample: PlannedSample, contact: str) -> dict[s
     return thresholds
 
 
-def _link_args(planner: Planner, batch: Sequence[PlannedSample], records: dict[str, Any]) -> dict[str, Any]:
+def _link_args(planner: Planner, batch: Sequence[PlannedSample]) -> dict[str, Any]:
     samples = [
         {
             "name": sample.name,
             "folder": sample.folder,
-            "thresholds": {model: facts["threshold"] for model, facts in records[sample.name]["models"].items()},
+            "assays": sample.assays,
+            "fixed_thresholds": _fixed_thresholds(planner, sample),
         }
         for sample in batch
     ]
@@ -97,11 +101,10 @@ def _plan_links(
     planner: Planner,
     planned: PlannedSet,
     batch: Sequence[PlannedSample],
-    records: dict[str, Any],
     weights: list[str],
     tfs: PlannedTfs | None,
 ) -> str:
-    args = _link_args(planner, batch, records) | planner.values("all_pairs")
+    args = _link_args(planner, batch) | planner.values("all_pairs")
     args |= {"native": planner.stare is None, "assignment": tfs and tfs.assignment}
     files = planner.files("learned_model")
     for sample, entry in zip(batch, args["samples"]):

@@ -22,6 +22,7 @@ from cislink.pipeline.stages.cohorts import cohort_of, samples_of
 from cislink.pipeline.stages.folders import FACTS, SPOOLS
 from cislink.pipeline.task import Job
 from cislink.results import layout
+from cislink.results.checks.measures import LinkTally, sample_measures
 from cislink.results.link_parquet import spool_links
 from cislink.results.link_text import SampleText
 from cislink.results.sample import Cohort, Sample
@@ -46,8 +47,9 @@ class _Scorer:
         self.model_for_tfs = Gabc.name if gabc else next(iter(cohort.models), None)
 
     def score(self, sample: Sample, entry: dict[str, Any]) -> dict[str, Any]:
-        """Returns, for each model, the number of links and the model whose TSSs they refer to."""
+        """Returns the sample's measures, and for each model its threshold, its counts and whose TSSs it uses."""
         job, summaries, for_tfs = self.job, {}, [NO_LINKS]
+        tallies = {model: LinkTally(sample.cohort.landscape) for model in sample.thresholds}
         for model in sample.thresholds:
             summary = GeneSummary(len(sample.reported))
             engine, pieces = (
@@ -55,7 +57,7 @@ class _Scorer:
             )
             summaries[model] = engine, summary
             with ExitStack() as files:
-                sinks = [summary.add, *self._sinks(sample, entry, model, engine, files)]
+                sinks = [summary.add, tallies[model].add, *self._sinks(sample, entry, model, engine, files)]
                 if model == self.model_for_tfs and job.args["assignment"]:
                     sinks.append(for_tfs.append)
                 for links in _in_blocks(pieces):
@@ -75,14 +77,16 @@ class _Scorer:
             ) as writer:
                 for pairs, linked in sample.pair_arrays(model, np.flatnonzero(sample.genes["listed"].to_numpy())):
                     self.text.write_links(writer, sample.store(model).engine, pairs, linked)
-        return {
+        models = {
             model: {
+                **entry["thresholds"][model],
                 "links": int(summary.links.sum()),
                 "linked_genes": int((summary.links > 0).sum()),
                 "tss_of": engine.model.name,
             }
             for model, (engine, summary) in summaries.items()
         }
+        return {"models": models, "measures": sample_measures(sample, tallies)}
 
     def _sinks(
         self, sample: Sample, entry: dict[str, Any], model: str, engine: Engine, files: ExitStack

@@ -1,18 +1,38 @@
 """The figures by which a sample is judged, and the distributions behind them."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import lru_cache
+from typing import Any, Protocol
 
 import numpy as np
 
 from cislink.contacts.powerlaw import SHORTEST_DISTANCE
-from cislink.genome.intervals import CHROMOSOME_SPACING
+from cislink.contacts.usage import Use
+from cislink.elements.classes import CLASSES
+from cislink.links.extent import covered_length
 from cislink.links.landscape import Landscape
-from cislink.report.link_rows import LinkRows
+from cislink.results.sample import Sample
 
 MOST_COUNTED = 20
 # Lengths are counted on a log scale from 1 bp to 100 Mb: finely for medians, coarsely for charts.
 _DECADES, _FINE, BINS_A_DECADE = 8, 1000, 5
+# The mean of fewer elements than this is too uncertain to judge a sample by.
+_FEWEST_ELEMENTS = 100
+
+
+class SomeLinks(Protocol):
+    """Links as they are scored, or as they are read back."""
+
+    @property
+    def element(self) -> np.ndarray: ...
+    @property
+    def gene(self) -> np.ndarray: ...
+    @property
+    def distance(self) -> np.ndarray: ...
+    @property
+    def self_promoter(self) -> np.ndarray: ...
+    @property
+    def from_map(self) -> np.ndarray: ...
 
 
 class LinkTally:
@@ -23,36 +43,82 @@ class LinkTally:
         self._distances = np.zeros(_DECADES * _FINE, int)
         self._from_distance = np.zeros(len(landscape.genes), bool)
 
-    def add(self, links: LinkRows) -> None:
+    def add(self, links: SomeLinks) -> None:
         distal = ~links.self_promoter
         self._by_gene += np.bincount(links.gene[distal], minlength=len(self._by_gene))
         self._by_element += np.bincount(links.element[distal], minlength=len(self._by_element))
         self._distances += _log_counts(links.distance[distal])
         self._from_distance[links.gene[~links.from_map]] = True
 
-    def measures(self) -> dict[str, Any]:
+    def measures(self) -> dict[str, float]:
         links, reached = int(self._distances.sum()), self._distances.cumsum()
-        return {
+        measures = {
             "per_gene": links / max(int(np.count_nonzero(self._by_gene)), 1),
             "per_element": links / max(int(np.count_nonzero(self._by_element)), 1),
             "distance": float(10 ** ((np.searchsorted(reached, links / 2) + 0.5) / _FINE)) if links else 0.0,
             "genes_from_distance": int(self._from_distance.sum()),
+        }
+        return _rounded(measures)
+
+    def histograms(self) -> dict[str, list[int]]:
+        return {
             "per_gene_counts": _small_counts(self._by_gene),
             "per_element_counts": _small_counts(self._by_element),
             "distance_counts": _coarse(self._distances),
         }
 
 
-def element_measures(landscape: Landscape) -> dict[str, Any]:
-    widths = landscape.ends - landscape.starts
-    firsts = np.flatnonzero(np.diff(landscape.element_chromosomes, prepend=-1))
-    span = (np.maximum.reduceat(landscape.ends, firsts) % CHROMOSOME_SPACING).sum()
+def sample_measures(sample: Sample, tallies: Mapping[str, LinkTally]) -> dict[str, Any]:
+    """What the run record keeps. `signal` describes the activity, and each assay's RPKM."""
+    landscape = sample.cohort.landscape
+    values = sample.cohort.element_set.element_values(sample.name)
     return {
-        "count": len(widths),
-        "per_megabase": float(len(widths) / span * 1e6),
-        "width": float(np.median(widths)),
-        "width_counts": _coarse(_log_counts(widths)),
+        "elements": _element_measures(landscape),
+        "signal": {name: _signal_measures(landscape, own) for name, own in values.items()},
+        "links": {model: tally.measures() for model, tally in tallies.items()},
     }
+
+
+def width_histogram(landscape: Landscape) -> list[int]:
+    return _coarse(_log_counts(landscape.ends - landscape.starts))
+
+
+@lru_cache(maxsize=1)
+def _element_measures(landscape: Landscape) -> dict[str, float]:
+    widths = landscape.ends - landscape.starts
+    megabases = covered_length(landscape.starts) / 1e6
+    return _rounded({"count": len(widths), "megabases": megabases, "width": float(np.median(widths))})
+
+
+def _signal_measures(landscape: Landscape, values: np.ndarray) -> dict[str, Any]:
+    """Only the part of the genome that has signal counts, so that a file of one chromosome is judged as such."""
+    active = values > 0
+    has_signal = np.zeros(len(landscape.chromosomes), bool)
+    has_signal[landscape.element_chromosomes[active]] = True
+    counted = has_signal[landscape.element_chromosomes]
+    is_promoter = landscape.element_classes == CLASSES.index("promoter")
+    at_promoters, elsewhere = _mean(values[counted & is_promoter]), _mean(values[counted & ~is_promoter])
+    covered = covered_length(landscape.starts[active])
+    in_elements = int((landscape.ends - landscape.starts)[counted].sum())
+    return _rounded(
+        {
+            "megabases": covered / 1e6,
+            "share_in_elements": in_elements / max(covered, in_elements, 1),
+            "active": int(active.sum()),
+            # Only whole numbers can be read counts; the sum of anything else says nothing about depth.
+            "counts": int(values.sum(dtype=float)) if np.array_equal(values, np.rint(values)) else None,
+            "at_promoters": at_promoters,
+            "promoters_over_others": at_promoters / elsewhere if at_promoters is not None and elsewhere else None,
+        }
+    )
+
+
+def _mean(values: np.ndarray) -> float | None:
+    return float(values.mean(dtype=float)) if len(values) >= _FEWEST_ELEMENTS else None
+
+
+def _rounded(figures: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: float(f"{value:.5g}") if isinstance(value, float) else value for name, value in figures.items()}
 
 
 def contact_measures(contact_map: Mapping[str, Any]) -> dict[str, Any]:
@@ -73,6 +139,7 @@ def contact_measures(contact_map: Mapping[str, Any]) -> dict[str, Any]:
         "contacts": [float(f"{value:.3g}") for value in np.exp(logs)],
         "gamma": round(float(-np.polyfit(far, logs[fitted], 1, w=weights)[0]), 4) if len(far) > 1 else None,
         "normalisations": sorted({facts["normalisation"] for facts in found.values()}),
+        "used_as_it_is": any(facts.get("use", Use.AS_IT_IS) == Use.AS_IT_IS for facts in found.values()),
         "lacking": [chrom for chrom in contact_map["chromosomes"] if chrom not in found],
     }
 

@@ -1,0 +1,14 @@
+"""How much of a genome some elements are spread over."""
+
+import numpy as np
+
+from cislink.genome.intervals import CHROMOSOME_SPACING
+
+# A longer stretch without an element is a gap in the assembly or in the data.
+_LONGEST_GAP = 1_000_000
+
+
+def covered_length(starts: np.ndarray) -> int:
+    """The bases between neighbours on each chromosome, from sorted positions on the axis."""
+    gaps = np.diff(starts)[np.diff(starts // CHROMOSOME_SPACING) == 0]
+    return int(np.minimum(gaps, _LONGEST_GAP).sum())

@@ -1,0 +1,98 @@
+"""Checks of what a sample was scored with, and of the links that came of it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from cislink.base.errors import examples
+from cislink.results.checks.routes import ROUTES, route_of
+from cislink.results.checks.rules import PERCENT, TENTHS, WHOLE, Check, Gravity, Range
+from cislink.results.wording import MODELS, length
+
+_DENSITY = Range(
+    "Per Mb", 15, 600, WHOLE,
+    "With few elements, each gets too large a share. {if_few_elements}",
+    "With many elements, each gets too small a share. {if_many_elements}",
+    Gravity.SYMPTOM,
+)  # fmt: skip
+_WIDTH = Range(
+    "Median width", 150, 2000, length,
+    "Elements this narrow catch few reads. {if_odd_widths}",
+    "Elements this wide lump enhancers together. {if_odd_widths}",
+)  # fmt: skip
+_DECAY = Range(
+    "Decay exponent", 0.7, 1.4, "{:.2f}".format,
+    "Contact falls too slowly with distance. Give observed contacts, not observed/expected or loop calls; "
+    "if the map is right, pass the result of `cislink contacts fit` as --hic-gamma and --hic-scale.",
+    "Contact falls too fast with distance. Check that the map is complete out to 1 Mb; "
+    "if it is right, pass the result of `cislink contacts fit` as --hic-gamma and --hic-scale.",
+)  # fmt: skip
+_LINK_RANGES = {
+    "per_gene": Range(
+        "Links per gene", 1.5, 15, TENTHS,
+        "Genes have few links. Check that the elements include distal peaks, or lower --{model}-threshold.",
+        "Genes have many links, as with flat or noisy activity. Check the signal, or raise --{model}-threshold.",
+        Gravity.SYMPTOM,
+    ),
+    "per_element": Range(
+        "Genes per element", 1, 5, TENTHS,
+        if_high="Each element is linked to many genes. Check that there are enough elements, and that the annotation "
+        "lists genes, not transcripts; or raise --{model}-threshold.",
+        gravity=Gravity.SYMPTOM,
+    ),
+    "distance": Range(
+        "Median distance", 3000, 100_000, length,
+        "Links stay close to the promoter, as they do in compact genomes. Otherwise, check that the elements "
+        "include distal peaks.",
+        "Links reach unusually far. Check that elements, annotation and contacts are of one assembly.",
+        Gravity.SYMPTOM,
+    ),
+}  # fmt: skip
+_ORIGINS = {"nearest": "not calibrated", "user": "your own"}
+_NOT_CALIBRATED = (
+    "This is the nearest published threshold: none was calibrated for {}. "
+    "Trust the ranking more than the cut-off, or choose --abc-threshold with --crispr-labels."
+)
+
+
+def scoring_checks(sample: Mapping[str, Any], contacts: Mapping[str, Any] | None) -> Iterator[Check]:
+    """From a sample of the run record, and the measures of its map."""
+    facts, measures = sample["facts"], sample["measures"]
+    remedies = ROUTES[route_of(facts)]._asdict()
+    if "peaks" in facts:
+        yield Check("Elements", "Peaks", WHOLE(facts["peaks"]))
+    if "normalisation" in facts:
+        yield Check("Elements", "Normalisation", facts["normalisation"])
+    yield Check("Elements", "Number", WHOLE(measures["elements"]["count"]))
+    if megabases := measures["elements"]["megabases"]:
+        yield _DENSITY.check("Elements", measures["elements"]["count"] / megabases, **remedies)
+    yield _WIDTH.check("Elements", measures["elements"]["width"], **remedies)
+    if contacts:
+        yield from _contact_checks(contacts)
+    for model, found in sample["models"].items():
+        yield from _link_checks(model, found, measures["links"][model], bool(contacts))
+
+
+def _contact_checks(contacts: Mapping[str, Any]) -> Iterator[Check]:
+    """Where a map gave way to distance, the run's own messages say so."""
+    yield Check("Hi-C", "Bin size", length(contacts["resolution"]))
+    weak = any("VC" in name for name in contacts["normalisations"])
+    advice = "The map has only coverage (VC) factors in places. Add SCALE, KR or ICE factors to it." if weak else ""
+    yield Check("Hi-C", "Normalisation", ", ".join(contacts["normalisations"]) or "none", "balanced", advice)
+    yield Check("Hi-C", "Chromosomes missing", examples(contacts["lacking"], 3))
+    if contacts["gamma"] is not None:
+        decay = _DECAY.check("Hi-C", contacts["gamma"])
+        yield decay if contacts["used_as_it_is"] else decay._replace(advice="")
+
+
+def _link_checks(model: str, facts: Mapping[str, Any], measures: Mapping[str, Any], has_map: bool) -> Iterator[Check]:
+    group, origin = MODELS[model], facts["threshold_origin"]
+    threshold = f"{facts['threshold']:.3g}, {_ORIGINS.get(origin, origin)}"
+    note = _NOT_CALIBRATED.format(facts.get("not_calibrated_for", "such data")) if origin == "nearest" else ""
+    yield Check(group, "Threshold", threshold, advice=note, gravity=Gravity.NOTE)
+    yield Check(group, "Links", WHOLE(facts["links"]))
+    yield Check(group, "Genes with links", WHOLE(facts["linked_genes"]))
+    for key, expected in _LINK_RANGES.items():
+        if measures["per_gene"] or key == "per_gene":
+            yield expected.check(group, measures[key], model=model)
+    if has_map and facts["linked_genes"]:
+        yield Check(group, "Genes without Hi-C", PERCENT(measures["genes_from_distance"] / facts["linked_genes"]))

@@ -1,0 +1,122 @@
+"""A sample's depth and signal: against what a genome needs, against chance, and against the other samples."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from math import inf
+from statistics import median
+from typing import Any, NamedTuple
+
+from cislink.results.checks.routes import ROUTES, route_of
+from cislink.results.checks.rules import PERCENT, TIMES, WHOLE, Check, Gravity, Range
+from cislink.results.wording import ASSAYS
+
+FEWEST_PEERS = 3
+_SHALLOW = "It is too shallow, so its links are noisy. {if_shallow}"
+_NOISE = "Its signal is no stronger at promoters than chance would make it, so its links mean little. {if_noise}"
+_WEAK = "Most of its reads are background, so its activity is noisy. {if_noise}"
+
+_FRAGMENTS = Range("Fragments per Mb", 700, inf, WHOLE, _SHALLOW, gravity=Gravity.SHALLOW)
+_READS = Range("Reads per Mb", 1400, inf, WHOLE, _SHALLOW, gravity=Gravity.SHALLOW)
+# Peaks that were called on noise capture noise, but they cannot raise promoters, which the annotation fixes.
+_OVER_GENOME = Range("Promoters over the genome", 2.5, inf, TIMES, _NOISE, gravity=Gravity.NOISE)
+_OVER_OTHERS = Range("Promoters over other elements", 1.15, inf, "{:.2f}x".format, _NOISE, gravity=Gravity.NOISE)
+_BEYOND_CHANCE = Range("Reads in elements, beyond chance", 0.1, inf, PERCENT, _WEAK, gravity=Gravity.WEAK)
+_H3K27AC_BEYOND_CHANCE = _BEYOND_CHANCE._replace(low=0.02)
+
+_FEWER = "It has far less data than the other samples, so its links are noisier and do not compare. {if_shallow}"
+_FLATTER = "It has far more background than the other samples. {if_noise}"
+_UNLIKE = "Its promoters resemble the other samples' less than another cell type's would. {if_noise}"
+# Each figure is a share of the median of the samples that have it.
+_AGAINST_PEERS = {
+    "depth": Range("Depth, of the median sample's", 0.1, inf, PERCENT, _FEWER, gravity=Gravity.SHALLOW),
+    "active": Range("Active elements, of the median sample's", 0.1, inf, PERCENT, _FEWER, gravity=Gravity.SHALLOW),
+    "enrichment": Range("Enrichment, of the median sample's", 0.25, inf, PERCENT, _FLATTER, gravity=Gravity.WEAK),
+    "likeness": Range("Likeness, of the median sample's", 0.4, inf, PERCENT, _UNLIKE, gravity=Gravity.UNLIKE),
+}
+# Below this correlation, the samples have too little in common for one of them to stand out.
+_LEAST_USUAL_LIKENESS = 0.4
+
+
+class _Figure(NamedTuple):
+    """Samples are peers if they have the same figure."""
+
+    kind: str
+    group: str
+    route: str
+
+
+def signal_checks(samples: Mapping[str, Mapping[str, Any]]) -> dict[str, list[Check]]:
+    """From the run record's samples."""
+    checks = {name: list(_own_checks(sample["facts"], sample["measures"])) for name, sample in samples.items()}
+    peers: dict[_Figure, dict[str, float]] = defaultdict(dict)
+    for name, sample in samples.items():
+        for figure, value in _figures(sample["facts"], sample["measures"]).items():
+            if value is not None:
+                peers[figure][name] = value
+    for (kind, group, route), values in peers.items():
+        usual = median(values.values())
+        if len(values) >= FEWEST_PEERS and usual > (_LEAST_USUAL_LIKENESS if kind == "likeness" else 0):
+            for name, value in values.items():
+                checks[name].append(_AGAINST_PEERS[kind].check(group, max(value, 0) / usual, **_remedies(route)))
+    return checks
+
+
+def _own_checks(facts: Mapping[str, Any], measures: Mapping[str, Any]) -> Iterator[Check]:
+    if "cells" in facts:
+        yield Check("Cells", "Number", WHOLE(facts["cells"]))
+        yield Check("Cells", "Fragments", WHOLE(facts["fragments"]))
+        if megabases := measures["signal"]["activity"]["megabases"]:
+            yield _FRAGMENTS.check("Cells", facts["fragments"] / megabases, **_remedies(route_of(facts)))
+    for assay, group, route in _tracks(facts):
+        signal, remedies = measures["signal"][assay], _remedies(route)
+        if route in ("reads", "fragments"):
+            yield from _read_checks(assay, facts["reads"][assay], signal, route)
+        elif signal["promoters_over_others"] is not None:
+            yield _OVER_OTHERS.check(group, signal["promoters_over_others"], **remedies)
+
+
+def _read_checks(assay: str, reads: Mapping[str, Any], signal: Mapping[str, Any], route: str) -> Iterator[Check]:
+    group, remedies = ASSAYS[assay], _remedies(route)
+    yield Check(group, "Reads", WHOLE(reads["total"]))
+    if route == "reads" and signal["megabases"]:
+        yield _READS.check(group, reads["total"] / signal["megabases"], **remedies)
+    yield Check(group, "Reads in elements", PERCENT(reads["in_elements"]))
+    # Where elements cover most of the genome, no library could do much better than chance.
+    if (chance := signal["share_in_elements"]) < 0.5:
+        rule = _H3K27AC_BEYOND_CHANCE if assay == "h3k27ac" else _BEYOND_CHANCE
+        yield rule.check(group, max(reads["in_elements"] - chance, 0) / (1 - chance), **remedies)
+    if (enrichment := _enrichment(signal)) is not None:
+        yield _OVER_GENOME.check(group, enrichment, **remedies)
+
+
+def _figures(facts: Mapping[str, Any], measures: Mapping[str, Any]) -> dict[_Figure, float | None]:
+    """Groups of cells differ in size by nature, so their depths are not compared."""
+    figures = {_Figure("likeness", "Activity", route_of(facts)): measures["likeness"]}
+    for assay, group, route in _tracks(facts):
+        signal = measures["signal"][assay]
+        if route in ("reads", "fragments"):
+            figures[_Figure("enrichment", group, route)] = _enrichment(signal)
+        if route == "reads":
+            figures[_Figure("depth", group, route)] = facts["reads"][assay]["total"]
+        if route == "regions":
+            figures[_Figure("depth", group, route)] = signal["counts"]
+        if route in ("regions", "peaks"):
+            figures[_Figure("active", group, route)] = signal["active"]
+    return figures
+
+
+def _tracks(facts: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+    """The key, heading and route of each assay, or of the activity where that came ready-made."""
+    assays = [(assay, ASSAYS[assay], route_of(facts, assay)) for assay in sorted(facts.get("reads", ()))]
+    return assays or [("activity", "Activity", route_of(facts))]
+
+
+def _enrichment(signal: Mapping[str, Any]) -> float | None:
+    """Reads spread evenly over M megabases give an RPKM of 1000 / M."""
+    if signal["at_promoters"] is None or not signal["megabases"]:
+        return None
+    return signal["at_promoters"] * signal["megabases"] / 1000
+
+
+def _remedies(route: str) -> dict[str, str]:
+    return ROUTES[route]._asdict()
