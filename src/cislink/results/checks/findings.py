@@ -52,7 +52,7 @@ def findings(checks: Mapping[str, Sequence[Check]]) -> list[dict[str, Any]]:
     return [
         {
             "level": "warning" if check.warns else "note",
-            "check": f"{check.group}: {check.name}",
+            "check": f"{check.group} {check.name[0].lower()}{check.name[1:]}",
             "expected": check.expected,
             "samples": samples,
             "advice": check.advice,
@@ -71,8 +71,8 @@ def named_samples(finding: Record) -> str:
 
 
 def finding_as_text(finding: Record) -> str:
-    expected = f" Expected: {finding['expected']}." if finding["expected"] else ""
-    return f"{finding['level'].title()}: {named_samples(finding)}. {finding['check']}.{expected}\n  {finding['advice']}"
+    expected = f"; expected {finding['expected']}" if finding["expected"] else ""
+    return f"{finding['level'].title()}: {finding['check']}: {named_samples(finding)}{expected}.\n  {finding['advice']}"
 
 
 def _causes(checks: Sequence[Check]) -> Iterator[Check]:
