@@ -60,6 +60,7 @@ def _recorded_settings(settings: Settings) -> dict[str, Any]:
     recorded = {
         name: value
         for name, value in settings.model_dump(mode="json").items()
-        if note_of(Settings.model_fields[name], "group") != EXECUTION and name not in ("outdir", "reference_dir")
+        if note_of(Settings.model_fields[name], "group") != EXECUTION
+        and name not in ("outdir", "reference_dir", "atacseq_dir")
     }
     return recorded | {name: Path(recorded[name].partition("?")[0]).name for name in FILE_SETTINGS if recorded[name]}

@@ -57,6 +57,7 @@ def plan_scoring(planner: Planner, planned: PlannedSet, tfs: PlannedTfs | None) 
 def _plan_weights(planner: Planner, planned: PlannedSet, name: str, contacts: PlannedMap | None) -> list[str]:
     models = model_records(planner.settings)
     args = {"name": name, "models": models, "resolution": contacts and contacts.resolution}
+    args["group"] = contacts.group if contacts else ""
     files, split = (contacts.files, contacts.split) if contacts else ({}, [])
     return [
         planner.add(
