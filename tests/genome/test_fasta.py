@@ -1,5 +1,4 @@
 import gzip
-import os
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +9,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cislink.base.errors import InputError
-from cislink.genome import fasta
 from cislink.genome.fasta import Sequences, fasta_lengths, read_sequences
 
 GENOME = ">chr1 first a>b\nACGTac\ngtNRGG\nT\n>chr2\nTTTTCC\n"
@@ -29,9 +27,8 @@ def read(path, *rows):
         GENOME,
         GENOME.rstrip(),
         GENOME.replace("\n", "\r\n"),
-        GENOME.replace("\n", "\r"),
+        GENOME.replace("ac\ngt", "\nacgt"),
         GENOME.replace("\n", " \t\n\n"),
-        GENOME.replace("T\n>", "T>"),
         "\ufeff\n" + GENOME,
         gzip.compress(GENOME[:20].encode()) + gzip.compress(GENOME[20:].encode()),
     ],
@@ -49,9 +46,8 @@ def test_any_layout_gives_the_same_bases_and_leaves_no_index(write, content):
 
 
 @reuses_files
-@given(st.lists(st.text("ACGTN", max_size=40), min_size=1, max_size=4), st.integers(1, 50), st.integers(3, 30))
-def test_block_and_line_lengths_do_not_matter(write, monkeypatch, sequences, width, block):
-    monkeypatch.setattr(fasta, "BLOCK_BYTES", block)
+@given(st.lists(st.text("ACGTN", min_size=1, max_size=40), min_size=1, max_size=4), st.integers(1, 50))
+def test_line_lengths_do_not_matter(write, sequences, width):
     text = "".join(
         f">s{number} note\r\n" + "".join(bases[at : at + width] + "\r\n" for at in range(0, len(bases), width))
         for number, bases in enumerate(sequences)
@@ -105,30 +101,29 @@ def test_a_shorter_mitochondrion_is_padded(write):
     assert read(write("g.fa", ">MT\nACG\n"), ("chrM", 1, 5), ("chrM", 4, 5)) == ["CGNN", "N"]
 
 
-def test_a_fitting_index_gives_the_lengths(write):
+def test_an_index_beside_the_file_is_ignored(write):
     path = write("g.fa", GENOME)
-    pysam.faidx(str(path))
-    index = path.with_name("g.fa.fai")
-    index.write_text(index.read_text().replace("chr1", "from_index"))
-    assert fasta_lengths(path) == {"from_index": 13, "chr2": 6}
-
-
-@pytest.mark.parametrize(
-    ("index", "age"), [("chr1\t3\t6\t3\t4\n", 0), ("chr1\t6\t39\t6\t7\n", 100), ("nonsense\n", 0), ("", 0)]
-)
-def test_a_stale_or_damaged_index_is_ignored(write, index, age):
-    path = write("g.fa", GENOME)
-    os.utime(write("g.fa.fai", index), (0, path.stat().st_mtime + 1 - age))
+    write("g.fa.fai", "chr1\t6\t39\t6\t7\n")
     assert fasta_lengths(path) == {"chr1": 13, "chr2": 6}
     assert read(path, ("chr1", 0, 4)) == ["ACGT"]
+
+
+def test_a_bgzip_file_is_read_only_with_its_end_block(write, tmp_path):
+    pysam.tabix_compress(str(write("g.fa", GENOME)), str(tmp_path / "g.fa.gz"))
+    assert read(tmp_path / "g.fa.gz", ("chr2", 3, 6)) == ["TCC"]
+    with pytest.raises(InputError, match="cut short"):
+        fasta_lengths(write("cut.fa.gz", (tmp_path / "g.fa.gz").read_bytes()[:-28]))
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "no sequence"),
+        ("", "not a FASTA file"),
+        (">a\n", "no sequence"),
+        (GENOME.replace("\n", "\r"), "line feeds"),
+        (GENOME.replace("T\n>", "T>"), "sequence 2 needs a line of its own"),
         ("chr1\t0\t5\n", "not a FASTA file"),
-        (">\nACGT\n", "no usable name"),
+        (">\nACGT\n", "sequence 1 needs a line"),
         (">a\nAC\n>a\nGT\n", "two sequences are named 'a'"),
         (gzip.compress(GENOME.encode())[:-12], "cut short"),
     ],

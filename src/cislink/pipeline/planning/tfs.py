@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from cislink.base.errors import examples
 from cislink.base.progress import warn
-from cislink.genome.chromosomes import match_names, require_same_lengths, require_shared, require_within
+from cislink.genome.chromosomes import match_names, require_shared
 from cislink.genome.intervals import extents
 from cislink.pipeline.handover import read_and_keep
 from cislink.pipeline.planning.planner import PlannedSample, PlannedSet, Planner
@@ -63,8 +63,6 @@ def _check_fasta(planner: Planner, planned: PlannedSet, fasta: Path) -> list[str
     require_shared(
         lengths, fasta, *((planned.extents, planned.source) if planned.extents else (with_genes, "the annotation"))
     )
-    require_same_lengths(planned.lengths, planned.source, lengths, fasta)
-    require_within(planned.extents, planned.source, lengths, fasta)
     sequenced = match_names(with_genes, lengths)
     lacking = [chrom for chrom in with_genes if chrom not in sequenced]
     if needed := list(match_names(lacking, planned.extents or with_genes)):

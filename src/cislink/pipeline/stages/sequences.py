@@ -8,5 +8,6 @@ from cislink.pipeline.task import Job
 
 
 def run(job: Job) -> None:
-    sequences = read_sequences(job.files["fasta"], ElementSet(job.need("elements") / ELEMENT_SET).elements)
+    element_set = ElementSet(job.need("elements") / ELEMENT_SET)
+    sequences = read_sequences(job.files["fasta"], element_set.elements, element_set.assembly)
     save_arrays(job.out, sequences._asdict() | {"gc_share": [sequences.gc_share]})
