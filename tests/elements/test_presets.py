@@ -7,7 +7,14 @@ from cislink.elements import presets
 from cislink.elements.normalisation import read_normalisation_reference
 from tests.support.folder_server import serving_folder
 
-NAME = presets.NORMALISATION_REFERENCE
+NAME = "UbiquitouslyExpressedGenes.txt"
+
+
+@pytest.fixture
+def one_file(monkeypatch):
+    """Finds the file of a preset that has no other."""
+    monkeypatch.setitem(presets.GENOMES, "hg38", {"list": NAME})
+    return lambda folder=None: presets.reference_files("hg38", folder)["list"]
 
 
 @pytest.fixture(autouse=True)
@@ -30,15 +37,14 @@ def test_the_published_files_pass_from_a_mirror_and_a_folder(shared, mirror, gen
     fetched, local = presets.reference_files(genome), presets.reference_files(genome, published)
     assert set(fetched) == {"annotation", "include_list", "blocklist", "chrom_sizes", "ubiquitous_genes"}
     assert all(fetched[role].read_bytes() == local[role].read_bytes() for role in fetched)
-    assert presets.normalisation_reference().read_bytes() == (published / NAME).read_bytes()
 
 
-def test_a_file_is_fetched_once(mirror, monkeypatch):
+def test_a_file_is_fetched_once(one_file, mirror, monkeypatch):
     monkeypatch.setitem(presets.SHA256, NAME, hashlib.sha256(b"table").hexdigest())
     (mirror / NAME).write_bytes(b"table")
-    path = presets.normalisation_reference()
+    path = one_file()
     (mirror / NAME).unlink()
-    assert presets.normalisation_reference() == path
+    assert one_file() == path
     assert path.read_bytes() == b"table"
 
 
@@ -49,17 +55,17 @@ def test_a_flat_folder_serves_too(shared, tmp_path):
 
 
 @pytest.mark.parametrize("from_folder", [False, True])
-def test_a_changed_file_is_refused(mirror, tmp_path, from_folder):
+def test_a_changed_file_is_refused(one_file, mirror, tmp_path, from_folder):
     (mirror / NAME).write_text("something else")
     with pytest.raises(InputError, match="SHA-256 differs"):
-        presets.normalisation_reference(mirror if from_folder else None)
+        one_file(mirror if from_folder else None)
     assert not list(tmp_path.glob(f"cache/*/{NAME}"))
 
 
 @pytest.mark.parametrize("from_folder", [False, True])
-def test_a_missing_file_names_the_ways_out(mirror, from_folder):
-    with pytest.raises(InputError, match=r"--reference-dir.*--qnorm-reference.*--normalisation none"):
-        presets.normalisation_reference(mirror if from_folder else None)
+def test_a_missing_file_names_the_ways_out(one_file, mirror, from_folder):
+    with pytest.raises(InputError, match=r"--reference-dir.*--annotation"):
+        one_file(mirror if from_folder else None)
 
 
 def test_an_unknown_genome_is_refused():

@@ -9,7 +9,6 @@ from cislink.base.progress import say
 
 COMMIT = "36e212e9eaa8da35a2f46e7a2a95922ecfc86be5"
 BASE_URL = f"https://raw.githubusercontent.com/broadinstitute/ABC-Enhancer-Gene-Prediction/{COMMIT}/reference/"
-NORMALISATION_REFERENCE = "EnhancersQNormRef.K562.txt"
 # The K562 signal that activity is normalised to, in any species.
 NORMALISATION_CURVE = Path(__file__).parent / "data/k562_curve.tsv"
 GENOMES = {
@@ -29,7 +28,6 @@ GENOMES = {
     },
 }
 SHA256 = {
-    "EnhancersQNormRef.K562.txt": ("2e7392dc8641ba522f4a5f3cbbd38509465050630af1624be0d7bf3bddc32f7f"),
     "UbiquitouslyExpressedGenes.txt": ("d136a0269a4a5c43aea2c27a1f403646d4ddf82b75445e045a582d8f7148282b"),
     "hg19/CollapsedGeneBounds.hg19.TSS500bp.bed": ("beb6dabb9ea00012d645067ab78ec63cda889440dbb46a4d8db6697d122def85"),
     "hg19/CollapsedGeneBounds.hg19.bed": ("878a30ef4ecab079c9962d2a27a313fd250e6f47717b855045b07dc2b0bfb29c"),
@@ -51,18 +49,14 @@ def reference_files(genome: str, folder: Path | None = None) -> dict[str, Path]:
             f"there is no preset for the genome '{genome}', only for {' and '.join(GENOMES)}."
             f"{did_you_mean(genome, GENOMES)} For any other, give --annotation."
         )
-    return {
-        role: _file(name, folder, "or give --annotation in place of --genome") for role, name in GENOMES[genome].items()
-    }
+    return {role: _file(name, folder) for role, name in GENOMES[genome].items()}
 
 
-def normalisation_reference(folder: Path | None = None) -> Path:
-    """The K562 signal that activity is normalised to, in any species."""
-    return _file(NORMALISATION_REFERENCE, folder, "give it with --qnorm-reference, or use --normalisation none")
-
-
-def _file(name: str, folder: Path | None, otherwise: str) -> Path:
-    remedy = f"Put {BASE_URL}{name} in a folder and name that with --reference-dir, {otherwise}."
+def _file(name: str, folder: Path | None) -> Path:
+    remedy = (
+        f"Put {BASE_URL}{name} in a folder and name that with --reference-dir, "
+        "or give --annotation in place of --genome."
+    )
     return _fetched(name, remedy) if folder is None else _in_folder(name, folder, remedy)
 
 
