@@ -61,7 +61,7 @@ def test_abcs_table_gives_a_row_for_each_replicate(write):
         (SHEET.replace("007", ""), r"line 3: column 1 \('sample'\) is empty"),
         (SHEET.replace("contacts", "contcts"), "line 1: there is no column 'contcts'.*'contacts'"),
         (SHEET.replace("contacts", "hic"), "line 1: .*'hic'.*'contacts'"),
-        (SHEET.replace("a.bam", "a,b.bam"), "line 2: column 5"),
+        (SHEET.replace("a.bam", "a,b.bam"), "line 2: this row has more fields"),
         (SHEET.replace("contacts", "cells"), "line 2: the column 'cells' goes only with"),
         (SHEET.replace("assay", "kind"), "line 1: the header needs the column 'assay'"),
         (SHEET.replace("007", "Heart 1"), "line 3: is 'Heart 1' the sample 'heart 1'"),

@@ -1,6 +1,7 @@
 """Finding, or fetching, the files that `cislink run` was pointed to."""
 
 import posixpath
+from collections.abc import Sequence
 from pathlib import Path
 
 from cislink.base.errors import InputError
@@ -13,7 +14,7 @@ def locate_all(request: Request, downloads: Path) -> dict[str, Path]:
     settings = request.settings
     names = [location.removeprefix(REFERENCE) for location in request.locations if location.startswith(REFERENCE)]
     paths = {
-        location: locate(location, downloads, request.fallbacks.get(location))
+        location: locate(location, downloads, request.fallbacks.get(location, ()))
         for location in request.locations
         if not location.startswith(REFERENCE)
     }
@@ -21,11 +22,11 @@ def locate_all(request: Request, downloads: Path) -> dict[str, Path]:
     return paths | {REFERENCE + name: path for name, path in reference_paths(names, settings.genome, folder).items()}
 
 
-def locate(location: str, downloads: Path, fallback: str | None = None) -> Path:
+def locate(location: str, downloads: Path, fallbacks: Sequence[str] = ()) -> Path:
     if "://" in location and not location.startswith("file://"):
         return _download(location, downloads)
-    path = Path(location.removeprefix("file://")).expanduser()
-    return Path(fallback) if fallback and not path.exists() and Path(fallback).exists() else path
+    paths = [Path(place.removeprefix("file://")).expanduser() for place in (location, *fallbacks)]
+    return next((path for path in paths if path.exists()), paths[0])
 
 
 def identities(location: str, path: Path) -> set[object]:

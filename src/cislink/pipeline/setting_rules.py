@@ -70,12 +70,15 @@ def check_together(values: Mapping[str, Any], changed: Collection[str], matrix_m
             raise InputError(problem)
 
 
-def check_with_rows(changed: Collection[str], brought: Collection[str]) -> None:
-    """`brought` names the assays and the filled columns of a sheet's rows, and holds "reads" if elements are made."""
-    for name in changed:
-        needed, words = _NEEDS_OF_ROWS.get(name, ((), ""))
-        if needed and not any(other in brought or other in changed for other in needed):
-            raise InputError(f"{option(name)} has no effect, since no sample has {words}.")
+def check_with_rows(changed: Collection[str], assays: Collection[str], columns: Collection[str], scores: bool) -> None:
+    """`assays` are those of a sheet's rows, and "reads" if elements are made. `columns` are the filled ones."""
+    given = {*changed, *assays, *columns}
+    for name, (needed, words) in _NEEDS_OF_ROWS.items():
+        if name in given and given.isdisjoint(needed):
+            named = option(name) if name in changed else f"the sheet's column '{name}'"
+            raise InputError(f"{named} has no effect, since no sample has {words}.")
+    if "contacts" in columns and not scores:
+        raise InputError("the sheet's column 'contacts' has no effect without --models.")
 
 
 def _why_unused(name: str, values: Mapping[str, Any], changed: Collection[str], matrix_mode: str | None) -> str | None:

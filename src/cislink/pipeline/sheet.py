@@ -1,22 +1,26 @@
-"""The sample sheet, and ABC's biosample table."""
+"""The sample sheet, ABC's biosample table, and the design of nf-core/atacseq."""
 
 import posixpath
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
-from difflib import get_close_matches
+from dataclasses import dataclass, field
 from pathlib import Path
+
+import polars as pl
 
 from cislink.base import limits
 from cislink.base.errors import InputError
-from cislink.files.layout import Layout, folded, named_layout
-from cislink.files.tables import read_table
+from cislink.files.kinds import Column, TableKind, Titled, find_layout
+from cislink.files.layout import folded
+from cislink.files.tables import Table, read_table
+from cislink.pipeline import atacseq
 from cislink.pipeline.cooler_uri import without_cooler_uri
+from cislink.pipeline.sheet_settings import SettingColumn, setting_meant
 
 ASSAYS = ("dnase", "atac", "h3k27ac", "fragments", "matrix")
 FILE_COLUMNS = {
-    "file": "The reads, signal, fragments or peak-by-cell matrix.",
+    "file": "The reads, bigWig, peaks with signal, fragments or peak-by-cell matrix.",
     "peaks": "The sample's own peaks.",
     "contacts": "The sample's Hi-C file or folder.",
     "cells": "For fragments or a matrix: the table of barcodes and groups.",
@@ -27,19 +31,25 @@ FILE_COLUMNS = {
 COLUMNS = ("sample", "assay", *FILE_COLUMNS, "contact_resolution")
 _ASSAY_NAMES = {name + ending: name for name in ASSAYS for ending in ("", "seq")} | {"dhs": "dnase"}
 _ABC_ASSAYS = {"DHS": "dnase", "ATAC": "atac", "H3K27ac": "h3k27ac"}
-_ABC_COLUMNS = {
-    "HiC_file": "contacts",
-    "HiC_resolution": "contact_resolution",
-    "alt_TSS": "include_list",
-    "alt_genes": "annotation",
+# The titles of the columns that every form of sheet may have, with ABC's.
+_TITLES = {name: (name,) for name in ("peaks", "cells", "expression")} | {
+    "contacts": ("contacts", "HiC_file", "HiC_dir"),
+    "contact_resolution": ("contact_resolution", "HiC_resolution"),
+    "include_list": ("include_list", "alt_TSS"),
+    "annotation": ("annotation", "alt_genes"),
+    "contact_type": ("HiC_type",),
 }
-_OTHER_WORDS = {
-    "hic": "contacts",
-    "hicfile": "contacts",
-    "resolution": "contact_resolution",
-    "barcodes": "cells",
-    "rna": "expression",
-}
+_CONTACT_TYPES = ("hic", "juicebox", "bedpe", "avg")
+_MAIN_ASSAY = "default_accessibility_feature"
+_SHEET = TableKind(
+    "a sample sheet with the columns sample, assay and file",
+    {
+        "sample": Column(("sample", "biosample", "sample_id")),
+        "assay": Column(("assay", *_ABC_ASSAYS, "fastq_1")),
+        "file": Column(("file", *_ABC_ASSAYS, "fastq_1")),
+    },
+    [Titled("a design of nf-core/atacseq 1", ("group", "replicate", "fastq_1"), {"sample": "group"})],
+)
 _EMPTY = ("", "na", "n/a", "nan", "-", ".", "none", "null")
 
 
@@ -56,21 +66,42 @@ class Row:
 
 @dataclass(frozen=True)
 class Sheet:
-    rows: list[Row]
-    # ABC's tables often give paths from where ABC was started; those are tried if nothing is beside the sheet.
-    fallbacks: dict[str, str]
+    rows: list[Row] = field(default_factory=list)
+    # The further places to try, in order, if nothing is at a location.
+    fallbacks: dict[str, list[str]] = field(default_factory=dict)
+    setting_columns: list[SettingColumn] = field(default_factory=list)
+    is_design: bool = False
 
 
-def read_sheet(path: Path, location: str) -> Sheet:
+def read_sheet(path: Path, location: str, atacseq_dir: str | None = None) -> Sheet:
     """Relative paths are taken from `location`, where the user keeps the sheet."""
-    layout = named_layout(path, ("sample", "biosample"), ("assay", *_ABC_ASSAYS), ("file", *_ABC_ASSAYS))
-    is_abc = layout.find("assay") is None
-    sheet = Sheet([], {})
-    for line, cells in (_abc_records if is_abc else _own_records)(layout):
-        cells = without_cooler_uri(cells)
-        files = {name: _beside(location, cells[name]) for name in FILE_COLUMNS if name in cells}
-        sheet.fallbacks.update({files[name]: cells[name] for name in files if is_abc})
-        sheet.rows.append(_checked_row(cells, files, path, line))
+    layout = find_layout(path, _SHEET)
+    if not layout.roles:
+        raise InputError("the file is empty.", path)
+    is_own = layout.find("assay", "file") is not None
+    is_abc = not is_own and layout.find(*_ABC_ASSAYS) is not None
+    if is_own:
+        columns = {name: layout.require(name) for name in ("assay", "file")}
+    else:
+        titles = (*_ABC_ASSAYS, _MAIN_ASSAY) if is_abc else ("replicate", "antibody")
+        columns = {title: at for title in titles if (at := layout.find(title)) is not None}
+    columns |= {name: at for name, titles in _TITLES.items() if (at := layout.find(*titles)) is not None}
+    columns["sample"] = layout.roles["sample"]
+    table = read_table(layout)
+    sheet = Sheet(setting_columns=_setting_columns(table, columns), is_design=not (is_own or is_abc))
+    if sheet.is_design:
+        _add_design(sheet, _records(table, columns), path, location, atacseq_dir)
+    else:
+        for line, cells in _abc_records(table, columns) if is_abc else _records(table, columns):
+            files = _files(cells, location)
+            sheet.rows.append(_checked_row(cells, files, path, line))
+            if is_abc:  # These tables often give paths from where ABC was started.
+                sheet.fallbacks.update({files[name]: [cells[name]] for name in files})
+    _check_samples(sheet, path)
+    return sheet
+
+
+def _check_samples(sheet: Sheet, path: Path) -> None:
     if not sheet.rows:
         raise InputError("the sheet lists no file.", path)
     spellings: dict[str, str] = {}
@@ -81,54 +112,82 @@ def read_sheet(path: Path, location: str) -> Sheet:
             raise InputError(problem, path, row.line)
     if len(spellings) > limits.SAMPLES:
         raise InputError(f"there are more than {limits.SAMPLES:,} samples, which is the limit.", path)
-    return sheet
 
 
-def _records(layout: Layout, names: dict[str, int | None]) -> Iterator[tuple[int, dict[str, str]]]:
-    table = read_table(layout, range(layout.width + 1))
-    table.refuse(
-        table.text(layout.width, required=False) != "", layout.width, "a header, or quotes around its neighbour"
-    )
-    columns = {
-        name: table.text(at, required=name == "sample").to_list() for name, at in names.items() if at is not None
-    }
-    if (at := names.get("contact_resolution")) is not None:
-        given = ~table.text(at, required=False).str.to_lowercase().is_in(_EMPTY)
+def _is_given(table: Table, column: int) -> pl.Series:
+    return ~table.text(column, required=False).str.to_lowercase().is_in(_EMPTY)
+
+
+def _setting_columns(table: Table, used: dict[str, int]) -> list[SettingColumn]:
+    """The further columns that hold values of settings."""
+    layout, found = table.layout, []
+    for at, title in enumerate(layout.header):
+        filled = table.where(_is_given(table, at))
+        if at in used.values() or not len(filled):
+            continue
+        try:
+            setting = setting_meant(title, COLUMNS)
+        except InputError as error:
+            raise InputError(str(error), layout.path, layout.first_line - 1) from None
+        if setting:
+            lines = {value: filled.line(row) for row, value in reversed(list(enumerate(filled.text(at))))}
+            found.append(SettingColumn(title, setting, lines))
+    return found
+
+
+def _records(table: Table, columns: dict[str, int]) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row's line, and its filled cells by column."""
+    texts = {name: table.text(at, required=name == "sample").to_list() for name, at in columns.items()}
+    if (at := columns.get("contact_resolution")) is not None:
+        given = _is_given(table, at)
         for row, value in zip(given.arg_true(), table.where(given).integers(at, 1, limits.COORDINATE)):
-            columns["contact_resolution"][row] = str(value)
+            texts["contact_resolution"][row] = str(value)
     for row in range(len(table)):
-        cells = {name: column[row] for name, column in columns.items()}
-        yield (
-            table.line(row),
-            {name: text for name, text in cells.items() if name == "sample" or text.casefold() not in _EMPTY},
-        )
+        cells = {name: column[row] for name, column in texts.items()}
+        filled = {name: text for name, text in cells.items() if name == "sample" or text.casefold() not in _EMPTY}
+        yield table.line(row), without_cooler_uri(filled)
 
 
-def _own_records(layout: Layout) -> Iterator[tuple[int, dict[str, str]]]:
-    # Columns of notes are passed over, so one that was meant for us must not be.
-    known = {folded(name): name for name in COLUMNS}
-    for name in layout.header:
-        meant = get_close_matches(folded(name), [*known, *_OTHER_WORDS], n=1, cutoff=0.85)
-        if meant and folded(name) not in (*known, "biosample"):
-            problem = (
-                f"there is no column '{name}' in a sample sheet. Did you mean '{(known | _OTHER_WORDS)[meant[0]]}'?"
-            )
-            raise InputError(problem, layout.path, layout.first_line - 1)
-    return _records(
-        layout, {name: layout.find(name) for name in COLUMNS} | {"sample": layout.require("sample", "biosample")}
-    )
-
-
-def _abc_records(layout: Layout) -> Iterator[tuple[int, dict[str, str]]]:
-    names = {name: layout.find(name) for name in _ABC_ASSAYS} | {
-        ours: layout.find(name) for name, ours in _ABC_COLUMNS.items()
-    }
-    for line, cells in _records(layout, names | {"sample": layout.require("biosample", "sample")}):
-        if cells.keys().isdisjoint(_ABC_ASSAYS):
-            raise InputError("this sample has no DHS, ATAC or H3K27ac file.", layout.path, line)
-        for column, assay in _ABC_ASSAYS.items():
-            for file in filter(None, map(str.strip, cells.get(column, "").split(","))):
+def _abc_records(table: Table, columns: dict[str, int]) -> Iterator[tuple[int, dict[str, str]]]:
+    for line, cells in _records(table, columns):
+        assays = {assay: cells[column] for column, assay in _ABC_ASSAYS.items() if column in cells}
+        if not assays:
+            raise InputError("this sample has no DHS, ATAC or H3K27ac file.", table.layout.path, line)
+        if _MAIN_ASSAY in cells:
+            main = _ASSAY_NAMES.get(folded(cells[_MAIN_ASSAY]))
+            if main not in assays:
+                problem = f"{_MAIN_ASSAY} is '{cells[_MAIN_ASSAY]}', but the sample has no such file."
+                raise InputError(problem, table.layout.path, line)
+        for assay, files in assays.items():
+            for file in filter(None, map(str.strip, files.split(","))):
                 yield line, cells | {"assay": assay, "file": file}
+
+
+def _add_design(
+    sheet: Sheet, records: Iterator[tuple[int, dict[str, str]]], path: Path, location: str, folder: str | None
+) -> None:
+    """A row for each replicate. The pipeline has merged a replicate's sequencing runs into one BAM file."""
+    folders = atacseq.results_folders(folder, location)
+    for line, cells in records:
+        library = atacseq.library_of(cells["sample"], cells.get("replicate"))
+        if library is None or "antibody" in cells:
+            raise InputError(
+                "this sheet lists FASTQ files, but is no design of nf-core/atacseq, which numbers each 'replicate' "
+                "and has no 'antibody'. List the aligned reads in the columns sample, assay and file.",
+                path,
+                line,
+            )
+        bam, *others = atacseq.bam_locations(*library, folders)
+        files = _files(cells, location)
+        if bam not in sheet.fallbacks:
+            sheet.fallbacks[bam] = others
+            cells, files = cells | {"assay": "atac"}, files | {"file": bam}
+        if files:
+            sheet.rows.append(_checked_row(cells | {"sample": library[0]}, files, path, line))
+
+
+def _files(cells: dict[str, str], sheet: str) -> dict[str, str]:
+    return {name: _beside(sheet, cells[name]) for name in FILE_COLUMNS if name in cells}
 
 
 def _checked_row(cells: dict[str, str], files: dict[str, str], path: Path, line: int) -> Row:
@@ -141,6 +200,9 @@ def _checked_row(cells: dict[str, str], files: dict[str, str], path: Path, line:
         raise InputError("the column 'file' is empty.", path, line)
     if "cells" in files and assay not in ("fragments", "matrix"):
         raise InputError("the column 'cells' goes only with the assays fragments and matrix.", path, line)
+    if "contact_type" in cells and (cells["contact_type"].casefold() not in _CONTACT_TYPES or "contacts" not in files):
+        problem = f"HiC_type is '{cells['contact_type']}'. It must be one of {', '.join(_CONTACT_TYPES)}"
+        raise InputError(f"{problem}, and needs the map under HiC_file.", path, line)
     if re.search(r"[\x00-\x1f]", cells["sample"]):
         raise InputError("the sample's name holds a tab or another control character.", path, line)
     resolution = cells.get("contact_resolution")
