@@ -32,7 +32,6 @@ def assert_naive_split(split, rows, group_of):
     for chrom, start, end, barcode, *_ in rows:
         expected[group_of.get(barcode)][chrom, int(start), int(end)] += 1
         cells[group_of.get(barcode)].add(barcode)
-    assert (split.unlabelled_fragments, split.unlabelled_barcodes) == (expected[None].total(), len(cells[None]))
     assert contents(split) == {group: expected[group] for group in set(group_of.values())}
     assert split.fragments.tolist() == [expected[group].total() for group in split.groups]
     assert split.cells.tolist() == [len(cells[group]) for group in split.groups]

@@ -106,12 +106,15 @@ def _pair_families(hits: pl.DataFrame, files: Sequence[Seen], labels: CellLabels
 
     likely = pairs.filter(pl.col("share") >= ABOVE_CHANCE, pl.col("share") > pl.col("share").max().over(ours) / 2)
     likely = likely.with_columns(rivalled=pl.len().over(ours) > 1)
-    for at in sorted(set(range(len(files))) - set(likely["file"])):
-        raise _mismatch("almost none of the labelled cells are in this file", files[at], labels)
+    unmatched = set(range(len(files))) - set(likely["file"])
+    if unmatched:
+        raise _mismatch("almost none of the labelled cells are in this file", files[min(unmatched)], labels)
     likely = likely.filter(pl.col("exact") | ~pl.col("exact").any().over(ours))
-    for (at, *_), rivals in likely.filter("rivalled", ~pl.col("exact")).group_by(ours, maintain_order=True):
+    unclear = likely.filter("rivalled", ~pl.col("exact"))
+    if len(unclear):
+        rivals = unclear.join(unclear.head(1), on=ours, how="semi", maintain_order="left")
         spellings = examples(map(_spelling, rivals.select(theirs).iter_rows()))
-        raise _mismatch(f"its barcodes fit several samples in the labels ({spellings})", files[at], labels)
+        raise _mismatch(f"its barcodes fit several samples in the labels ({spellings})", files[rivals["file"][0]], labels)
     sparse = pairs.filter("exact").join(likely, on=ours, how="anti").join(likely, on=theirs, how="anti")
     return pl.concat([likely, sparse.with_columns(rivalled=False)])
 

@@ -38,8 +38,6 @@ class SplitFragments:
     groups: list[str]
     cells: np.ndarray
     fragments: np.ndarray
-    unlabelled_barcodes: int
-    unlabelled_fragments: int
     chromosomes: list[str]
     path: Path
     bounds: np.ndarray  # for each batch, the row at which each group begins, and then where the last one ends
@@ -82,9 +80,7 @@ def split_fragments(files: Sequence[tuple[Path, CellLabels | None]], folder: Pat
     except BaseException:
         path.unlink(missing_ok=True)
         raise
-    left_out = np.concatenate([file.depths[number == len(groups)] for file, number in zip(seen, numbers)])
-    fragments = np.diff(bounds).sum(axis=0)
-    return SplitFragments(groups, cells, fragments, len(left_out), int(left_out.sum()), list(chromosomes), path, bounds)
+    return SplitFragments(groups, cells, np.diff(bounds).sum(axis=0), list(chromosomes), path, bounds)
 
 
 def _layout(path: Path, labelled: bool) -> Layout:
