@@ -108,12 +108,12 @@ cigars = st.lists(st.tuples(st.integers(1, 300), st.sampled_from("MIDN=X")), max
 records = st.tuples(st.sampled_from(["chr1", "chr2"]), st.integers(0, 9000), cigars, st.integers(0, 4095))
 
 
-@given(st.lists(records, min_size=1, max_size=20), st.integers(20, 3000))
-def test_the_record_walk_agrees_with_pysam(tmp_path_factory, rows, batch_bytes):
+@given(st.lists(records, min_size=1, max_size=20), st.integers(1, 30))
+def test_oxbow_agrees_with_pysam(tmp_path_factory, rows, batch):
     path = write_alignments(tmp_path_factory.mktemp("walk") / "r.bam", rows)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(alignments, "BATCH_BYTES", batch_bytes)
-        ours = np.hstack(list(alignments.bam_records(path, 1)))
+        patch.setattr(alignments, "BATCH_RECORDS", batch)
+        ours = np.hstack(list(alignments.bam_records(path)))
     ours[alignments.SPAN, ours[alignments.FLAG] & 4 != 0] = 0
     assert np.array_equal(ours, np.hstack(list(alignments.htslib_records(path, 1))))
 
@@ -152,6 +152,12 @@ def test_format_order_and_file_name_change_nothing(tmp_path, write):
         0,
     ]
     assert {path.name for path in tmp_path.iterdir()} == {"a", "b", "c", *files}
+
+
+@pytest.mark.parametrize("line", ["@PG\tID:bwa\n@PG\tID:bwa\n", "@RG\tID:a\tno tag\n", "@HD\tVN:x\n"])
+def test_untidy_headers_are_read(tmp_path, line):
+    path = write_alignments(tmp_path / "r.bam", RECORDS, text=line)
+    assert decoded(path, tmp_path / "out").total == len(RECORDS)
 
 
 def test_flagged_records_count_only_on_request(tmp_path):

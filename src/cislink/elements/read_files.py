@@ -63,7 +63,7 @@ def decode_reads(path: Path, folder: Path, assay: str, all_records: bool = False
         return
     from cislink.elements.alignments import bam_records, htslib_records
 
-    batches = (bam_records if file.kind == "bam" else htslib_records)(path, threads)
+    batches = bam_records(path) if file.kind == "bam" else htslib_records(path, threads)
     names, tn5 = list(file.lengths), assay == "atac" and not all_records
     pieces = (piece for batch in batches for piece in _alignment_pieces(batch, names, all_records, tn5))
     store_reads(_some(pieces, path), folder, file.lengths)
