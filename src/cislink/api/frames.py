@@ -11,12 +11,12 @@ import polars as pl
 
 from cislink.base import limits
 from cislink.base.errors import InputError, examples
-from cislink.cells.peak_names import parse_peaks
 from cislink.elements.regions import Regions, read_regions, tidy_regions
 from cislink.files.layout import folded
 from cislink.genome.annotation import read_genes
 from cislink.genome.genes import ROW_COLUMNS, genes_from_rows
 from cislink.genome.intervals import with_one_spelling
+from cislink.genome.peak_names import parse_peaks
 
 FilePath = str | PathLike[str]
 _PLACE = {

@@ -114,7 +114,9 @@ def _pair_families(hits: pl.DataFrame, files: Sequence[Seen], labels: CellLabels
     if len(unclear):
         rivals = unclear.join(unclear.head(1), on=ours, how="semi", maintain_order="left")
         spellings = examples(map(_spelling, rivals.select(theirs).iter_rows()))
-        raise _mismatch(f"its barcodes fit several samples in the labels ({spellings})", files[rivals["file"][0]], labels)
+        raise _mismatch(
+            f"its barcodes fit several samples in the labels ({spellings})", files[rivals["file"][0]], labels
+        )
     sparse = pairs.filter("exact").join(likely, on=ours, how="anti").join(likely, on=theirs, how="anti")
     return pl.concat([likely, sparse.with_columns(rivalled=False)])
 

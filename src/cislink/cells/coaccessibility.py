@@ -4,12 +4,12 @@ from pathlib import Path
 
 import polars as pl
 
-from cislink.cells.peak_names import parse_peaks
 from cislink.files.layout import Layout, named_layout, split
 from cislink.files.tables import read_table
 from cislink.files.text import lines
 from cislink.genome.chromosomes import require_shared
 from cislink.genome.intervals import chromosomes_of, overlap_pairs, sort_intervals
+from cislink.genome.peak_names import parse_peaks
 
 PROMOTER_WIDTH = 400
 

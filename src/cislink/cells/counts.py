@@ -11,6 +11,7 @@ from cislink.base.errors import InputError
 
 Entries = tuple[np.ndarray, np.ndarray, np.ndarray]  # feature numbers, cell numbers, values
 ENTRIES_AT_ONCE = 1 << 22
+MOST_NAMES = 20_000_000
 _REMEDY = "Give the raw counts, not normalised or scaled values."
 
 
@@ -25,6 +26,11 @@ class CountMatrix:
     entries: Callable[[], Iterator[Entries]]
 
 
+def require_few_names(count: int, path: Path) -> None:
+    if count > MOST_NAMES:
+        raise InputError(f"there are more cells or features than the limit of {MOST_NAMES:,}. Filter them first.", path)
+
+
 def dense_entries(block: np.ndarray, first_row: int, cells_in_rows: bool) -> Entries:
     rows, columns = np.nonzero(block)
     values = block[rows, columns]
@@ -37,7 +43,9 @@ def checked(matrix: CountMatrix, pieces: Iterable[Entries]) -> Iterator[Entries]
     for features, cells, values in pieces:
         if ((features < 0) | (features >= len(matrix.features)) | (cells < 0) | (cells >= len(matrix.barcodes))).any():
             raise InputError("the matrix is larger than its lists of features and barcodes.", matrix.path)
-        for at in np.flatnonzero(~np.isfinite(values) | (values < 0))[:1]:
+        bad = ~np.isfinite(values) | (values < 0)
+        if bad.any():
+            at = bad.argmax()
             feature, cell = matrix.features[int(features[at])], matrix.barcodes[int(cells[at])]
             raise InputError(f"{feature} has the value {values[at]:g} in cell {cell}. {_REMEDY}", matrix.path)
         fractions += int(np.count_nonzero(values != np.floor(values))) if values.dtype.kind == "f" else 0

@@ -17,10 +17,10 @@ from cislink.cells.dense import has_cells, open_dense
 from cislink.cells.hdf5 import cell_annotations, open_hdf5
 from cislink.cells.labels import CellLabels, labels_from
 from cislink.cells.mtx import MTX_NAME, open_mtx
-from cislink.cells.peak_names import parse_peaks
 from cislink.genome.intervals import sort_order
+from cislink.genome.peak_names import are_peak_names, parse_peaks
 
-_LEAST_PEAK_END = 100  # IGHV3-30-52 is a gene
+_PEAK_KINDS, _GENE_KINDS = ["peaks", "peak", "atac"], ["gene expression", "gex", "rna"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class GroupedPeaks:
 
 def peak_activity(path: Path, labels: CellLabels) -> GroupedPeaks:
     """Counts per kilobase of peak and per million of the group's counts in peaks. A group without any has zeros."""
-    return grouped_peaks(_open(path, labels), labels)
+    return grouped_peaks(_open(path, labels, of_peaks=True), labels)
 
 
 def grouped_peaks(matrix: CountMatrix, labels: CellLabels) -> GroupedPeaks:
@@ -47,7 +47,8 @@ def grouped_peaks(matrix: CountMatrix, labels: CellLabels) -> GroupedPeaks:
     totals = sums.sum(axis=1, dtype=np.float64)
     lengths = (peaks["end"] - peaks["start"]).to_numpy()
     for row, total in zip(sums, totals):
-        row[:] = row / lengths * (1e9 / (total or 1))
+        if total:
+            row[:] = row / lengths * (1e9 / total)
     activity = sums.astype(np.float32, copy=False)
     return GroupedPeaks(peaks.drop("feature"), labels.groups, activity, cells, totals.round().astype(np.int64))
 
@@ -57,8 +58,10 @@ def group_expression(path: Path, labels: CellLabels) -> pl.DataFrame:
 
     Genes that share a name are added up. The column of a group called "name" gets a trailing underscore.
     """
-    matrix = _open(path, labels)
-    is_gene = ~_are_peaks(matrix) if matrix.kinds is None else matrix.kinds == "Gene Expression"
+    matrix = _open(path, labels, of_peaks=False)
+    is_gene = ~_are_peaks(matrix)
+    if matrix.kinds is not None:
+        is_gene &= matrix.kinds.str.to_lowercase().is_in(_GENE_KINDS)
     if not is_gene.any():
         raise InputError(f"the matrix holds no genes, only {examples(matrix.features, 3)}. Give RNA counts.", path)
     names = matrix.features.filter(is_gene).unique().sort()
@@ -78,13 +81,15 @@ def group_expression(path: Path, labels: CellLabels) -> pl.DataFrame:
 def labels_in(path: Path, column: str | None = None) -> CellLabels:
     """The groups in a column of an AnnData file's `obs`."""
     if not h5py.is_hdf5(path):
-        raise InputError("only an .h5ad file holds its cells' groups. Give a table of barcodes and groups.", path)
+        raise InputError(
+            "only an .h5ad or .h5mu file holds its cells' groups. Give a table of barcodes and groups.", path
+        )
     return labels_from(path, *cell_annotations(path), column)
 
 
-def check_matrix(path: Path) -> None:
+def check_matrix(path: Path, of_peaks: bool = True) -> None:
     """Stop if the file's opening entries show that it is not a matrix of counts."""
-    matrix = _open(path, None, most_text_rows=100)
+    matrix = _open(path, None, of_peaks, most_text_rows=100)
     list(checked(matrix, islice(matrix.entries(), 1)))
 
 
@@ -97,11 +102,11 @@ def _is_mtx(path: Path) -> bool:
     return path.is_dir() or MTX_NAME.fullmatch(path.name) is not None
 
 
-def _open(path: Path, labels: CellLabels | None, most_text_rows: int | None = None) -> CountMatrix:
+def _open(path: Path, labels: CellLabels | None, of_peaks: bool, most_text_rows: int | None = None) -> CountMatrix:
     if _is_mtx(path):
         matrix = open_mtx(path)
     else:
-        matrix = open_hdf5(path) if h5py.is_hdf5(path) else open_dense(path, labels, most_text_rows)
+        matrix = open_hdf5(path, of_peaks) if h5py.is_hdf5(path) else open_dense(path, labels, most_text_rows)
     if matrix.barcodes.is_empty() or matrix.features.is_empty():
         raise InputError("the matrix is empty.", path)
     repeated = matrix.barcodes.filter(matrix.barcodes.is_duplicated())
@@ -111,9 +116,14 @@ def _open(path: Path, labels: CellLabels | None, most_text_rows: int | None = No
 
 
 def _are_peaks(matrix: CountMatrix) -> pl.Series:
-    if matrix.kinds is not None:
-        return matrix.kinds == "Peaks"
-    return (parse_peaks(matrix.features)["end"] >= _LEAST_PEAK_END).fill_null(False)
+    if matrix.kinds is None:
+        return are_peak_names(matrix.features)
+    stated = matrix.kinds.str.to_lowercase().is_in(_PEAK_KINDS)
+    if stated.any():
+        return stated
+    # R's write10xCounts calls every feature a gene. A few genes may have names like peaks'.
+    named = are_peak_names(matrix.features)
+    return named if 2 * named.sum() > len(named) else stated
 
 
 def _peaks(matrix: CountMatrix) -> pl.DataFrame:
@@ -126,8 +136,9 @@ def _peaks(matrix: CountMatrix) -> pl.DataFrame:
         raise InputError(f"expected peaks named like chr1:100-600, but found {found}. Give ATAC counts.", matrix.path)
     if len(peaks) > limits.ELEMENTS:
         raise InputError(f"there are {len(peaks):,} peaks, and the limit is {limits.ELEMENTS:,}.", matrix.path)
-    for feature in peaks.filter(peaks.drop("feature").is_duplicated())["feature"].head(1):
-        raise InputError(f"the peak {matrix.features[feature]} is listed twice. Keep one.", matrix.path)
+    repeated = peaks.filter(peaks.drop("feature").is_duplicated())["feature"]
+    if len(repeated):
+        raise InputError(f"the peak {matrix.features[repeated[0]]} is listed twice. Keep one.", matrix.path)
     if not is_peak.all():
         others = matrix.features.filter(~is_peak)
         say(f"{matrix.path}: {len(others):,} features are not peaks and give no activity ({examples(others, 3)}).")

@@ -4,6 +4,16 @@ import polars as pl
 
 from cislink.base import limits
 
+_LEAST_PEAK_END = 100  # IGHV3-30-52 is a gene
+
+
+def are_peak_names(names: pl.Series) -> pl.Series:
+    return (parse_peaks(names)["end"] >= _LEAST_PEAK_END).fill_null(False)
+
+
+def peak_names(peaks: pl.DataFrame) -> pl.Series:
+    return peaks.select(pl.format("{}:{}-{}", "chrom", "start", "end")).to_series()
+
 
 def parse_peaks(names: pl.Series) -> pl.DataFrame:
     """`chrom`, `start` and `end` from names like chr1:100-600, chr1-100-600 or chr1_100_600; null for other names."""
