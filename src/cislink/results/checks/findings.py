@@ -1,7 +1,7 @@
 """The one list of failed checks that the terminal, the run record and the report show."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from cislink.base.errors import examples
@@ -75,13 +75,9 @@ def finding_as_text(finding: Record) -> str:
     return f"{finding['level'].title()}: {finding['check']}: {named_samples(finding)}{expected}.\n  {finding['advice']}"
 
 
-def _causes(checks: Sequence[Check]) -> Iterator[Check]:
-    """Of a sample with bad data, the gravest fault of each assay, and nothing that follows from it."""
-    faulty: set[str] = set()
-    for check in sorted((check for check in checks if check.advice), key=lambda check: check.gravity):
-        if check.gravity <= Gravity.WEAK:
-            if check.group not in faulty:
-                yield check
-            faulty.add(check.group)
-        elif not faulty or check.gravity in (Gravity.SETUP, Gravity.NOTE):
-            yield check
+def _causes(checks: Sequence[Check]) -> list[Check]:
+    """The failed checks. A sample with bad data is named for its gravest fault, and not for what follows from it."""
+    failed = sorted((check for check in checks if check.advice), key=lambda check: check.gravity)
+    if failed and failed[0].gravity <= Gravity.UNLIKE:
+        return [failed[0], *(check for check in failed if check.gravity in (Gravity.SETUP, Gravity.NOTE))]
+    return failed
