@@ -1,7 +1,7 @@
 """The peaks of `macs3 callpeak --nomodel --shift -75 --extsize 150 --keep-dup all --call-summits`, from arrays.
 
-MACS (Zhang et al. 2008) spends most of its time on a table of q-values, which its classes cannot be told to skip and
-which do not change the peaks. So the pileup is swept here, and MACS3 supplies the Poisson test.
+MACS (Zhang et al. 2008) spends most of its time on a table of q-values, which do not change the peaks and cannot be
+skipped. So the pileup is swept here. macs_program.py runs MACS3 itself.
 """
 
 import math
@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 import numpy as np
-from MACS3.Signal.Prob import poisson_cdf
+from scipy.special import hyp1f1, pdtrc
 
 from cislink.base.jit import kernel
 from cislink.elements.summits import summits_of_peak
@@ -17,6 +17,14 @@ from cislink.elements.summits import summits_of_peak
 EXTENSION = 150
 NEIGHBOURHOOD = 10_000
 _NEVER = 1 << 62
+
+
+def log10_upper_tail(count: int, mean: float) -> float:
+    """Of a Poisson count's chance to exceed `count`, also where that chance is too small for a float."""
+    if (chance := pdtrc(count, mean)) > 1e-300:
+        return math.log10(chance)
+    first_term = (count + 1) * math.log(mean) - mean - math.lgamma(count + 2)
+    return (first_term + math.log(hyp1f1(1, count + 2, mean))) / math.log(10)
 
 
 class PoissonTest:
@@ -31,7 +39,7 @@ class PoissonTest:
 
     def score(self, pileup: int, nearby: int) -> float:
         """-log10 of the p-value."""
-        return float(np.float32(-poisson_cdf(pileup, self.expected(nearby), False, True)))
+        return float(np.float32(round(-log10_upper_tail(pileup, self.expected(nearby)), 5)))
 
     def least_significant(self, nearby: list[int], low: int, high: int) -> list[int]:
         """The least pileup in [low, high] that passes at each ascending count, or `high` if none does."""
