@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from cislink.base.errors import InputError
+from cislink.base.progress import keeping_warnings
 from cislink.genome.annotation import read_genes
 from cislink.genome.genes import match_genes
 
@@ -40,6 +41,23 @@ FORMS = {
         ("exon", 100, 200, "Parent=transcript:a"),
     )
     + "##FASTA\n>chr1\nACGT\n",
+    "braker": gtf(("gene", 100, 900, "G1"), ("transcript", 100, 900, "G1.a"), *EXONS),
+    "gtf2bed": "".join(
+        f"chr1\t{start - 1}\t{end}\tG1\t.\t-\tsim\t{kind}\t.\t{attributes}\n"
+        for kind, start, end, attributes in (GENE, *TRANSCRIPTS, *EXONS)
+    ),
+    "gff2bed": "".join(
+        f"chr1\t99\t{end}\tx\t.\t-\tsim\t{kind}\t.\t{attributes}\n"
+        for kind, end, attributes in [
+            ("gene", 900, "ID=G1;Name=ONE"),
+            ("mRNA", 900, "ID=a;Parent=G1"),
+            ("mRNA", 500, "ID=b;Parent=G1"),
+            ("exon", 200, "Parent=a"),
+        ]
+    ),
+    "reordered table": "gene_id,strand,symbol,end,start,chr\nG1,-,ONE,900,99,chr1\nG1,-,ONE,500,99,chr1\n",
+    "granges": "seqnames start end width strand gene_id gene_name\n"
+    "1 chr1 100 900 801 - G1 ONE\n2 chr1 100 500 401 - G1 ONE\n",
     "bed": "chr1\t99\t900\tONE\t0\t-\tG1\tprotein_coding\nchr1\t99\t500\tONE\t0\t-\tG1\tprotein_coding\n",
 }
 
@@ -111,3 +129,77 @@ def test_a_gff3_transcript_counts_for_each_parent_and_other_children_for_none(wr
         ("a", [800]),
         ("b", [800]),
     ]
+
+
+def bed(*rows):
+    return "".join("\t".join(map(str, ("chr1", *row))) + "\n" for row in rows)
+
+
+def test_one_symbol_with_two_ids_is_two_genes(write):
+    text = bed((100, 900, "TWIN", 0, "+", "G1"), (5000, 5600, "TWIN", 0, "+", "G2"))
+    assert read_genes(write("a.bed", text)).select("gene_id", "gene_name", "tss").rows() == [
+        ("G1", "TWIN", 101),
+        ("G2", "TWIN", 5001),
+    ]
+
+
+def test_one_id_at_several_loci_is_several_genes_that_its_name_finds(write):
+    places = [("NR_1", 1000), ("NR_1_2", 20_000), ("NR_1_3", 90_000_000)]
+    rows = [("transcript", at, at + 500, f'gene_id "DUP"; transcript_id "{name}";') for name, at in places]
+    genes = read_genes(write("a.gtf", gtf(*rows)))
+    assert genes.select("gene_id", "tss").rows() == [("DUP", 1500), ("DUP_chr1", 20_500), ("DUP_chr1_2", 90_000_500)]
+    assert match_genes(pl.Series(["DUP"]), genes)["gene"].to_list() == [0, 1, 2]
+
+
+def test_distant_tss_rows_of_one_name_are_one_gene(write):
+    text = bed((100, 101, "A", 0, "+", "ENST01"), (700_000, 700_001, "A", 0, "+", "ENST02"))
+    assert read_genes(write("a.bed", text)).select("gene_id", "all_tss", "transcript_ids").rows() == [
+        ("A", [101, 700_001], ["ENST01", "ENST02"])
+    ]
+
+
+@pytest.mark.parametrize("form", ["gtf", "bed12"])
+def test_transcripts_without_genes_are_joined_by_their_exons(write, form):
+    exons = {"NM_1": [(100, 200), (800, 900)], "NM_2": [(100, 200), (600, 700)], "NR_3": [(300, 400)]}
+    if form == "gtf":
+        rows = [("exon", *at, f'gene_id "{name}"; transcript_id "{name}";') for name in exons for at in exons[name]]
+        text = gtf(*rows)
+    else:
+        text = bed(
+            (99, 900, "NM_1", 0, "-", 99, 900, 0, 2, "101,101,", "0,700,"),
+            (99, 700, "NM_2", 0, "-", 99, 700, 0, 2, "101,101,", "0,500,"),
+            (299, 400, "NR_3", 0, "-", 299, 400, 0, 1, "101,", "0,"),
+        )
+    assert read_genes(write("a", text)).select("gene_id", "all_tss", "transcript_ids").rows() == [
+        ("NM_1", [700, 900], ["NM_1", "NM_2"]),
+        ("NR_3", [400], ["NR_3"]),
+    ]
+
+
+def test_ncbi_names_come_from_the_gene_attribute_and_rows_without_a_gene_are_counted(write):
+    gene = ("gene", 1, 9, 'gene_id "X"; transcript_id ""; description "host gene 1"; gene "SNHG1";')
+    trna = ("exon", 20, 90, 'gene_id ""; transcript_id "unknown_transcript_1";')
+    with keeping_warnings() as warnings:
+        assert read_genes(write("a.gtf", gtf(gene, trna)))["gene_name"].to_list() == ["SNHG1"]
+    assert warnings == ["a.gtf: rows with an empty gene_id are left out (1 of them)."]
+
+
+@pytest.mark.parametrize("gff3", [False, True])
+def test_the_kind_of_a_child_row_is_the_type_of_an_untyped_gene(write, gff3):
+    rows = []
+    for at, kind in enumerate(["mRNA", "tRNA", "pre_miRNA", "pseudogene", "ncRNA"], 1):
+        gene, child = f'gene_id "g{at}";', f'gene_id "g{at}"; transcript_id "t{at}";'
+        if gff3:
+            gene, child = f"ID=g{at}", f"ID=t{at};Parent=g{at}"
+        rows += [("gene", 100 * at, 100 * at + 50, gene), (kind, 100 * at, 100 * at + 50, child)]
+    assert read_genes(write("a", gtf(*rows)))["in_abc"].to_list() == [True, False, False, False, True]
+
+
+def test_a_transcript_without_a_strand_takes_its_genes(write):
+    text = gtf(GENE) + gtf(TRANSCRIPTS[0]).replace("\t-\t", "\t.\t")
+    assert read_genes(write("a.gtf", text))["all_tss"].to_list() == [[900]]
+
+
+def test_ids_of_gencode_for_hg19_match_with_any_version(write):
+    genes = read_genes(write("a.gtf", gtf(("gene", 1, 9, 'gene_id "ENSG01.7_9"; gene_name "PIP1;2";'))))
+    assert match_genes(pl.Series(["ENSG01", "ENSG01.3", "ENSG01.7_2", "PIP1;2"]), genes)["gene"].to_list() == [0] * 4

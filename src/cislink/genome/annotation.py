@@ -1,48 +1,139 @@
-"""Genes and their TSSs from a GTF, a GFF3 or a BED file."""
+"""Genes and their TSSs from a GTF, a GFF3, a BED file or a table of genes."""
 
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from cislink.base.errors import InputError
-from cislink.files.layout import SEPARATORS, is_number, split
+from cislink.files.kinds import Column, Positional, TableKind, Titled, anything, find_layout, is_strand, is_word
+from cislink.files.layout import Layout, is_number
 from cislink.files.tables import read_table
-from cislink.files.text import lines
-from cislink.genome.bed import bed_layout, intervals_of, strands_of
-from cislink.genome.features import feature_rows
-from cislink.genome.genes import ROW_COLUMNS, genes_from_rows
+from cislink.genome.features import feature_rows, places_of
+from cislink.genome.genes import genes_from_rows
 from cislink.genome.intervals import with_one_spelling
+from cislink.genome.loci import with_loci, with_transcripts_joined
+
+_PLACE = (anything, is_number, is_number)
+_BED = {"chrom": 0, "start": 1, "end": 2, "name": 3, "strand": 5}
+_GFF = Positional(
+    "GTF or GFF3",
+    (anything, anything, is_word, is_number, is_number, anything, is_strand),
+    {"chrom": 0, "feature": 2, "start": 3, "end": 4, "strand": 6, "attributes": 8},
+)
+_BEDOPS = Positional(
+    "the output of gtf2bed or gff2bed",
+    (*_PLACE, anything, anything, is_strand, anything, is_word, lambda frame: frame in (".", "0", "1", "2")),
+    _BED | {"feature": 7, "attributes": 9},
+    proof=lambda row: len(row) > 9,
+)
+_BED12 = Positional(
+    "BED12",
+    (*_PLACE, anything, anything, is_strand, is_number, is_number, anything, str.isdecimal),
+    _BED | {"exon_sizes": 10, "exon_starts": 11},
+    proof=lambda row: len(row) > 11,
+)
+_BIOMART = Titled(
+    "a BioMart table",
+    ("Chromosome/scaffold name", "Gene start (bp)"),
+    {"chrom": "Chromosome/scaffold name", "start": "Gene start (bp)", "end": "Gene end (bp)"},
+)
+_ONE_BASED = (
+    _BIOMART,
+    Titled("a biomaRt table", ("chromosome_name", "start_position"), {"chrom": "chromosome_name"}),
+    Titled("a GRanges table", ("seqnames", "width")),
+)
+ANNOTATION = TableKind(
+    "a GTF, a GFF3, or a BED file of genes (chrom, start, end, name, score, strand)",
+    {
+        "chrom": Column(("chrom", "chr", "chromosome", "seqnames", "seqname", "seqid")),
+        "start": Column(("start", "chromStart", "txStart", "start_position", "gene_start"), is_number),
+        "end": Column(("end", "chromEnd", "txEnd", "end_position", "gene_end", "stop"), is_number),
+        "strand": Column(("strand",)),
+        "name": Column(
+            ("gene_name", "symbol", "gene_symbol", "external_gene_name", "hgnc_symbol", "name2", "gene", "name"),
+            required=False,
+        ),
+        "id": Column(("gene_id", "Ensembl_ID", "ensembl_gene_id", "Gene stable ID"), required=False),
+        "type": Column(("gene_type", "gene_biotype", "biotype"), required=False),
+        "feature": Column(("feature", "type"), required=False),
+        "attributes": Column(("attributes", "attribute"), required=False),
+    },
+    (
+        *_ONE_BASED,
+        _GFF,
+        _BEDOPS,
+        _BED12,
+        Positional("BED", (*_PLACE, anything, anything, is_strand), _BED | {"id": 6, "type": 7}),
+        Positional(
+            "a BED file without strands",
+            _PLACE,
+            widest=5,
+            refusal="A BED file of genes needs six columns: chrom, start, end, name, score, strand.",
+        ),
+    ),
+    ragged=True,
+)
+_TRANSCRIPT_ID = r"^(ENS[A-Z]*T\d|[NX][MR]_\d|uc\d{3}[a-z]{3}|FBtr\d)"
 
 
 def read_genes(path: Path) -> pl.DataFrame:
     """Read an annotation, whatever its format, into the table that `genes_from_rows` describes."""
-    rows = feature_rows(path) if _has_features(path) else _bed_rows(path)
-    if rows.is_empty():
+    layout = find_layout(path, ANNOTATION)
+    if not layout.rows:
         raise InputError("the annotation holds no gene. Give a GTF, a GFF3 or a BED file of genes.", path)
-    return genes_from_rows(with_one_spelling(rows))
+    if "attributes" in layout.roles and "feature" in layout.roles:
+        one_based = layout.format != _BEDOPS.name
+        rows, exons = feature_rows(replace(layout, text_column=layout.roles["attributes"]), one_based)
+    else:
+        rows, exons = _listed_rows(layout)
+    if rows.is_empty():
+        raise InputError("the annotation holds no gene, transcript or exon. Check that it is the right file.", path)
+    rows = with_loci(with_one_spelling(with_transcripts_joined(rows, exons, path)))
+    return genes_from_rows(_with_own_ids(rows) if rows["kind"][0] == "listed" else rows)
 
 
-def _has_features(path: Path) -> bool:
-    """GTF and GFF3 have a word in the third column, where BED has a number."""
-    for _, line in islice(((n, text) for n, text in lines(path) if text.strip() and not text.startswith("#")), 50):
-        for fields in (split(line, separator) for separator in SEPARATORS):
-            if len(fields) >= 5 and all(map(is_number, fields[3:5])) and not is_number(fields[2]):
-                return True
-    return False
+def _listed_rows(layout: Layout) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+    """One row a gene, as ABC has it, or one a transcript, with the gene's name on each. Also BED12's exons."""
+    roles = layout.roles
+    table = read_table(layout, list(roles.values()))
+    if "feature" in roles and table.text(roles["feature"], required=False).is_in(["exon", "CDS"]).any():
+        table = table.where(table.text(roles["feature"]).is_in(["gene", "transcript", "mRNA"]))
 
+    def words(role: str) -> pl.Series:
+        if role not in roles:
+            return pl.repeat(None, len(table), dtype=pl.String, eager=True)
+        text = table.text(roles[role], required=False)
+        return text.set(text.is_in(["", ".", "NA"]), None)
 
-def _bed_rows(path: Path) -> pl.DataFrame:
-    """One row a gene, as ABC has it, or one a transcript, with the gene's name on each."""
-    layout = bed_layout(path)
-    if 0 < layout.width < 6:
-        raise InputError("a BED file of genes needs six columns: chrom, start, end, name, score, strand.", path)
-    table = read_table(layout, range(8))
-    extra = [table.text(column, required=False) for column in (6, 7)]
-    ids, types = (text.set(text.cast(pl.Float64, strict=False).is_not_null() | (text == ""), None) for text in extra)
-    rows = intervals_of(table).with_columns(
-        strand=strands_of(table, 5), gene_name=table.text(3), listed_id=ids, gene_type=types
+    ids, types = words("id"), words("type")
+    if layout.format == "BED":  # Its further columns may hold anything.
+        ids, types = (text.set(text.cast(pl.Float64, strict=False).is_not_null(), None) for text in (ids, types))
+        if (ids == "protein_coding").any():
+            ids, types = types, ids
+    names = words("name").fill_null(ids)
+    if "name" not in roles and "id" not in roles:
+        raise InputError("the table needs a column 'gene_name' or 'gene_id'.", layout.path)
+    table.refuse(names.is_null(), roles.get("name", roles.get("id", 0)), "the gene's name")
+    rows = places_of(table, one_based=layout.format in [known.name for known in _ONE_BASED])
+    rows = rows.with_columns(gene_id=names, gene_name=names, gene_type=types, listed_id=ids)
+    of_transcript = [pl.when(pl.col(name).str.contains(_TRANSCRIPT_ID)).then(name) for name in ("listed_id", "gene_id")]
+    rows = rows.with_columns(
+        transcript_id=pl.coalesce(of_transcript),
+        listed_id=pl.when(~pl.col("listed_id").str.contains(_TRANSCRIPT_ID)).then("listed_id"),
+        kind=pl.lit("listed"),
+        canonical=False,
     )
+    if "exon_sizes" not in roles:
+        return rows, None
+    blocks = {role: words(role).str.extract_all(r"\d+") for role in ("exon_starts", "exon_sizes")}
+    table.refuse(blocks["exon_starts"].list.len() != blocks["exon_sizes"].list.len(), 11, "a start for each exon")
+    first, size = (pl.col(role).cast(pl.Int64, strict=False) for role in blocks)
+    exons = rows.with_columns(**blocks).explode(*blocks)
+    return rows, exons.with_columns(start=pl.col("start") + first, end=pl.col("start") + first + size).drop_nulls("end")
+
+
+def _with_own_ids(rows: pl.DataFrame) -> pl.DataFrame:
+    """A listed gene goes by its ID, unless genes of other names share that."""
     rows = rows.with_columns(own_id=pl.when(pl.col("gene_name").n_unique().over("listed_id") == 1).then("listed_id"))
-    gene_id = pl.coalesce(pl.col("own_id").min().over("gene_name"), "gene_name")
-    return rows.with_columns(gene_id=gene_id, kind=pl.lit("listed"), canonical=False).select(ROW_COLUMNS)
+    return rows.with_columns(gene_id=pl.coalesce(pl.col("own_id").min().over("chrom", "gene_id", "locus"), "gene_id"))

@@ -2,108 +2,165 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
 from urllib.parse import unquote
 
 import polars as pl
 
-from cislink.files.layout import Layout, positional_layout
+from cislink.base.progress import warn
+from cislink.files.layout import Layout
 from cislink.files.tables import Table, stream_table
-from cislink.genome.bed import intervals_of, strands_of
-from cislink.genome.genes import ROW_COLUMNS
+from cislink.genome.bed import intervals_of
+from cislink.genome.genes import NOT_FOR_ABC, ROW_COLUMNS
 
 _GENE = r"(?i)^(.*_)?(pseudo)?gene$"
 _TRANSCRIPT = r"(?i)(transcript|rna|segment)$"
 _PART = r"(?i)^(exon|cds)$"
+_STRANDS = {"+": "+", "-": "-", "1": "+", "+1": "+", "-1": "-", ".": ".", "?": "?", "*": "."}
 _IS_CANONICAL = pl.col("attributes").str.contains("Ensembl_canonical|MANE.Select|RefSeq.Select")
 _IS_GENE = pl.col("feature").str.contains(_GENE)
 _KIND = pl.when(_IS_GENE).then(pl.lit("gene")).otherwise(pl.lit("transcript"))
 
 
-def feature_rows(path: Path) -> pl.DataFrame:
-    """The rows that `genes_from_rows` takes."""
-    layout = replace(positional_layout(path, (3, 4), "a GTF or GFF3 row with nine columns"), text_column=8)
-    is_gff3 = len(layout.first_row) > 8 and re.match(r"[^\s\"=]+=", layout.first_row[8]) is not None
-    return (_gff3_rows if is_gff3 else _gtf_rows)(layout).with_columns(listed_id="gene_id").select(ROW_COLUMNS)
+def feature_rows(layout: Layout, one_based: bool) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+    """The rows that `genes_from_rows` takes, and the exons of those transcripts whose gene the file does not give."""
+    attributes = "".join(layout.first_row[layout.roles["attributes"] :])
+    if re.match(r"[^\s\"=]+=", attributes) or any("ID=" in row[-1] for row in layout.rows):
+        rows, exons = _gff3_rows(layout, one_based), None
+    else:
+        rows, exons = _gtf_rows(layout, one_based)
+    return _with_implied_types(rows).with_columns(listed_id="gene_id").select(*ROW_COLUMNS, "transcript_id"), exons
+
+
+def places_of(table: Table, one_based: bool) -> pl.DataFrame:
+    """The checked `chrom`, `start`, `end` and `strand` of an annotation's rows, in BED coordinates."""
+    roles = table.layout.roles
+    table.integers(roles["start"], least=int(one_based))
+    strands = table.text(roles["strand"], required=False)
+    table.refuse(~strands.is_in(list(_STRANDS)), roles["strand"], "a strand (+ or -)")
+    places = intervals_of(table, (roles["chrom"], roles["start"], roles["end"]))
+    return places.with_columns(pl.col("start") - int(one_based), strand=strands.replace(_STRANDS))
 
 
 def _pieces(layout: Layout) -> Iterator[Table]:
-    for table in stream_table(layout, (0, 2, 3, 4, 6, 8), {3: pl.Int64, 4: pl.Int64}):
-        sequence = (table.frame["0"].str.starts_with(">") & table.frame["2"].is_null()).fill_null(False)
+    roles = layout.roles
+    for table in stream_table(layout, list(roles.values()), {roles["start"]: pl.Int64, roles["end"]: pl.Int64}):
+        sequence = (table.frame["0"].str.starts_with(">") & table.frame[str(roles["feature"])].is_null()).fill_null(
+            False
+        )
         if sequence.any():  # A GFF3 file may end in FASTA.
             yield table.where(sequence.cum_sum() == 0)
             return
         yield table
 
 
-def _is_of_kind(table: Table, *patterns: str) -> pl.Series:
-    kinds = table.text(2)
+def _of_kind(table: Table, *patterns: str) -> Table:
+    kinds = table.text(table.layout.roles["feature"])
     names = kinds.unique()
-    return kinds.is_in(names.filter(names.str.contains("|".join(patterns))).to_list())
+    return table.where(kinds.is_in(names.filter(names.str.contains("|".join(patterns))).to_list()))
 
 
-def _rows(table: Table) -> pl.DataFrame:
-    table.integers(3, least=1)
-    columns = {"strand": strands_of(table, 6), "feature": table.text(2), "attributes": table.text(8, required=False)}
-    return (
-        intervals_of(table, (0, 3, 4))
-        .with_columns(pl.col("start") - 1, **columns)
-        .with_columns(kind=_KIND, canonical=_IS_CANONICAL)
-    )
+def _rows(table: Table, one_based: bool) -> pl.DataFrame:
+    roles = table.layout.roles
+    columns = {"feature": table.text(roles["feature"]), "attributes": table.text(roles["attributes"], required=False)}
+    return places_of(table, one_based).with_columns(**columns).with_columns(kind=_KIND, canonical=_IS_CANONICAL)
+
+
+def _with_implied_types(rows: pl.DataFrame) -> pl.DataFrame:
+    """FlyBase and TAIR give a gene's type only as the kind of its rows, such as tRNA."""
+    if not rows["gene_type"].has_nulls():
+        return rows
+    kinds = rows["feature"].unique()
+    telling = kinds.filter(kinds.str.contains(NOT_FOR_ABC)).to_list()
+    if not telling:
+        return rows
+    gene, feature = ("chrom", "gene_id"), pl.col("feature")
+    is_coding = (feature == "mRNA").any().over(gene) & ~(_IS_GENE & feature.is_in(telling)).any().over(gene)
+    implied = pl.when(feature.is_in(telling) & ~is_coding).then(feature).min().over(gene)
+    return rows.with_columns(gene_type=pl.coalesce("gene_type", pl.col("gene_type").max().over(gene), implied))
 
 
 def _gtf_value(key: str, column: str = "attributes") -> pl.Expr:
     return pl.col(column).str.extract(rf'(?-u:\b){key} +"*([^";]*[^"; ])')
 
 
-def _gtf_rows(layout: Layout) -> pl.DataFrame:
+def _gtf_rows(layout: Layout, one_based: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Exons are most of a file, and are needed only for a gene that has no transcript row."""
     whole, parts = [], []
     for table in _pieces(layout):
-        whole.append(_named(table.where(_is_of_kind(table, _GENE, _TRANSCRIPT))))
-        table = table.where(_is_of_kind(table, _PART))
-        with_transcripts = whole[-1].filter(kind="transcript")["gene_id"].implode()
-        known = table.frame.select(_gtf_value("gene_id", "8").is_in(with_transcripts)).to_series().fill_null(False)
-        parts.append(_named(table.where(~known), transcript_id=_gtf_value("transcript_id")))
+        whole.append(_named(_of_kind(table, _GENE, _TRANSCRIPT), one_based))
+        table = _of_kind(table, _PART)
+        transcripts = whole[-1].filter(pl.col("gene_id").ne_missing(pl.col("transcript_id")), kind="transcript")
+        gene_id = _gtf_value("gene_id", str(layout.roles["attributes"]))
+        known = table.frame.select(gene_id.is_in(transcripts["gene_id"].implode())).to_series().fill_null(False)
+        parts.append(_named(table.where(~known), one_based))
     rows, exons = pl.concat(whole), pl.concat(parts)
+    if nameless := sum(part.filter(pl.col("gene_id").is_null(), ~pl.col("is_bare")).height for part in (rows, exons)):
+        warn(f"{layout.path.name}: rows with an empty gene_id are left out ({nameless:,} of them).")
+    rows, exons = rows.drop_nulls("gene_id"), exons.drop_nulls("gene_id")
     spans = (
         exons.join(rows.filter(kind="transcript"), on=["chrom", "gene_id"], how="anti")
         .group_by("chrom", "strand", "gene_id", "transcript_id", maintain_order=True)
         .agg(pl.col("start").min(), pl.col("end").max(), pl.exclude("start", "end").first())
     )
-    return pl.concat([rows, spans.select(rows.columns)])
+    return pl.concat([rows, spans.select(rows.columns)]), exons
 
 
-def _named(table: Table, **further: pl.Expr) -> pl.DataFrame:
-    keys = {"gene_id": "gene_id", "gene_name": "gene_(?:name|symbol)", "gene_type": "gene_(?:bio)?type"}
-    rows = _rows(table).with_columns(**{name: _gtf_value(key) for name, key in keys.items()}, **further)
+def _named(table: Table, one_based: bool) -> pl.DataFrame:
+    """`gene_id` is null where it is empty, and on BRAKER's gene and transcript rows, which hold only a bare ID."""
+    attributes = pl.col("attributes")
+    rows = _rows(table, one_based).with_columns(
+        gene_id=_gtf_value("gene_id"),
+        transcript_id=_gtf_value("transcript_id"),
+        # A quoted name may hold a semicolon, as PIP1;2 does.
+        gene_name=attributes.str.extract(r'(?-u:\b)gene_(?:name|symbol) +("+[^";][^"]*|[^";]*[^"; ])').str.strip_chars(
+            '" '
+        ),
+        gene_type=_gtf_value("gene_(?:bio)?type"),
+        is_bare=False,
+    )
     if rows["gene_name"].has_nulls():  # RefSeq's key, which is slow to look for
-        rows = rows.with_columns(gene_name=pl.coalesce("gene_name", _gtf_value("gene")))
-    table.refuse(rows["gene_id"].is_null(), 8, "a gene_id attribute")
-    return rows.drop("attributes")
+        rows = rows.with_columns(
+            gene_name=pl.coalesce("gene_name", attributes.str.extract(r'; *gene +"+([^";][^"]*)"'))
+        )
+    if rows["gene_id"].has_nulls():
+        is_stated = attributes.str.contains("gene_id", literal=True)
+        rows = rows.with_columns(
+            gene_id=pl.when(is_stated).then("gene_id").otherwise("transcript_id"),
+            is_bare=attributes.str.contains(r"^\S+$"),
+        )
+        unnamed = rows.select(pl.col("gene_id").is_null() & ~is_stated & ~pl.col("is_bare")).to_series()
+        table.refuse(unnamed, table.layout.roles["attributes"], "a gene_id attribute")
+    # FlyBase calls a pseudogene's transcript a pseudogene too.
+    is_child = (pl.col("feature") == "pseudogene") & pl.col("transcript_id").is_not_null()
+    return rows.with_columns(kind=pl.when(is_child).then(pl.lit("transcript")).otherwise("kind")).drop("attributes")
 
 
-def _gff3_rows(layout: Layout) -> pl.DataFrame:
+def _gff3_rows(layout: Layout, one_based: bool) -> pl.DataFrame:
     def value(*keys: str) -> pl.Expr:
         return pl.coalesce(pl.col("attributes").str.extract(rf"(?:^|;)\s*{key}=([^;]+)") for key in keys)
 
     columns = {
         "own_id": value("ID"),
+        "transcript_id": pl.coalesce(value("transcript_id"), value("ID").str.replace("^(transcript:|rna-)", "")),
         "parent": value("Parent").str.split(","),
         "gene_id": value("gene_id", "geneID"),
         "gene_name": pl.when(_IS_GENE).then(value("gene_name", "Name", "gene")).otherwise(value("gene_name", "gene")),
         "gene_type": pl.coalesce(
-            value("gene_type", "gene_biotype", "biotype"), pl.col("feature").str.extract("(pseudogene)")
+            value("gene_type", "gene_biotype", "biotype"),
+            pl.col("attributes").str.extract(r"Note=(protein_coding|\w*RNA)(?:_gene)?(?:;|$)"),
         ),
     }
-    tables = (table.where(_is_of_kind(table, _GENE, _TRANSCRIPT)) for table in _pieces(layout))
-    return _inherit_from_genes(pl.concat(_rows(table).with_columns(**columns).drop("attributes") for table in tables))
+    tables = (_of_kind(table, _GENE, _TRANSCRIPT) for table in _pieces(layout))
+    return _inherit_from_genes(
+        pl.concat(_rows(table, one_based).with_columns(**columns).drop("attributes") for table in tables)
+    )
 
 
 def _inherit_from_genes(rows: pl.DataFrame) -> pl.DataFrame:
     """Give each GFF3 transcript the identity of each of its parents. Features that belong to no gene are dropped."""
     rows = rows.explode("parent")
+    is_child = (pl.col("feature") == "pseudogene") & pl.col("parent").is_not_null()
+    rows = rows.with_columns(kind=pl.when(is_child).then(pl.lit("transcript")).otherwise("kind"))
     bare_id = pl.col("own_id").str.replace("^gene[:-]", "")
     genes = (
         rows.filter(kind="gene")
@@ -118,7 +175,7 @@ def _inherit_from_genes(rows: pl.DataFrame) -> pl.DataFrame:
     orphans = (
         others.filter(pl.col("feature").str.contains("(?i)^(transcript|mrna)$"))
         .join(identity, on=["chrom", "parent"], how="anti")
-        .with_columns(gene_id=pl.coalesce("gene_id", "parent", "gene_name", "own_id"))
+        .with_columns(gene_id=pl.coalesce("gene_id", "parent", "gene_name", "transcript_id"))
         .drop_nulls("gene_id")
     )
     rows = pl.concat([genes, children, orphans], how="diagonal")

@@ -6,16 +6,19 @@ import polars as pl
 from cislink.genome.intervals import chromosomes_of, extents
 
 ROW_COLUMNS = ("chrom", "start", "end", "strand", "kind", "gene_id", "gene_name", "gene_type", "listed_id", "canonical")
-_NOT_FOR_ABC = (
-    r"(?i)pseudogene|antisense|bidirectional|ribozyme|^(mi|sn|sno|sca|s|sc|r|t|pi|y_|vault_?|misc_|srp_|mt_[tr])rna$"
+NOT_FOR_ABC = (
+    r"(?i)pseudogen|antisense|bidirectional|ribozyme|transposable|^mirna_primary|"
+    r"^(pre_mi|mi|sn|sno|sca|s|sc|r|t|pi|y_|vault_?|misc_|srp_|mt_[tr])rna$"
 )
 
 
 def genes_from_rows(rows: pl.DataFrame) -> pl.DataFrame:
     """One row a gene, from rows whose `kind` is `gene`, `transcript` or `listed` (a line of a BED file).
 
+    The rows may have a `transcript_id`, and a `locus` that tells apart the places of one ID.
+
     chrom, start, end, strand   the gene body, in BED coordinates
-    gene_id                     unique; a copy on a further chromosome gets that chromosome's name as a suffix
+    gene_id                     unique; a further copy gets its chromosome's name as a suffix, and then a number
     gene_name, gene_type
     listed_id                   the ID as the file has it, which genes of a BED file may share
     tss                         the 5' TSS, 1-based
@@ -23,8 +26,11 @@ def genes_from_rows(rows: pl.DataFrame) -> pl.DataFrame:
     abc_tss                     ABC's one TSS: the canonical transcript's BED start on `+`, its end on `-`
     in_abc                      False for the kinds of gene that ABC leaves out
     has_gene_row                False if the file has only transcripts or exons for it
+    transcript_ids              as the file has them
     """
     minus = pl.col("strand") == "-"
+    absent = {"transcript_id": pl.lit(None, pl.String), "locus": pl.lit(0)}
+    rows = rows.with_columns(**{name: value for name, value in absent.items() if name not in rows.columns})
     rows = rows.with_columns(
         tss=pl.when(minus).then("end").otherwise(pl.col("start") + 1), is_gene=pl.col("kind") == "gene"
     )
@@ -32,18 +38,19 @@ def genes_from_rows(rows: pl.DataFrame) -> pl.DataFrame:
     def of_gene_rows(column: str) -> pl.Expr:
         return pl.when("is_gene").then(column)
 
-    genes = rows.group_by("chrom", "gene_id").agg(
+    genes = rows.group_by("chrom", "gene_id", "locus").agg(
         pl.col("strand").first(),
         pl.col("gene_name", "gene_type", "listed_id").first(ignore_nulls=True),
         start=pl.coalesce(of_gene_rows("start").min(), pl.col("start").min()),
         end=pl.coalesce(of_gene_rows("end").max(), pl.col("end").max()),
         all_tss=pl.col("tss").filter(~pl.col("is_gene")),
+        transcript_ids=pl.when(~pl.col("is_gene")).then("transcript_id").drop_nulls(),
         canonical_tss=pl.when(pl.col("canonical") & ~pl.col("is_gene")).then("tss").min(),
         has_gene_row=(pl.col("kind") != "transcript").any(),
         is_listed=(pl.col("kind") == "listed").any(),
     )
     order = pl.col("chrom").cast(pl.Enum(chromosomes_of(genes)))
-    genes = genes.sort(order, "start", "end", "gene_id").with_columns(
+    genes = genes.sort(order, "start", "end", "gene_id", "strand").with_columns(
         tss=pl.when(minus).then("end").otherwise(pl.col("start") + 1)
     )
     return genes.select(
@@ -51,9 +58,7 @@ def genes_from_rows(rows: pl.DataFrame) -> pl.DataFrame:
         "start",
         "end",
         "strand",
-        gene_id=pl.when(pl.col("gene_id").is_first_distinct())
-        .then("gene_id")
-        .otherwise(pl.format("{}_{}", "gene_id", "chrom")),
+        gene_id=_distinct_ids(genes),
         gene_name=pl.coalesce("gene_name", "gene_id"),
         gene_type=pl.col("gene_type").fill_null(""),
         listed_id=pl.col("listed_id").fill_null(""),
@@ -62,9 +67,24 @@ def genes_from_rows(rows: pl.DataFrame) -> pl.DataFrame:
         .then(pl.col("all_tss").list.sort())
         .otherwise(pl.concat_list("tss")),
         abc_tss=pl.coalesce("canonical_tss", "tss") - (~minus).cast(pl.Int64),
-        in_abc=pl.col("is_listed") | ~pl.col("gene_type").fill_null("").str.contains(_NOT_FOR_ABC),
+        in_abc=pl.col("is_listed") | ~pl.col("gene_type").fill_null("").str.contains(NOT_FOR_ABC),
         has_gene_row="has_gene_row",
+        transcript_ids="transcript_ids",
     )
+
+
+def _distinct_ids(genes: pl.DataFrame) -> pl.Series:
+    gene_id, is_first = pl.col("gene_id"), pl.col("gene_id").is_first_distinct()
+    ids = genes.select(pl.when(is_first).then(gene_id).otherwise(pl.format("{}_{}", gene_id, "chrom")).alias("gene_id"))
+    if ids["gene_id"].is_duplicated().any():
+        copy = pl.int_range(1, pl.len() + 1).over(gene_id)
+        ids = ids.select(pl.when(is_first).then(gene_id).otherwise(pl.format("{}_{}", gene_id, copy)).alias("gene_id"))
+    return ids["gene_id"]
+
+
+def unversioned(ids: pl.Series) -> pl.Series:
+    """Ensembl IDs without their version, which is .5, or .5_2 in GENCODE's files for hg19."""
+    return ids.str.replace(r"^(ENS[A-Z]*\d+)(\.\d+)?(_\d+)?$", "$1")
 
 
 def gene_reach(genes: pl.DataFrame) -> dict[str, int]:
@@ -78,13 +98,9 @@ def match_genes(names: pl.Series, genes: pl.DataFrame) -> pl.DataFrame:
     A name is tried as an ID, as a symbol, as an Ensembl ID without its version, and as a symbol in any letter case;
     the first of these that matches decides. A symbol can match several genes.
     """
-
-    def unversioned(text: pl.Series) -> pl.Series:
-        return text.str.replace(r"^(ENS[A-Z]*\d+)\.\d+$", "$1")
-
     names = names.cast(pl.String)
     attempts = [
-        (names, genes["gene_id"]),
+        (names, genes["gene_id"].set(genes["gene_id"] == genes["gene_name"], None)),  # such an ID means all copies
         (names, genes["gene_name"]),
         (unversioned(names), unversioned(genes["gene_id"])),
         (names.str.to_lowercase(), genes["gene_name"].str.to_lowercase()),
