@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 import pybigtools
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from cislink.base.errors import InputError
 from cislink.elements.abc_tables import enhancer_list, gene_list
@@ -148,3 +150,59 @@ def test_two_accessibility_assays_are_refused():
 def test_a_reference_without_a_class_is_refused(write):
     with pytest.raises(InputError, match="'nonpromoter' needs at least two rows"):
         read_normalisation_reference(write("reference", REFERENCE.replace("nonpromoter", "any")))
+
+
+def activity_of(reference=None, **assays):
+    """Each assay is a list of replicates, each with the counts of 40 elements on each of two chromosomes."""
+    elements = intervals(*((str(1 + at // 40), at, at + 1) for at in range(80)))
+    return element_activity(elements, np.zeros(80, bool), stored(assays), reference, "auto" if reference is not None else "none").values
+
+
+def stored(assays, spans=tuple((at, at + 1) for at in range(80))):
+    return {
+        assay: [("r", StoredCounts(dict(zip(spans, counts)), sum(counts))) for counts in replicates]
+        for assay, replicates in assays.items()
+    }
+
+
+@pytest.fixture
+def straight(write):
+    """A reference in which the value at each quantile is that quantile, plus 1."""
+    rows = [f"{group} {at} {9 - at} {1 + at} {1 + at}" for group in ("promoter", "nonpromoter") for at in (0, 1)]
+    return read_normalisation_reference(write("straight", "\n".join([REFERENCE.splitlines()[0], *rows])))
+
+
+def test_elements_and_chromosomes_without_reads_have_no_activity_and_no_rank(straight):
+    values = activity_of(straight, atac=[[*range(40), *[0] * 40]])
+    np.testing.assert_allclose(values, [0, *(1 + np.arange(2, 41) / 40), *[0] * 40])
+
+
+def test_a_stray_read_does_not_bring_its_chromosome_into_the_ranks(straight):
+    values = activity_of(straight, atac=[[*range(2, 42), 1, *[0] * 39]])
+    np.testing.assert_allclose(values[:41], 1 + np.array([*range(2, 42), 1]) / 41)
+
+
+def test_an_open_element_without_h3k27ac_reads_gets_the_rank_of_all_such(straight):
+    values = activity_of(straight, atac=[range(1, 81)], h3k27ac=[[0, 1] * 40])
+    assert values[78] == pytest.approx(np.sqrt((1 + 79 / 80) * (1 + 20.5 / 80)))
+
+
+def test_accessibility_stands_in_where_h3k27ac_lacks_a_chromosome():
+    values = activity_of(atac=[[*range(1, 41)] * 2], h3k27ac=[[*range(1, 41), *[0] * 40]])
+    np.testing.assert_allclose(values[40:], values[:40])
+    assert values.min() > 0
+
+
+def test_a_promoter_without_signal_is_not_expressed():
+    genes = pl.DataFrame({"chrom": ["1"] * 10 + ["2"] * 90, "abc_tss": range(500, 600)})
+    spans = [(start, start + 1000) for start in range(100)]
+    found = gene_activity(genes, stored({"dnase": [[0] * 7 + [1, 2, 3] + [0] * 90]}, spans))
+    assert np.flatnonzero(found.expressed).tolist() == [7, 8, 9]
+    assert found.promoter_quantile[6:11].tolist() == [0, 0.8, 0.9, 1, 0]
+
+
+@settings(max_examples=20)
+@given(st.permutations(range(5)))
+def test_the_order_of_replicates_changes_no_bit(order):
+    counts = np.random.default_rng(0).integers(0, 9, (5, 80))
+    assert np.array_equal(activity_of(atac=counts[list(order)]), activity_of(atac=counts))

@@ -84,6 +84,40 @@ def test_h3k27ac_alone_is_enough_and_its_threshold_is_not_calibrated(run_sheet):
     assert abc["threshold_origin"] == "nearest"
 
 
+def test_a_chromosome_without_reads_has_no_links_in_the_results_or_the_export(run_sheet, simulated, write):
+    with gzip.open(simulated / "reads/type1.h3k27ac.tagAlign.gz", "rt") as reads:
+        write("part.bed", "".join(line for line in reads if line.startswith("chr1\t")))
+    results = run_sheet("s,dnase,part.bed", export="abc")
+    assert results.scan_links().collect()["chrom"].unique().to_list() == ["chr1"]
+    assert results.gene_table("s").filter("expressed")["chrom"].unique().to_list() == ["chr1"]
+    exported = table(results.folder / "samples/s/abc/Neighborhoods/EnhancerList.txt")
+    np.testing.assert_allclose(exported["activity_base"], results.sample("s").activity, atol=1e-5)
+
+
+def test_names_and_order_of_samples_and_replicates_change_nothing(run_sheet, simulated):
+    two, three = (simulated / f"reads/type{number}.atac.bam" for number in (2, 3))
+    rows = ["a,atac,ATAC", "a,atac,MARK", f"a,atac,{two}", f"b,atac,{three}"]
+    first = run_sheet(*rows, elements="shared", top_peaks=900, models="abc")
+    renamed = [row.replace("a,", "z,", 1) if row[0] == "a" else row for row in reversed(rows)]
+    second = run_sheet(*renamed, elements="shared", top_peaks=900, models="abc", out="again")
+    assert first.sample("a").elements.equals(second.sample("z").elements)
+    assert np.array_equal(first.sample("a").activity, second.sample("z").activity)
+
+
+def test_peak_files_on_any_scale_give_one_activity(run_sheet, simulated, tmp_path):
+    regions = table(simulated / "regions.bed")
+    for name, scale in ("a", 1), ("b", 64):
+        columns = {"name": pl.lit("."), "score": 0, "strand": pl.lit("."), "signal": scale * pl.col("type1")}
+        peaks = regions.select("#chrom", "start", "end", **columns, p=-1, q=-1, summit=-1)
+        peaks.write_csv(tmp_path / f"{name}.txt", separator="\t", include_header=False)
+    results = run_sheet("a,dnase,a.txt", "b,dnase,b.txt", elements="shared", models="abc", export="abc")
+    assert np.array_equal(results.sample("a").activity, results.sample("b").activity)
+    assert results.record("a")["facts"]["reads"]["dnase"]["source"] == "peaks"
+    strongest = regions.sort("type1").tail(50).rename({"#chrom": "chrom"})
+    sample = results.sample("a")
+    assert sample.activity[overlaps_any(sample.elements, strongest)].min() > np.median(sample.activity)
+
+
 @pytest.fixture
 def bigwig(simulated, tmp_path):
     regions = table(simulated / "regions.bed")
@@ -153,6 +187,8 @@ def bad_files(simulated, write, tmp_path):
     lengths = {"chr1": 4_900_000, "chr2": 4_000_000, "chr3": 3_200_000}
     write_alignments(tmp_path / "other.bam", [("chr1", 5, "50M", 0)], lengths)
     write("even.tagAlign", "".join(f"chr1\t{at}\t{at + 50}\tN\t0\t+\n" for at in range(1000, 4_000_000, 100)))
+    (tmp_path / "link.bed").symlink_to("even.tagAlign")
+    write("p.txt", "chr1\t500\t900\t.\t0\t.\t2.5\t-1\t-1\t-1\n")
     write("far.tagAlign.gz", gzip.compress(b"chr1\t9000000\t9000050\tN\t0\t+\n"))
     promoters = table(simulated / "regions.bed").rename({"#chrom": "chrom"})
     genes = pl.read_csv(simulated / "genes.gtf", separator="\t", has_header=False, quote_char=None)
@@ -174,6 +210,8 @@ def bad_files(simulated, write, tmp_path):
         (["s,atac,ATAC,promoter.bed"], r"s: every peak is at a promoter"),
         (["s,atac,ATAC", "s,dnase,MARK"], r"line 3: s has both DNase and ATAC"),
         (["s,atac,ATAC", "s,atac,ATAC"], r"line 3: this file is listed twice"),
+        (["s,atac,even.tagAlign", "s,atac,link.bed"], r"line 3: this file is listed twice, also as .*even.* line 2"),
+        (["s,atac,ATAC", "s,atac,p.txt"], r"Move the peak file to the sheet's column 'peaks'"),
         (["s,atac,ATAC", "t,,,promoter.bed"], r"line 3: there is no sample or group 't'"),
     ],
 )

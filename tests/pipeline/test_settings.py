@@ -46,6 +46,11 @@ def test_settings_are_read_as_people_type_them(given, name, value):
         ({"models": "abc", "gabc_window": 5}, "--gabc-window has no effect without gabc among --models"),
         ({"fasta": "g.fa", "motifs": "m", "tf_window": 5}, "--tf-window has no effect"),
         ({"annotation": None}, "give the genes"),
+        ({"annotation": None, "genome": "mm39"}, "give the genes with --annotation"),
+        ({"export": "both"}, "--export is 'both', but it should be 'abc', 'stare'"),
+        ({"threshold": 0.1, "models": "abc", "abc_threshold": 0.2}, "--threshold has no effect when each model"),
+        ({"regions": None, "fasta": "g.fa", "motifs": "m", "all_pairs": True}, "--all-pairs has no effect"),
+        ({"regions": None, "input": "s", "normalisation": "none", "qnorm_reference": "q"}, "--qnorm-reference has no"),
     ],
 )
 def test_a_wrong_or_unused_setting_is_refused(given, message):

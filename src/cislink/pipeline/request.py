@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cislink.base.errors import InputError
+from cislink.contacts.companions import split_cooler_uri
 from cislink.elements.presets import GENOMES
 from cislink.pipeline.setting_names import option
 from cislink.pipeline.setting_rules import check_with_rows
@@ -29,7 +30,7 @@ class Request:
     @property
     def locations(self) -> list[str]:
         """Every file that an engine must have at hand."""
-        named = [*self.files.values(), *(location for row in self.rows for location in row.files.values())]
+        named = [location for files in (self.files, *(row.files for row in self.rows)) for location in _whole(files).values()]
         return [location for location in dict.fromkeys(named) if not is_streamed(location)]
 
     def missing(self, location: str) -> str:
@@ -40,12 +41,12 @@ class Request:
                     f"{self.settings.input}, line {row.line}: there is no file {location}, nor one like it from "
                     "another aligner. Name the results folder of nf-core/atacseq with --atacseq-dir."
                 )
-            if row.line and location in row.files.values():
+            if row.line and location in _whole(row.files).values():
                 return (
                     f"{self.settings.input}, line {row.line}: there is no file {location}. "
                     "Paths in a sample sheet are relative to the sheet."
                 )
-        name = next(name for name, place in self.files.items() if place == location)
+        name = next(name for name, place in _whole(self.files).items() if place == location)
         return f"{location}: there is no such file. Check {option(name)}."
 
 
@@ -67,6 +68,11 @@ def make_request(settings: Settings, sheet: Path | None) -> Request:
     return Request(
         settings, {name: REFERENCE + name for name in wanted} | files, rows, parsed.fallbacks, parsed.is_design
     )
+
+
+def _whole(files: dict[str, str]) -> dict[str, str]:
+    """The locations without the part of a cooler URI that names a map within its file."""
+    return {name: split_cooler_uri(place)[0] if name == "contacts" else place for name, place in files.items()}
 
 
 def _require_all_used(settings: Settings, sheet: Sheet, assays: set[str]) -> None:

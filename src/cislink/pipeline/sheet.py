@@ -11,6 +11,7 @@ import polars as pl
 
 from cislink.base import limits
 from cislink.base.errors import InputError
+from cislink.contacts.companions import split_cooler_uri
 from cislink.files.kinds import Column, TableKind, Titled, find_layout
 from cislink.files.layout import folded
 from cislink.files.tables import Table, read_table
@@ -96,7 +97,7 @@ def read_sheet(path: Path, location: str, atacseq_dir: str | None = None) -> She
             files = _files(cells, location)
             sheet.rows.append(_checked_row(cells, files, path, line))
             if is_abc:  # These tables often give paths from where ABC was started.
-                sheet.fallbacks.update({files[name]: [cells[name]] for name in files})
+                sheet.fallbacks.update({split_cooler_uri(files[name])[0]: [split_cooler_uri(cells[name])[0]] for name in files})
     _check_samples(sheet, path)
     return sheet
 
