@@ -155,7 +155,9 @@ def test_a_reference_without_a_class_is_refused(write):
 def activity_of(reference=None, **assays):
     """Each assay is a list of replicates, each with the counts of 40 elements on each of two chromosomes."""
     elements = intervals(*((str(1 + at // 40), at, at + 1) for at in range(80)))
-    return element_activity(elements, np.zeros(80, bool), stored(assays), reference, "auto" if reference is not None else "none").values
+    return element_activity(
+        elements, np.zeros(80, bool), stored(assays), reference, "auto" if reference is not None else "none"
+    ).values
 
 
 def stored(assays, spans=tuple((at, at + 1) for at in range(80))):

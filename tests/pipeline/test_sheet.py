@@ -156,7 +156,12 @@ RUNS = [("T0", 1, 1), ("T0", 1, 2), ("T0", 2, 1), ("wt_R2", 1, 1)]
             "{0}_REP{1}_T{2},a.fq.gz,,{1},1,",
             "bwa/merged_library/{0}_REP{1}",
         ),
-        ("out/pipeline_info/d.csv", "sample_id,fastq_1,fastq_2", "{0}_R{1}_T{2},a.fq.gz,", "bwa/mergedLibrary/{0}_R{1}"),
+        (
+            "out/pipeline_info/d.csv",
+            "sample_id,fastq_1,fastq_2",
+            "{0}_R{1}_T{2},a.fq.gz,",
+            "bwa/mergedLibrary/{0}_R{1}",
+        ),
     ],
 )
 def test_a_design_of_nf_core_atacseq_gives_each_replicates_bam(tmp_path, design, header, row, bam):

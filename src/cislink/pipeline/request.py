@@ -30,7 +30,9 @@ class Request:
     @property
     def locations(self) -> list[str]:
         """Every file that an engine must have at hand."""
-        named = [location for files in (self.files, *(row.files for row in self.rows)) for location in _whole(files).values()]
+        named = [
+            location for files in (self.files, *(row.files for row in self.rows)) for location in _whole(files).values()
+        ]
         return [location for location in dict.fromkeys(named) if not is_streamed(location)]
 
     def missing(self, location: str) -> str:

@@ -97,7 +97,9 @@ def read_sheet(path: Path, location: str, atacseq_dir: str | None = None) -> She
             files = _files(cells, location)
             sheet.rows.append(_checked_row(cells, files, path, line))
             if is_abc:  # These tables often give paths from where ABC was started.
-                sheet.fallbacks.update({split_cooler_uri(files[name])[0]: [split_cooler_uri(cells[name])[0]] for name in files})
+                sheet.fallbacks.update(
+                    {split_cooler_uri(files[name])[0]: [split_cooler_uri(cells[name])[0]] for name in files}
+                )
     _check_samples(sheet, path)
     return sheet
 
