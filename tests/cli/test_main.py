@@ -20,6 +20,20 @@ def test_every_command_has_an_example_in_its_help(path, command):
     assert f"cislink {' '.join(path)} " in command.help
 
 
+@pytest.mark.parametrize(("path", "command"), list(commands(typer.main.get_command(app))))
+def test_an_option_with_one_value_is_refused_if_repeated(path, command):
+    options = [option for option in command.params if option.opts[0].startswith("-") and not option.is_flag]
+    for option in (option for option in options if not option.multiple):
+        with pytest.raises(Exception, match="is given 2 times"):
+            command.make_context(path[-1], [option.opts[0], "1", option.opts[-1], "2"])
+
+
+def test_a_repeated_list_option_keeps_every_value():
+    command = typer.main.get_command(app).commands["run"]
+    given = command.make_context("run", ["--export", "abc", "--export", "tracks"]).params
+    assert list(given["export"]) == ["abc", "tracks"]
+
+
 def test_help_loads_no_numerical_library():
     code = "import sys, cislink.cli.main; print(sorted({'numpy', 'polars', 'pandas', 'numba'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"

@@ -21,6 +21,7 @@ from cislink.cli import (
     variants,
 )
 from cislink.cli.errors import run_and_exit
+from cislink.cli.strict import make_strict
 from cislink.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -58,6 +59,7 @@ for command in (
     app.command()(command)
 app.add_typer(benchmark, name="benchmark")
 app.add_typer(contacts.app, name="contacts")
+make_strict(app)
 
 
 def main() -> None:
