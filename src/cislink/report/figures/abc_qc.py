@@ -7,12 +7,13 @@ from matplotlib.figure import Figure
 
 from cislink.contacts.powerlaw import PowerLaw
 from cislink.interop.abc_metrics import LinkCounts
-from cislink.report.figures.style import COLOURS, new_figure
+from cislink.report.figures.style import COLOURS, new_figure, styled
 
 MOST_POINTS, MOST_BARS, MOST_CHROMOSOMES = 10_000, 40, 30
 DECAY_RANGE = 10_000, 1_000_000
 
 
+@styled()
 def abc_qc_figure(counts: LinkCounts, links: pl.DataFrame, widths: np.ndarray, power_law: PowerLaw) -> Figure:
     """`links` has `distance`, and `hic_contact` if there is a map."""
     figure = new_figure(11, 7)

@@ -9,11 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from cislink.report.figures.heat_map import MOST_NAMES, MOST_ROWS, heat_map, name_room, name_samples
-from cislink.report.figures.style import COLOURS, new_figure
+from cislink.report.figures.style import COLOURS, new_figure, styled
 
 _SHOWN_INTERSECTIONS = 20
 
 
+@styled()
 def upset_figure(summary: pl.DataFrame, intersections: pl.DataFrame) -> Figure:
     """An UpSet plot (Lex et al. 2014) of the largest intersections."""
     samples, shown = summary["sample"].to_list(), intersections.head(_SHOWN_INTERSECTIONS)
@@ -63,6 +64,7 @@ def _draw_members(axes: Axes, member: np.ndarray) -> None:
     )
 
 
+@styled()
 def sharing_figure(sample_counts: np.ndarray, samples: int) -> Figure:
     """How many links are found in one sample, in two, and so on."""
     figure = new_figure(3.6, 2.6)
@@ -79,6 +81,7 @@ def sharing_figure(sample_counts: np.ndarray, samples: int) -> Figure:
     return figure
 
 
+@styled()
 def tf_figure(tfs: pl.DataFrame, samples: Sequence[str]) -> Figure:
     """Each sample's best TF, then its second best, and so on, as far as there is room."""
     best = tfs.sort("rank", -pl.col("t"), "tf").unique("tf", keep="first", maintain_order=True).head(MOST_ROWS)

@@ -5,11 +5,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from cislink.report.figures.heat_map import shortened
-from cislink.report.figures.style import new_figure
+from cislink.report.figures.style import new_figure, styled
 
 _COLUMNS = 3
 
 
+@styled()
 def recall_figure(curves: pl.DataFrame) -> Figure:
     """One panel for each eQTL file. Lines are means over samples, and bands their range."""
     panels, predictors = curves.partition_by("eqtls"), curves["predictor"].unique(maintain_order=True)

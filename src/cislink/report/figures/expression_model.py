@@ -5,11 +5,12 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from cislink.report.figures.heat_map import MOST_NAMES, MOST_ROWS, heat_map, name_room, name_samples, shortened
-from cislink.report.figures.style import COLOURS, new_figure
+from cislink.report.figures.style import COLOURS, new_figure, styled
 
 _R = "Pearson r on left-out genes"
 
 
+@styled()
 def accuracy_figure(accuracy: pl.DataFrame) -> Figure:
     """Each sample's r with its standard deviation over folds; for many samples, the spread of r."""
     samples, matrices = (accuracy[name].unique(maintain_order=True).to_list() for name in ("sample", "matrix"))
@@ -41,6 +42,7 @@ def accuracy_figure(accuracy: pl.DataFrame) -> Figure:
     return figure
 
 
+@styled()
 def coefficient_figure(coefficients: pl.DataFrame) -> Figure:
     """The TFs with the largest coefficients in the first matrix's models: bars for one sample, else a heat map."""
     matrix = coefficients["matrix"][0]

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from cislink.report.figures.style import COLOURS, new_figure
+from cislink.report.figures.style import COLOURS, new_figure, styled
 from cislink.report.locus_view import Lane, Locus, locus_of
 from cislink.results.folder import Results
 from cislink.results.wording import MODELS
@@ -27,6 +27,7 @@ _LETTER, _THINNEST_BAR = 0.0125, 0.003
 _MEGABASE = 1e6
 
 
+@styled()
 def plot_locus(
     results: Results,
     gene: str,
@@ -68,9 +69,10 @@ def _gene_rows(locus: Locus) -> tuple[list[list[dict[str, Any]]], int]:
         gap = _LETTER * (high - low) / 2
         left, right = min(start, middle - half) - gap, max(end, middle + half) + gap
         free = [row for row in rows if all(other["right"] < left or other["left"] > right for other in row)]
-        hidden += not free
-        for row in free[:1]:
-            row.append(gene | {"words": words, "middle": middle, "left": left, "right": right})
+        if free:
+            free[0].append(gene | {"words": words, "middle": middle, "left": left, "right": right})
+        else:
+            hidden += 1
     return [row for row in rows if row], hidden
 
 

@@ -4,9 +4,10 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from cislink.analysis.curves import TARGET_RECALL
-from cislink.report.figures.style import new_figure
+from cislink.report.figures.style import new_figure, styled
 
 
+@styled()
 def precision_recall_figure(curves: pl.DataFrame, summary: pl.DataFrame, title: str) -> Figure:
     """From a benchmark's tables. A dot marks where the run's threshold puts each model."""
     figure = new_figure(5.2, 4.2)

@@ -6,8 +6,10 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from cislink.report.figures.heat_map import MOST_ROWS, heat_map
+from cislink.report.figures.style import styled
 
 
+@styled()
 def variant_figure(links: pl.DataFrame, samples: Sequence[str]) -> Figure:
     """Grey means no link in that sample."""
     cells = links.group_by("sample", row=pl.format("{} → {}", "variant", "gene_name")).agg(value=pl.col("score").max())
