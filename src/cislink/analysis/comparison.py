@@ -10,7 +10,7 @@ import polars as pl
 from cislink.analysis.gene_sets import GeneSets
 from cislink.analysis.link_overlap import LinkOverlap
 from cislink.analysis.sample_expression import LEAST_TPM, SampleExpression, Specificity
-from cislink.analysis.selection import chosen_samples, default_model
+from cislink.analysis.selection import chosen_samples, default_model, genes_of_samples
 from cislink.analysis.tf_contrast import tf_contrast
 from cislink.base.errors import InputError
 from cislink.results.folder import Results
@@ -48,27 +48,46 @@ def compare_samples(
         raise InputError(
             f"a comparison takes 2 to {MOST_SAMPLES:,} samples, not {len(samples):,}. Choose them with --sample."
         )
-    genes = results.sample(samples[0]).genes
+    genes, notes = _shared_genes(results, samples)
     sets = GeneSets(gene_sets, genes) if gene_sets else None
-    specificity = Specificity(SampleExpression(results, expression), samples)
-    gene = pl.col("gene_id").cast(pl.String).cast(pl.Enum(genes["gene_id"])).to_physical()
+    specificity = Specificity(SampleExpression(results, expression, genes), samples)
+    if specificity.obstacle and (gene_sets or expression):
+        raise InputError(f"{'--gene-sets' if gene_sets else '--expression'} cannot be used: {specificity.obstacle}")
+    gene = pl.col("gene_id").cast(pl.String).cast(pl.Enum(genes["gene_id"]), strict=False).to_physical()
     overlap = LinkOverlap(
-        samples, lambda name: results.scan_links([name], model).select("start", "end", gene=gene).collect()
+        samples, lambda name: results.scan_links([name], model).select("start", "end", gene=gene).drop_nulls().collect()
     )
     if not len(overlap.gene):
         raise InputError(f"no sample has any {model} link. Run with a lower --threshold.", results.folder)
     found = Comparison(
-        overlap.summary(), overlap.links(genes), overlap.intersections(MOST_INTERSECTIONS), overlap.similarity(), []
+        overlap.summary(), overlap.links(genes), overlap.intersections(MOST_INTERSECTIONS), overlap.similarity(), notes
     )
 
     if specificity.obstacle:
-        found.notes.append(f"Specific genes{' and gene sets' * bool(sets)} were skipped: {specificity.obstacle}")
+        found.notes.append(f"Specific genes were skipped: {specificity.obstacle}")
     else:
         found = _with_genes(found, _GeneContrast(results, model, overlap, specificity), sets)
     if all(map(results.has_gene_tf, samples)):
-        return replace(found, tfs=tf_contrast((sample, results.gene_tf(sample)) for sample in samples))
+        matrices = (
+            (name, results.gene_tf(name).filter(pl.col("gene_id").is_in(genes["gene_id"].implode())))
+            for name in samples
+        )
+        return replace(found, tfs=tf_contrast(matrices))
     found.notes.append("TFs were skipped: the results have no gene-TF matrices. Run with --fasta and --motifs.")
     return found
+
+
+def _shared_genes(results: Results, samples: Sequence[str]) -> tuple[pl.DataFrame, list[str]]:
+    """A link to a gene that another sample's annotation lacks would look unique, so such genes are left out."""
+    genes = genes_of_samples(results, samples)
+    shared = genes.filter("in_all")
+    if shared.is_empty():
+        raise InputError(
+            "the samples' annotations share no gene ID, so their links cannot be compared. Use one kind of ID."
+        )
+    if len(shared) == len(genes):
+        return shared, []
+    return shared, [f"Only the {len(shared):,} of {len(genes):,} genes that are in every annotation are compared."]
 
 
 def feature_tests(genes: pl.DataFrame) -> pl.DataFrame:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from cislink.analysis.eqtl_files import Eqtls, match_eqtls, read_eqtls
-from cislink.analysis.selection import chosen_samples, distinct_names, linked_models
+from cislink.analysis.selection import by_annotation, chosen_samples, distinct_names, linked_models
 from cislink.base.errors import InputError
 from cislink.cells.coaccessibility import coaccessible_links, read_coaccessibility
 from cislink.genome.intervals import overlap_pairs
@@ -76,41 +76,40 @@ class Ranking:
 def eqtl_recall(
     results: Results, paths: Sequence[Path], options: EqtlOptions | None = None, samples: Sequence[str] | None = None
 ) -> EqtlRecall:
-    samples, genes = chosen_samples(results, samples), results.sample(results.samples[0]).genes
     options = options or EqtlOptions()
     linked_models(results)
-    sets = {
-        name: match_eqtls(read_eqtls(path, options.tissues, options.min_probability), genes, path)
-        for name, path in zip(distinct_names([path.name for path in paths]), paths)
-    }
-    notes = [
-        f"Only {eqtls.gene_match:.0%} of the genes in {name} match a gene of the annotation."
-        for name, eqtls in sets.items()
-        if eqtls.gene_match < _USUAL_MATCH
-    ]
-    outside = (
-        coaccessible_links(read_coaccessibility(options.coaccessibility), genes) if options.coaccessibility else None
-    )
+    tables = [read_eqtls(path, options.tissues, options.min_probability) for path in paths]
+    pairs = read_coaccessibility(options.coaccessibility) if options.coaccessibility else None
     tops = np.union1d(
         np.geomspace(10, max(options.top), _CURVE_POINTS).round().clip(max=max(options.top)), options.top
     ).astype(int)
-    curves, too_few = [], []
-    for sample in samples:
-        for name, supported, rankings in _supported(results, results.sample(sample), sets, outside, tops[-1]):
-            if len(supported) < FEWEST_SUPPORTED:
-                too_few.append(
-                    f"{name} supports only {len(supported)} scored element-gene pairs of '{sample}', with its "
-                    f"{len(sets[name].pairs):,} eQTLs; recall needs {FEWEST_SUPPORTED}. "
-                    "Check the assembly, or use more eQTLs."
-                )
-                continue
-            for predictor, ranking in rankings.items():
-                names = pl.DataFrame({"sample": sample, "eqtls": name, "predictor": predictor})
-                curves.append(names.join(ranking.recall(supported, tops), how="cross", maintain_order="right"))
+    curves, too_few, notes = [], [], []
+    for genes, group in by_annotation(results, chosen_samples(results, samples)):
+        matched = (match_eqtls(table, genes, path) for table, path in zip(tables, paths))
+        sets = dict(zip(distinct_names([path.name for path in paths]), matched))
+        notes += [
+            f"Only {eqtls.gene_match:.0%} of the genes in {name} match a gene of the annotation."
+            for name, eqtls in sets.items()
+            if eqtls.gene_match < _USUAL_MATCH
+        ]
+        outside = None if pairs is None else coaccessible_links(pairs, genes)
+        for sample in group:
+            for name, supported, rankings in _supported(results, results.sample(sample), sets, outside, tops[-1]):
+                if len(supported) < FEWEST_SUPPORTED:
+                    too_few.append(
+                        f"{name} supports only {len(supported)} scored element-gene pairs of '{sample}', with its "
+                        f"{len(sets[name].pairs):,} eQTLs; recall needs {FEWEST_SUPPORTED}. "
+                        "Check the assembly, or use more eQTLs."
+                    )
+                    continue
+                for predictor, ranking in rankings.items():
+                    names = pl.DataFrame({"sample": sample, "eqtls": name, "predictor": predictor})
+                    curves.append(names.join(ranking.recall(supported, tops), how="cross", maintain_order="right"))
     if not curves:
         raise InputError(too_few[0])
     summary = pl.concat(curves).filter(pl.col("top").is_in(list(options.top)))
-    return EqtlRecall(summary, pl.concat(curves), _paired_tests(summary), notes + too_few + _short_lists(summary))
+    notes = [*dict.fromkeys(notes), *too_few, *_short_lists(summary)]
+    return EqtlRecall(summary, pl.concat(curves), _paired_tests(summary), notes)
 
 
 def _keys(element: np.ndarray, gene: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from cislink.analysis.selection import genes_of_samples
 from cislink.base.errors import InputError, examples
 from cislink.elements.expression import column_of, expression_of, read_expression
 from cislink.genome.genes import match_genes
@@ -20,18 +21,22 @@ FEWEST_FOR_Z, LEAST_FOLD = 6, 4
 
 
 class SampleExpression:
-    """TPM from a table, or else as the run stored it. Arrays follow the rows of `genes`."""
+    """TPM from a table, or else as the run stored it. Arrays follow the rows of `genes`: by default, all samples'."""
 
-    def __init__(self, results: Results, path: Path | None = None) -> None:
+    def __init__(self, results: Results, path: Path | None = None, genes: pl.DataFrame | None = None) -> None:
         self._results, self._path = results, path
         self._table = read_expression(path) if path else None
-        self.genes = results.sample(results.samples[0]).genes.select("gene_id", "gene_name", "listed")
+        genes = genes_of_samples(results, results.samples) if genes is None else genes
+        self.genes = genes.select("gene_id", "gene_name", "listed")
 
     def of(self, sample: str) -> np.ndarray | None:
         """NaN for the genes that have no value; None if none has."""
         if self._table is None:
             stored = self._results.sample(sample).genes
-            return stored["expression"].cast(pl.Float64).to_numpy() if "expression" in stored.columns else None
+            if "expression" not in stored.columns:
+                return None
+            aligned = self.genes.join(stored["gene_id", "expression"], "gene_id", "left", maintain_order="left")
+            return aligned["expression"].cast(pl.Float64).to_numpy()
         try:
             return expression_of(self.genes, self._table, sample)[0]
         except InputError as error:
@@ -69,13 +74,11 @@ class Specificity:
                 lacking.append(sample)
             else:
                 self._add(np.nan_to_num(tpm), seen)
-        self.obstacle = (
-            f"there is no expression for {examples(lacking)}. Give --expression."
-            if lacking
-            else None
-            if self._squares.any()
-            else "expression does not differ between samples. Give a table with one column for each of several samples."
-        )
+        self.obstacle = None
+        if lacking:
+            self.obstacle = f"there is no expression for {examples(lacking)}. Give --expression."
+        elif not self._squares.any():
+            self.obstacle = "expression does not differ between samples. Give a table with a column for each sample."
 
     def _add(self, tpm: np.ndarray, seen: int) -> None:
         step = tpm - self._mean

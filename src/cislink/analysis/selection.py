@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import polars as pl
+
 from cislink.base.errors import InputError
 from cislink.links.models import Gabc
 from cislink.results.folder import Results
@@ -13,6 +15,24 @@ def chosen_samples(results: Results, names: Sequence[str] | None) -> list[str]:
     for name in names or ():
         results.record(name)
     return list(dict.fromkeys(names or results.samples))
+
+
+def by_annotation(results: Results, samples: Sequence[str]) -> list[tuple[pl.DataFrame, list[str]]]:
+    """Each gene table, with the neighbouring samples that have it. A sheet may give each sample its own."""
+    groups: list[tuple[pl.DataFrame, list[str]]] = []
+    for sample in samples:
+        genes = results.sample(sample).cohort.element_set.genes
+        if not groups or not (genes is groups[-1][0] or genes.equals(groups[-1][0])):
+            groups.append((genes, []))
+        groups[-1][1].append(sample)
+    return groups
+
+
+def genes_of_samples(results: Results, samples: Sequence[str]) -> pl.DataFrame:
+    """The genes that any of the samples has, each once, and whether each is `in_all`."""
+    tables = [genes.select("chrom", "gene_id", "gene_name", "listed") for genes, _ in by_annotation(results, samples)]
+    genes = pl.concat(tables).with_columns(in_all=pl.len().over("gene_id") == len(tables))
+    return genes.unique("gene_id", keep="first", maintain_order=True)
 
 
 def linked_models(results: Results) -> list[str]:

@@ -1,15 +1,17 @@
 """`cislink benchmark crispr`: a run's scores against a CRISPR screen."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from cislink.analysis.crispr.benchmark import benchmark
+from cislink.analysis.crispr.benchmark import benchmarks
 from cislink.analysis.crispr.evaluation import Benchmark, Rules, as_setting
 from cislink.analysis.crispr.labels import read_screen
 from cislink.analysis.crispr.predictors import DISTANCE, OutsideScores
+from cislink.analysis.selection import by_annotation, chosen_samples
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.commands.steps import PlannedRun
@@ -39,14 +41,17 @@ def compute(
     rules: Rules | None = None,
 ) -> Benchmark:
     """Benchmark these samples, or all. `scores` names other tools' tables."""
-    samples, outside = samples or results.samples, []
-    genes = results.sample(samples[0]).genes
-    screen = read_screen(labels, genes, cell_type)
-    for name, path in (scores or {}).items():
+    scores, parts = scores or {}, []
+    if allow_thresholded and not scores:
+        raise InputError("--allow-thresholded has no effect without --scores.")
+    for name, path in scores.items():
         if name in _TAKEN or not name.isprintable():
             raise InputError(f"the name '{name}' is taken or not printable. Give another, as in NAME=FILE.", path)
-        outside.append(OutsideScores(name, path, read_scores(path, genes, screen.pairs)))
-    found = benchmark(results, screen, samples, outside, rules or Rules(), allow_thresholded)
+    for genes, group in by_annotation(results, chosen_samples(results, samples)):
+        screen = read_screen(labels, genes, cell_type)
+        outside = [OutsideScores(name, path, read_scores(path, genes, screen.pairs)) for name, path in scores.items()]
+        parts += benchmarks(results, screen, group, outside, rules or Rules(), allow_thresholded)
+    found = Benchmark(*(pl.concat(getattr(part, table.name) for part in parts) for table in fields(Benchmark)))
     notes = found.summary.filter(pl.col("note") != "").select("predictor", "note")
     for predictor, note in notes.unique(maintain_order=True).iter_rows():
         warn(f"{predictor} {note}.")

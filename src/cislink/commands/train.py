@@ -4,8 +4,10 @@ from pathlib import Path
 
 from cislink.analysis.crispr.evaluation import Rules
 from cislink.analysis.crispr.labels import read_screen
+from cislink.analysis.crispr.screen import Screen
 from cislink.analysis.learned import save_model
-from cislink.analysis.learned.training import Trained, require_trainable, train
+from cislink.analysis.learned.training import Trained, best_sample, require_trainable, train
+from cislink.analysis.selection import by_annotation
 from cislink.commands.steps import PlannedRun
 from cislink.commands.writing import write_figure, write_findings
 from cislink.results.destinations import analysis_files
@@ -27,8 +29,13 @@ def compute(
     rules: Rules | None = None,
 ) -> Trained:
     """Train on one sample: by default, the one whose scores explain the screen best."""
-    screen = read_screen(labels, results.sample(sample or results.samples[0]).genes, cell_type)
-    return train(results, screen, sample, rules or Rules())
+    groups = by_annotation(results, results.samples if sample is None else [sample])
+    screens: dict[str, Screen] = {}
+    for genes, group in groups:
+        screens |= dict.fromkeys(group, read_screen(labels, genes, cell_type))
+    if sample is None:
+        sample = best_sample(results, screens)
+    return train(results, screens[sample], sample, rules or Rules())
 
 
 def run(

@@ -36,7 +36,7 @@ def run_pipeline(settings: Settings, params_file: Path | None = None) -> str:
         new_results(outdir).refuse_foreign((layout.RUN_RECORD, layout.ALL_LINKS, layout.REPORT))
         tasks, scheduler = _prepare(settings, workdir, None)
         new_results(outdir).refuse_inputs([*scheduler.paths.values(), *([params_file] if params_file else [])])
-        analyses = {task.args["analysis"]: scheduler.folders[task.id] for task in tasks if task.stage == "analyse"}
+        analyses = [task.args["analysis"] for task in tasks if task.stage == "analyse"]
         refuse_foreign_analyses(outdir, analyses)
         with progress("cislink", len(tasks)) as report:
             for late, destination in ((False, new_results(outdir)), (True, added_results(outdir))):
@@ -47,8 +47,9 @@ def run_pipeline(settings: Settings, params_file: Path | None = None) -> str:
                     destination.publish(scratch)
         summary = (scheduler.folders["merge"] / SUMMARY).read_text(encoding="utf-8")
         failures = analysis_failures(outdir, analyses)
-        for name in failures:
-            shutil.rmtree(analyses[name])  # The cause may pass, so a kept work folder must not keep the failure.
+        for task in tasks if failures else ():  # The cause may pass, so a kept work folder must not keep a failure.
+            if task.stage == "report" or task.args.get("analysis") in failures:
+                shutil.rmtree(scheduler.folders[task.id])
     if failures:
         say(summary.rstrip())
         raise InputError(failure_message(outdir, failures))

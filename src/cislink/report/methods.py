@@ -53,10 +53,12 @@ def _elements(run: Record) -> Iterator[str]:
         yield f"{sum(groups):,} cells were pooled into {len(groups):,} group{'s' * (len(groups) > 1)}."
     if settings["regions"]:
         yield f"Candidate elements and their activity were taken from {settings['regions']}."
-    elif settings["matrix"]:
-        yield f"The peaks of {settings['matrix']} served as candidate elements, with activity from each group's counts."
-    elif settings["input"]:
-        yield from _elements_from_reads(run, facts)
+    from_reads = [own for own in facts if "reads" in own]
+    if (settings["matrix"] or settings["input"]) and len(from_reads) < len(facts):
+        matrix = settings["matrix"] or "the cell matrix"
+        yield f"The peaks of {matrix} served as candidate elements, with activity from each group's counts."
+    if from_reads:
+        yield from _elements_from_reads(run, from_reads)
     if settings["blocklist"]:
         yield f"Elements that overlap {settings['blocklist']} were removed."
 

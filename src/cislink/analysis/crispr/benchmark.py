@@ -1,7 +1,6 @@
 """A results folder's scores against a screen."""
 
-from collections.abc import Sequence
-from dataclasses import fields
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -12,10 +11,10 @@ from cislink.analysis.crispr.predictors import (
     baselines,
     of_candidates,
     of_outside,
-    require_scores,
 )
 from cislink.analysis.crispr.screen import Screen
 from cislink.analysis.learned import LearnedModel, load_model
+from cislink.analysis.selection import linked_models
 from cislink.genome.genes import named_genes
 from cislink.links.models import LEARNED
 from cislink.results.folder import Results
@@ -23,24 +22,22 @@ from cislink.results.layout import LEARNED_MODEL
 from cislink.results.sample import Sample
 
 
-def benchmark(
+def benchmarks(
     results: Results,
     screen: Screen,
     samples: Sequence[str],
     outside: Sequence[OutsideScores],
     rules: Rules,
     allow_thresholded: bool,
-) -> Benchmark:
+) -> Iterator[Benchmark]:
     """Within each sample, compare distance, the run's models and the outside scores."""
-    require_scores(results)
+    linked_models(results)
     model = load_model(results.folder / LEARNED_MODEL) if LEARNED in results.models else None
-    parts = []
-    for sample in map(results.sample, dict.fromkeys(samples)):
+    for sample in map(results.sample, samples):
         tested = screen.within(sample.elements)
         others = [of_outside(tested, scores, rules.aggregate, allow_thresholded) for scores in outside]
         learned = [_learned(tested, sample, model, rules.aggregate)] if model else []
-        parts.append(evaluate(tested, sample, [*baselines(tested, sample, rules.aggregate), *learned, *others], rules))
-    return Benchmark(*(pl.concat(getattr(part, table.name) for part in parts) for table in fields(Benchmark)))
+        yield evaluate(tested, sample, [*baselines(tested, sample, rules.aggregate), *learned, *others], rules)
 
 
 def _learned(screen: Screen, sample: Sample, model: LearnedModel, aggregate: str) -> Predictor:

@@ -11,7 +11,6 @@ from cislink.analysis.crispr.screen import Screen
 from cislink.base.errors import InputError
 from cislink.genome.intervals import overlap_pairs, overlaps_any
 from cislink.links.scores import NO_LINKS, Links, joined
-from cislink.results.folder import Results
 from cislink.results.sample import Sample
 
 DISTANCE = "distance"
@@ -49,11 +48,6 @@ class OutsideScores:
     name: str
     path: Path
     links: pl.DataFrame
-
-
-def require_scores(results: Results) -> None:
-    if not results.models:
-        raise InputError("these results have no element-gene scores. Run again with --models.", results.folder)
 
 
 def aggregated(screen: Screen, pair: np.ndarray, scores: np.ndarray, aggregate: str) -> np.ndarray:

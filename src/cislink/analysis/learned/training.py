@@ -1,5 +1,6 @@
 """Training on a screen, and judging the result on chromosomes left out of the training."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,6 @@ from cislink.analysis.crispr.predictors import (
     aggregated,
     baselines,
     of_model,
-    require_scores,
     under_perturbations,
 )
 from cislink.analysis.crispr.screen import LEAST_OF_A_CLASS, Screen
@@ -20,9 +20,10 @@ from cislink.analysis.curves import MEASURES, measures
 from cislink.analysis.learned.additive import Fit, fit_additive
 from cislink.analysis.learned.features import FEATURES, Features
 from cislink.analysis.learned.model import BASE_SETTINGS, LearnedModel, Training
+from cislink.analysis.selection import default_model
 from cislink.base.errors import InputError, examples
 from cislink.genome.intervals import chromosomes_of
-from cislink.links.models import LEARNED, Abc, Gabc
+from cislink.links.models import LEARNED
 from cislink.results.folder import Results
 from cislink.version import __version__
 
@@ -44,11 +45,8 @@ def require_trainable(screen: Screen) -> None:
     _require_spread(screen, screen.pairs)
 
 
-def train(results: Results, screen: Screen, sample_name: str | None, rules: Rules) -> Trained:
-    """Without a name, the sample is the one whose base model explains the screen best."""
-    require_scores(results)
-    base = Gabc.name if Gabc.name in results.models else Abc.name
-    sample = results.sample(_best_sample(results, screen, base) if sample_name is None else sample_name)
+def train(results: Results, screen: Screen, sample_name: str, rules: Rules) -> Trained:
+    base, sample = default_model(results), results.sample(sample_name)
     screen = screen.within(sample.elements)
     require_trainable(screen)
     rows = tested_features(screen, Features(sample, base))
@@ -104,12 +102,14 @@ def tested_features(screen: Screen, features: Features) -> pl.DataFrame:
     return rows.hstack(pl.DataFrame(features.of_genes())[rows["gene"]]).filter(pl.col("share") > 0)
 
 
-def _best_sample(results: Results, screen: Screen, base: str) -> str:
-    def average_precision(name: str) -> float:
-        ranking = of_model(screen, results.sample(name), base, "sum").ranking
-        return measures(screen.labels, ranking)[MEASURES.index("average_precision")]
+def best_sample(results: Results, screens: Mapping[str, Screen]) -> str:
+    """The sample whose scores explain the screen best. `screens` has it as matched to each sample's genes."""
 
-    return max(results.samples, key=average_precision)
+    def average_precision(name: str) -> float:
+        ranking = of_model(screens[name], results.sample(name), default_model(results), "sum").ranking
+        return measures(screens[name].labels, ranking)[MEASURES.index("average_precision")]
+
+    return max(screens, key=average_precision)
 
 
 def _left_out_scores(rows: pl.DataFrame) -> tuple[np.ndarray, pl.DataFrame]:
