@@ -126,7 +126,9 @@ def test_tfs_get_welchs_t_whatever_a_samples_depth():
 
 
 def test_parts_that_lack_their_input_are_skipped_with_a_note(simulated):
-    bare = compare_samples(bare_run(simulated), simulated / "gene_sets.gmt", model="abc")
+    with pytest.raises(InputError, match="--gene-sets cannot be used: there is no expression"):
+        compare_samples(bare_run(simulated), simulated / "gene_sets.gmt")
+    bare = compare_samples(bare_run(simulated), model="abc")
     assert (bare.specific_genes, bare.enrichment, bare.tfs) == (None, None, None)
     assert "--expression" in bare.notes[0] and "--motifs" in bare.notes[1]
     assert bare.summary["links"][0] == bare_run(simulated).record("type1")["models"]["abc"]["links"]

@@ -92,7 +92,7 @@ def test_depth_does_not_change_the_score(results, simulated, model_file, tmp_pat
 def test_the_peaks_of_one_site_share_its_score(results, simulated, model_file, tmp_path):
     regions = table(simulated / "regions.bed")
     twins = saved(pl.concat([regions, regions.with_columns(pl.col("start") + 1)]), tmp_path / "twins.bed")
-    sample = run_regions(simulated, tmp_path / "out", regions=twins).sample("type1")
+    sample = run_regions(simulated, tmp_path / "out", regions=twins, merge_overlaps=False).sample("type1")
     assert features.Features(results.sample("type1"), "gabc").site_shares.max() == 1
     assert 0.4 < all_links(load_model(model_file), sample).score.max() <= 0.5
 

@@ -33,4 +33,4 @@ def small_run(folder, **settings):
     )
     lines = [f"#chrom\tstart\tend\tplain\t{SAMPLE}", *("\t".join(map(str, ("chr1", *row))) for row in ELEMENTS)]
     regions.write_text("\n".join(lines) + "\n")
-    return run(folder / "results", regions=str(regions), annotation=str(genes), **settings)
+    return run(folder / "results", regions=str(regions), annotation=str(genes), merge_overlaps=False, **settings)

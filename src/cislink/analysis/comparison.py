@@ -51,8 +51,8 @@ def compare_samples(
     genes, notes = _shared_genes(results, samples)
     sets = GeneSets(gene_sets, genes) if gene_sets else None
     specificity = Specificity(SampleExpression(results, expression, genes), samples)
-    if specificity.obstacle and (gene_sets or expression):
-        raise InputError(f"{'--gene-sets' if gene_sets else '--expression'} cannot be used: {specificity.obstacle}")
+    if specificity.obstacle and gene_sets:
+        raise InputError(f"--gene-sets cannot be used: {specificity.obstacle}")
     gene = pl.col("gene_id").cast(pl.String).cast(pl.Enum(genes["gene_id"]), strict=False).to_physical()
     overlap = LinkOverlap(
         samples, lambda name: results.scan_links([name], model).select("start", "end", gene=gene).drop_nulls().collect()
