@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from cislink.base.errors import InputError
-from cislink.links.models import Gabc
+from cislink.links.models import preferred_model
 from cislink.results.folder import Results
 
 
@@ -43,7 +43,7 @@ def linked_models(results: Results) -> list[str]:
 
 def default_model(results: Results) -> str:
     """The model whose links the gene-TF matrices also use."""
-    return Gabc.name if Gabc.name in results.models else linked_models(results)[0]
+    return preferred_model(linked_models(results))
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

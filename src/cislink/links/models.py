@@ -1,6 +1,6 @@
 """The two settings of the scoring engine."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -47,6 +47,11 @@ class Abc:
 Model = Abc | Gabc
 # The name of a trained score, which is built on top of these two.
 LEARNED = "learned"
+
+
+def preferred_model(models: Container[str]) -> str:
+    """The model whose links stand for a run that has these: gABC, or else ABC."""
+    return Gabc.name if Gabc.name in models else Abc.name
 
 
 def models_from(records: Mapping[str, Mapping[str, Any]]) -> dict[str, Model]:

@@ -5,7 +5,9 @@ from typing import Any
 
 from cislink.analysis.registry import ANALYSES
 from cislink.base.errors import examples
+from cislink.links.models import preferred_model
 from cislink.results.checks.findings import has_elements
+from cislink.results.folder import has_elements
 from cislink.results.wording import ASSAYS, MODELS, length, listed
 
 Record = Mapping[str, Any]
@@ -50,7 +52,7 @@ def methods_paragraph(run: Record, failed: Collection[str] = ()) -> tuple[str, l
 def _elements(run: Record) -> Iterator[str]:
     settings, facts = run["settings"], [sample["facts"] for sample in run["samples"].values()]
     if groups := [own["cells"] for own in facts if "cells" in own]:
-        yield f"{sum(groups):,} cells were pooled into {len(groups):,} group{'s' * (len(groups) > 1)}."
+        yield f"{sum(groups):,} cells were pooled into {len(groups):,} group{'s' if len(groups) > 1 else ''}."
     if settings["regions"]:
         yield f"Candidate elements and their activity were taken from {settings['regions']}."
     from_reads = [own for own in facts if "reads" in own]
@@ -142,9 +144,10 @@ def _tfs(run: Record) -> Iterator[str]:
     if not has_elements(run):
         regions = f"the {window}"
     elif settings["tf_mode"] == "window" or not (run["models"] or settings["links"]):
-        regions = f"the elements in the {window}, weighted by activity{' and distance' * settings['tf_decay']}"
+        weights = "activity and distance" if settings["tf_decay"] else "activity"
+        regions = f"the elements in the {window}, weighted by {weights}"
     else:
-        source = settings["links"] or MODELS["gabc" if "gabc" in run["models"] else "abc"]
+        source = settings["links"] or MODELS[preferred_model(run["models"])]
         regions = f"its promoter and its linked elements ({source}), weighted by activity"
     yield (
         f"Affinities of the motifs in {settings['motifs']} were computed with TRAP (Roider et al. 2007) and, as in "
