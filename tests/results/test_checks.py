@@ -21,7 +21,9 @@ QUICK = {"models": "gabc", "gabc_window": 200_000}
 SIGNAL = {
     "megabases": 2800,
     "share_in_elements": 0.03,
+    "share_in_active": 0.03,
     "active": 150_000,
+    "active_promoters": 0.6,
     "counts": None,
     "at_promoters": 10.0,
     "promoters_over_others": 3.0,
@@ -31,7 +33,7 @@ SOUND = {
     "facts": {"reads": {"atac": {"total": 5e7, "in_elements": 0.4}}},
     "models": {"abc": {"threshold": 0.021, "threshold_origin": "calibrated", "links": 60_000, "linked_genes": 20_000}},
     "measures": {
-        "elements": {"count": 150_000, "megabases": 2800, "width": 500},
+        "elements": {"count": 150_000, "width": 500},
         "signal": {"activity": SIGNAL, "atac": dict(SIGNAL)},
         "links": {"abc": {"per_gene": 3, "per_element": 2, "distance": 20_000, "genes_from_distance": 100}},
         "likeness": 0.8,
@@ -71,12 +73,12 @@ def warned(results):
         ({"facts.cells": 90, "facts.fragments": 1e6}, "Merge similar groups"),
         ({"measures.signal.atac.at_promoters": 0.5}, "input control"),
         ({"measures.signal.atac.at_promoters": 2}, "far more background"),
-        ({"facts.reads.atac.source": "bigwig", "measures.signal.atac.promoters_over_others": 1}, "log ratio"),
-        ({"facts.reads.atac.source": "peaks", "measures.signal.atac.promoters_over_others": 1}, "signal column"),
+        ({"facts.reads.atac.source": "bigwig", "measures.signal.atac.at_promoters": 0.4}, "log ratio"),
+        ({"facts.reads.atac.source": "peaks", "measures.signal.atac.active_promoters": 0.04}, "peaks are"),
         ({"facts": {"cells": 900, "fragments": 9e6}, "measures.signal.activity.promoters_over_others": 1}, "matrix"),
         ({"measures.likeness": 0.1}, "another cell type"),
-        ({"measures.elements.count": 3e6}, "--top-peaks"),
-        ({"facts": {}, "measures.elements.count": 3e6}, "strongest regions"),
+        ({"measures.signal.activity.active": 3e6}, "--top-peaks"),
+        ({"facts": {}, "measures.signal.activity.active": 3e6}, "strongest regions"),
         ({"facts": {}, "measures.elements.width": 5000}, "500 bp"),
         ({"measures.links.abc.per_gene": 25}, "raise --abc-threshold"),
         ({"measures.links.abc.per_element": 9}, "not transcripts"),
@@ -92,7 +94,7 @@ def test_each_fault_is_listed_once_with_advice_for_its_route(changes, advice):
 
 def test_depth_is_judged_by_the_genome_that_has_reads():
     cells = {"facts.cells": 90, "facts.fragments": 1e5}
-    assert findings_with(cells | {"measures.signal.activity.megabases": 40}) == []
+    assert findings_with(cells | {"measures.signal.activity": SIGNAL | {"megabases": 40, "active": 2000}}) == []
 
 
 def test_what_follows_from_bad_data_is_not_listed_beside_its_cause():
@@ -220,6 +222,16 @@ def test_real_k562_gives_no_warning(shared, tmp_path):
         "annotation": data / "annotation/gencode.v44.chr22.hg38.gtf.gz",
     }
     assert warned(run(tmp_path / "out", **files)) == []
+
+
+def test_real_reads_of_a_short_stretch_are_judged_on_that_stretch(shared, write, tmp_path):
+    reads = shared / "data/reads/K562.H3K4me3.PE.chr1_22.5-25Mb.hg19.bam"
+    sheet = write("sheet.csv", f"sample,assay,file\nK562,h3k27ac,{reads}\n")
+    results = run(
+        tmp_path / "out", input=sheet, annotation=shared / "data/annotation/CollapsedGeneBounds.hg19.bed.gz", **QUICK
+    )
+    assert results.record("K562")["measures"]["signal"]["h3k27ac"]["megabases"] == pytest.approx(2.5, abs=0.1)
+    assert not [check for check, _ in warned(results) if check.startswith("H3K27ac")]
 
 
 def test_multiqc_shows_real_names_as_text(simulated):

@@ -12,3 +12,9 @@ def covered_length(starts: np.ndarray) -> int:
     """The bases between neighbours on each chromosome, from sorted positions on the axis."""
     gaps = np.diff(starts)[np.diff(starts // CHROMOSOME_SPACING) == 0]
     return int(np.minimum(gaps, _LONGEST_GAP).sum())
+
+
+def in_covered(starts: np.ndarray, active: np.ndarray) -> np.ndarray:
+    """Which elements are active, or lie between two active ones with no gap between them."""
+    bridged = np.r_[False, np.diff(starts[active]) <= _LONGEST_GAP, False]
+    return active | bridged[np.cumsum(active)] if active.any() else active

@@ -12,7 +12,7 @@ from cislink.results.checks.findings import finding_as_text, judged
 from cislink.results.layout import FORMAT_VERSION
 from cislink.version import __version__
 
-_LIBRARIES = ("macs3", "numba", "numpy", "polars", "pyarrow", "pysam")
+_LIBRARIES = ("numba", "numpy", "polars", "pyarrow", "pysam", "scipy")
 _SAMPLES_IN_SUMMARY = 10
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from cislink.contacts.powerlaw import SHORTEST_DISTANCE
 from cislink.contacts.usage import Use
 from cislink.elements.classes import CLASSES
-from cislink.links.extent import covered_length
+from cislink.links.extent import covered_length, in_covered
 from cislink.links.landscape import Landscape
 from cislink.results.sample import Sample
 
@@ -86,28 +86,26 @@ def width_histogram(landscape: Landscape) -> list[int]:
 @lru_cache(maxsize=1)
 def _element_measures(landscape: Landscape) -> dict[str, float]:
     widths = landscape.ends - landscape.starts
-    megabases = covered_length(landscape.starts) / 1e6
-    return _rounded({"count": len(widths), "megabases": megabases, "width": float(np.median(widths))})
+    return {"count": len(widths), "width": float(np.median(widths))}
 
 
 def _signal_measures(landscape: Landscape, values: np.ndarray) -> dict[str, Any]:
     """Only the part of the genome that has signal counts, so that a file of one chromosome is judged as such."""
     active = values > 0
-    has_signal = np.zeros(len(landscape.chromosomes), bool)
-    has_signal[landscape.element_chromosomes[active]] = True
-    counted = has_signal[landscape.element_chromosomes]
+    counted, widths = in_covered(landscape.starts, active), landscape.ends - landscape.starts
     is_promoter = landscape.element_classes == CLASSES.index("promoter")
     at_promoters, elsewhere = _mean(values[counted & is_promoter]), _mean(values[counted & ~is_promoter])
     covered = covered_length(landscape.starts[active])
-    in_elements = int((landscape.ends - landscape.starts)[counted].sum())
     return _rounded(
         {
             "megabases": covered / 1e6,
-            "share_in_elements": in_elements / max(covered, in_elements, 1),
+            "share_in_elements": min(int(widths @ counted) / max(covered, 1), 1.0),
+            "share_in_active": min(int(widths @ active) / max(covered, 1), 1.0),
             "active": int(active.sum()),
             # Only whole numbers can be read counts; the sum of anything else says nothing about depth.
             "counts": int(values.sum(dtype=float)) if np.array_equal(values, np.rint(values)) else None,
             "at_promoters": at_promoters,
+            "active_promoters": _mean(active[counted & is_promoter]),
             "promoters_over_others": at_promoters / elsewhere if at_promoters is not None and elsewhere else None,
         }
     )

@@ -31,8 +31,7 @@ ROUTES = {
         *_FROM_CALLED_PEAKS,
     ),
     "peaks": Route(
-        "Check that the peak file's signal column is filled and that it is on the annotation's assembly; "
-        "otherwise give the reads.",
+        "Check that the peaks are the sample's own and are on the annotation's assembly; otherwise give the reads.",
         "Give all of the sample's peaks, not only the strongest, or give the reads.",
         "Give all of the sample's peaks, or call them less strictly.",
         "Lower --top-peaks.",

@@ -9,7 +9,7 @@ PERCENT, WHOLE, TENTHS, TIMES = "{:.0%}".format, "{:,.0f}".format, "{:.1f}".form
 
 
 class Gravity(IntEnum):
-    """Worst first. Up to UNLIKE, the sample's own data are at fault; a SYMPTOM is what such a fault would also cause."""
+    """Worst first. Up to UNLIKE, the sample's own data are at fault, which can also cause a SYMPTOM."""
 
     NOISE, SHALLOW, WEAK, UNLIKE, SETUP, SYMPTOM, NOTE = range(7)
 

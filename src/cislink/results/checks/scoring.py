@@ -9,7 +9,7 @@ from cislink.results.checks.rules import PERCENT, TENTHS, WHOLE, Check, Gravity,
 from cislink.results.wording import MODELS, length
 
 _DENSITY = Range(
-    "Per Mb", 15, 600, WHOLE,
+    "Active per Mb", 15, 600, WHOLE,
     "With few elements, each gets too large a share. {if_few_elements}",
     "With many elements, each gets too small a share. {if_many_elements}",
     Gravity.SYMPTOM,
@@ -43,7 +43,7 @@ _LINK_RANGES = {
         "Median distance", 3000, 100_000, length,
         "Links stay close to the promoter, as they do in compact genomes. Otherwise, check that the elements "
         "include distal peaks.",
-        "Links reach unusually far. Check that elements, annotation and contacts are of one assembly.",
+        "Links reach unusually far. Check that no peaks are missing, and that all files are of one assembly.",
         Gravity.SYMPTOM,
     ),
 }  # fmt: skip
@@ -63,8 +63,9 @@ def scoring_checks(sample: Mapping[str, Any], contacts: Mapping[str, Any] | None
     if "normalisation" in facts:
         yield Check("Elements", "Normalisation", facts["normalisation"])
     yield Check("Elements", "Number", WHOLE(measures["elements"]["count"]))
-    if megabases := measures["elements"]["megabases"]:
-        yield _DENSITY.check("Elements", measures["elements"]["count"] / megabases, **remedies)
+    activity = measures["signal"]["activity"]
+    if activity["megabases"]:
+        yield _DENSITY.check("Elements", activity["active"] / activity["megabases"], **remedies)
     yield _WIDTH.check("Elements", measures["elements"]["width"], **remedies)
     if contacts:
         yield from _contact_checks(contacts)

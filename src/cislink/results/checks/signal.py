@@ -20,6 +20,16 @@ _READS = Range("Reads per Mb", 1400, inf, WHOLE, _SHALLOW, gravity=Gravity.SHALL
 # Peaks that were called on noise capture noise, but they cannot raise promoters, which the annotation fixes.
 _OVER_GENOME = Range("Promoters over the genome", 2.5, inf, TIMES, _NOISE, gravity=Gravity.NOISE)
 _OVER_OTHERS = Range("Promoters over other elements", 1.15, inf, "{:.2f}x".format, _NOISE, gravity=Gravity.NOISE)
+_AT_PROMOTERS = {
+    "reads": _OVER_GENOME,
+    "fragments": _OVER_GENOME,
+    "peaks": _OVER_GENOME._replace(name="Promoters with a peak, over chance"),
+    # A track of fold changes has a high floor.
+    "bigwig": _OVER_GENOME._replace(name="Promoters over the track's mean", low=1.5),
+    # A table says nothing of the genome between its elements.
+    "regions": _OVER_OTHERS,
+    "matrix": _OVER_OTHERS,
+}
 _BEYOND_CHANCE = Range("Reads in elements, beyond chance", 0.1, inf, PERCENT, _WEAK, gravity=Gravity.WEAK)
 _H3K27AC_BEYOND_CHANCE = _BEYOND_CHANCE._replace(low=0.02)
 
@@ -71,8 +81,8 @@ def _own_checks(facts: Mapping[str, Any], measures: Mapping[str, Any]) -> Iterat
         signal, remedies = measures["signal"][assay], _remedies(route)
         if route in ("reads", "fragments"):
             yield from _read_checks(assay, facts["reads"][assay], signal, route)
-        elif signal["promoters_over_others"] is not None:
-            yield _OVER_OTHERS.check(group, signal["promoters_over_others"], **remedies)
+        if (enrichment := _enrichment(signal, route)) is not None:
+            yield _AT_PROMOTERS[route].check(group, enrichment, **remedies)
 
 
 def _read_checks(assay: str, reads: Mapping[str, Any], signal: Mapping[str, Any], route: str) -> Iterator[Check]:
@@ -85,8 +95,6 @@ def _read_checks(assay: str, reads: Mapping[str, Any], signal: Mapping[str, Any]
     if (chance := signal["share_in_elements"]) < 0.5:
         rule = _H3K27AC_BEYOND_CHANCE if assay == "h3k27ac" else _BEYOND_CHANCE
         yield rule.check(group, max(reads["in_elements"] - chance, 0) / (1 - chance), **remedies)
-    if (enrichment := _enrichment(signal)) is not None:
-        yield _OVER_GENOME.check(group, enrichment, **remedies)
 
 
 def _figures(facts: Mapping[str, Any], measures: Mapping[str, Any]) -> dict[_Figure, float | None]:
@@ -95,7 +103,7 @@ def _figures(facts: Mapping[str, Any], measures: Mapping[str, Any]) -> dict[_Fig
     for assay, group, route in _tracks(facts):
         signal = measures["signal"][assay]
         if route in ("reads", "fragments"):
-            figures[_Figure("enrichment", group, route)] = _enrichment(signal)
+            figures[_Figure("enrichment", group, route)] = _enrichment(signal, route)
         if route == "reads":
             figures[_Figure("depth", group, route)] = facts["reads"][assay]["total"]
         if route == "regions":
@@ -111,10 +119,15 @@ def _tracks(facts: Mapping[str, Any]) -> list[tuple[str, str, str]]:
     return assays or [("activity", "Activity", route_of(facts))]
 
 
-def _enrichment(signal: Mapping[str, Any]) -> float | None:
-    """Reads spread evenly over M megabases give an RPKM of 1000 / M."""
+def _enrichment(signal: Mapping[str, Any], route: str) -> float | None:
+    """How many times more signal promoters have than chance would give them. None where there are too few."""
+    if route in ("regions", "matrix"):
+        return signal["promoters_over_others"]
     if signal["at_promoters"] is None or not signal["megabases"]:
         return None
+    if route == "peaks":
+        return signal["active_promoters"] / signal["share_in_active"]
+    # Reads that are spread evenly over M megabases give an RPKM of 1000 / M.
     return signal["at_promoters"] * signal["megabases"] / 1000
 
 
