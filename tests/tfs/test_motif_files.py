@@ -87,8 +87,6 @@ def test_a_square_matrix_follows_the_files_other_motifs(write):
         (">chr1\nACGT\n", "line 2: motif chr1 has 'ACGT' where a number belongs"),
         (">a\n1 2 nan 4\n", "line 2: .*'nan'"),
         (">a\n1 2 1e99 4\n", "past the limit"),
-        (">a\n" + SHARES, "--motif-sites"),
-        (FILES["meme"].replace("nsites= 10", ""), "--motif-sites"),
         (FILES["meme"].replace("0 1 0 0", "0 1 0 1"), "position 2 sums to 2"),
         (FILES["meme"].replace("w= 3", "w= 4"), "states w= 4 but has 3 rows"),
         (FILES["meme"].replace("letter-probability", "log-odds"), "Log-odds"),
@@ -165,3 +163,54 @@ def test_columns_are_named_as_stare_names_them(shared):
     with gzip.open(matrix, "rt") as stream:
         expected = stream.readline().split()[1:-3]
     assert [motif.column for motif in read_motifs(shared / "data/motifs/human61.transfac")] == expected
+
+
+def numbered(rows, first=1, last=""):
+    return "".join(f"{at}\t{row}{last}\n" for at, row in enumerate(rows.splitlines(), first))
+
+
+CISBP = "Pos\tA\tC\tG\tT\n"
+WITHOUT_SITES = {
+    "placeholder": FILES["meme"].replace("nsites= 10", "nsites= 1"),
+    "no nsites": FILES["meme"].replace("nsites= 10", ""),
+    "cisbp": "TF\tT1\nTF Name\tX\nMotif\tM0\n"
+    + CISBP
+    + "\n\nTF\tT2\nTF Name\tTF\nMotif\tM1\n"
+    + CISBP
+    + numbered(SHARES),
+    "kellis": ">TF source\n" + "".join(f"{letter} {row}\n" for letter, row in zip("ACN", SHARES.splitlines())),
+    "stamp": "DE\tTF\tfamily\n" + numbered(SHARES, 0, "\tN") + "XX\n",
+}
+
+
+@pytest.mark.parametrize(("given", "sites"), [(None, 100), (30, 30)])
+@pytest.mark.parametrize("kind", WITHOUT_SITES)
+def test_probabilities_without_a_site_count_take_the_given_one_or_100(write, kind, given, sites):
+    (motif,) = read_motifs(write("m", WITHOUT_SITES[kind]), given)
+    assert motif.column == "TF"
+    np.testing.assert_allclose(motif.matrix, np.array(COUNTS) * sites / 10)
+
+
+def test_a_kellis_motif_that_spells_acgt_is_not_taken_for_jaspar(write):
+    rows = "A 0.7 0.3 0 0\nC 0 1 0 0\nG 0.2 0 0.8 0\nT 0 0 0 1\n"
+    assert read_motifs(write("m", ">a\n" + rows))[0].matrix[0].tolist() == [70, 30, 0, 0]
+
+
+def test_cisbps_download_is_read_with_the_names_of_its_table(tmp_path):
+    (tmp_path / "pwms_all_motifs").mkdir()
+    for name, rows in {"M1_2.00": numbered(SHARES), "M2_2.00": "", "M3_2.00": numbered(SHARES)}.items():
+        (tmp_path / f"pwms_all_motifs/{name}.txt").write_text(CISBP + rows)
+    (tmp_path / "README.txt").write_text("About this download")
+    table = "TF_ID\tMotif_ID\tTF_Name\tTF_Status\nT1\tM1_2.00\tAAA\tI\nT2\tM1_2.00\tCTCF\tD\n"
+    (tmp_path / "TF_Information.txt").write_text(table)
+    motifs = read_motifs(tmp_path)
+    assert [(motif.id, motif.column) for motif in motifs] == [("M1_2.00", "CTCF"), ("M3_2.00", "M3_2.00")]
+    np.testing.assert_allclose(motifs[0].matrix, np.array(COUNTS) * 10)
+
+
+def test_a_folder_with_a_file_of_another_kind_is_refused(tmp_path):
+    (tmp_path / "a.pcm").write_text(ROWS)
+    assert [motif.column for motif in read_motifs(tmp_path)] == ["a"]
+    (tmp_path / "notes.txt").write_text("hello")
+    with pytest.raises(InputError, match=r"notes\.txt: no motif"):
+        read_motifs(tmp_path)

@@ -1,4 +1,4 @@
-"""Motifs from a TRANSFAC, JASPAR, MEME, HOMER, HOCOMOCO or PSEM file."""
+"""Motifs as counts, from a file in any of the usual formats or from a folder of such files."""
 
 import re
 from collections.abc import Iterator
@@ -9,34 +9,71 @@ import numpy as np
 
 from cislink.base import limits
 from cislink.base.errors import InputError
+from cislink.base.progress import say, warn
 from cislink.files.text import lines
 from cislink.tfs import motif_formats
+from cislink.tfs.motif_folders import motif_files_in, tf_names
 from cislink.tfs.motif_formats import BASES, Record
 from cislink.tfs.motifs import Motif, column_names
 
+FORMATS = "TRANSFAC, JASPAR, MEME, HOMER, HOCOMOCO, CIS-BP, Kellis, STAMP or PSEM"
+# The sites behind probabilities, where neither the file nor the user states them.
+DEFAULT_SITES = 100
 SUM_TOLERANCE = 0.05
 LARGEST_NUMBER = 1e15
 _OPENING_LINES = 1000
 _SIGNS = (
     (re.compile(r"MEME version|MOTIF\s"), motif_formats.meme),
     (re.compile(r"(AC|ID|P0|PO)(\s|$)", re.IGNORECASE), motif_formats.transfac),
+    (re.compile(r"DE\s"), motif_formats.stamp),
+    (re.compile(r"(?i:pos(\s+[ACGT]){4}$)|TF\s+(Name\s|T\d)"), motif_formats.cisbp),
     (re.compile(r">|([ACGT][\s\[|:]+)?-?\.?\d\S*\s+-?\.?\d"), motif_formats.headed),
 )
 
 
 def read_motifs(path: Path, site_count: float | None = None) -> list[Motif]:
     """All motifs, in the file's order. `site_count` turns probabilities into counts where the file states none."""
-    records = list(islice(_records(path), limits.MOTIFS + 1))
+    found = list(islice(_folder_records(path) if path.is_dir() else _records(path), limits.MOTIFS + 1))
+    records = [record for record in found if record.rows or not record.may_be_empty]
     if not records:
-        raise InputError("no motif was found. Give a TRANSFAC, JASPAR, MEME, HOMER, HOCOMOCO or PSEM file.", path)
-    if len(records) > limits.MOTIFS:
+        raise InputError(f"no motif was found. Give a {FORMATS} file.", path)
+    if len(found) > limits.MOTIFS:
         raise InputError(f"there are more motifs than the limit of {limits.MOTIFS:,}. Split the file.", path)
     layouts = {_row_is_position(record) for record in records} - {None}
     usual_layout = layouts.pop() if len(layouts) == 1 else None
     matrices = [_values(record, _by_position(record, usual_layout), site_count) for record in records]
+    if len(records) < len(found):
+        say(f"{path.name}: leaving out the motifs that have no matrix in CIS-BP: {len(found) - len(records):,}.")
+    _report_sites(path, records, site_count)
     ids = [record.id or record.name or f"motif{number}" for number, record in enumerate(records, 1)]
     names = [record.name or id_ for record, id_ in zip(records, ids)]
     return list(map(Motif, ids, names, column_names(ids, names), matrices, (record.ln_r0 for record in records)))
+
+
+def _report_sites(path: Path, records: list[Record], site_count: float | None) -> None:
+    assumed = sum(record.sites_assumed for record in records)
+    if assumed and not site_count:
+        say(f"{path.name}: taking {DEFAULT_SITES} sites (--motif-sites) for the motifs that state none: {assumed:,}.")
+    if site_count and not assumed:
+        warn(f"--motif-sites has no effect, because every motif of {path.name} has its own counts.")
+
+
+def _folder_records(folder: Path) -> Iterator[Record]:
+    """A motif without an ID takes its file's name."""
+    names = tf_names(folder)
+    for path in motif_files_in(folder):
+        records = _records(path)
+        first = next(records, None)
+        if first is None:
+            raise InputError(f"no motif was found. Keep only {FORMATS} files in the folder.", path)
+        for record in chain([first], records):
+            record.id = record.id or record.name or _stem(path)
+            record.name = record.name or names.get(record.id, "")
+            yield record
+
+
+def _stem(path: Path) -> str:
+    return re.sub(r"(\.[A-Za-z]+)+$", "", path.name)
 
 
 def _records(path: Path) -> Iterator[Record]:
@@ -106,10 +143,10 @@ def _values(record: Record, matrix: np.ndarray, site_count: float | None) -> np.
             f"holds neither counts nor probabilities: position {worst.argmax() + 1} sums to {sums[worst.argmax()]:g}. "
             "Check its values."
         )
-    sites = record.site_count or site_count
-    if sites is None or not 0 < sites <= LARGEST_NUMBER:
-        raise record.error(
-            "holds probabilities, and TRAP needs counts. State the number of sites behind it with --motif-sites "
-            "(for example 100), or use count matrices."
-        )
-    return matrix * sites
+    # Converters write nsites= 1 or 0 for a number that they do not know. One site would vanish beside the pseudocount.
+    if record.site_count is not None and record.site_count > 1:
+        if record.site_count > LARGEST_NUMBER:
+            raise record.error(f"states more sites than the limit of {LARGEST_NUMBER:g}. Check its nsites.")
+        return matrix * record.site_count
+    record.sites_assumed = True
+    return matrix * (site_count or DEFAULT_SITES)

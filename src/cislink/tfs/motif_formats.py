@@ -11,6 +11,7 @@ from cislink.base.errors import InputError
 
 Lines = Iterable[tuple[int, str]]
 BASES = ["A", "C", "G", "T"]
+_IUPAC = "ACGTURYSWKMBDHVN"
 TRANSFAC_MATRIX = ("P0", "PO")
 
 
@@ -26,7 +27,10 @@ class Record:
     bases: list[str] = field(default_factory=list)
     row_is_position: bool | None = True
     site_count: float | None = None
+    sites_assumed: bool = False
     ln_r0: float | None = None
+    # CIS-BP lists the motifs that it may not pass on, without their rows.
+    may_be_empty: bool = False
 
     def error(self, problem: str, line: int | None = None) -> InputError:
         motif = self.id or self.name
@@ -34,7 +38,8 @@ class Record:
 
     def number(self, word: str, line: int) -> float:
         if not _is_number(word):
-            raise self.error(f"has '{word[:30]}' where a number belongs. Write numbers as in 12 or 0.25.", line)
+            remedy = "Write numbers as in 12 or 0.25. If the file is in another format, convert it to JASPAR or MEME."
+            raise self.error(f"has '{word[:30]}' where a number belongs. {remedy}", line)
         return float(word)
 
     def add_row(self, words: list[str], line: int) -> None:
@@ -63,7 +68,7 @@ def transfac(path: Path, lines: Lines) -> Iterator[Record]:
         elif record and in_matrix:
             if not tag.isdecimal():
                 raise record.error("has a row that does not start with its position, such as 01. Add it.", number)
-            record.add_row(words[:-1] if len(words) == 5 and words[-1].isalpha() else words, number)
+            record.add_row(_without_consensus(words), number)
         elif tag.isdecimal():
             raise InputError("this row of counts is outside a matrix. Put it under a 'P0 A C G T' line.", path, number)
         elif record and words and tag == "AC":
@@ -74,6 +79,49 @@ def transfac(path: Path, lines: Lines) -> Iterator[Record]:
         raise record.error("is cut short: the file ends inside its matrix. If it is complete, add a last line '//'.")
     if record:
         yield record
+
+
+def stamp(path: Path, lines: Lines) -> Iterator[Record]:
+    """STAMP's short TRANSFAC: `DE name`, numbered rows, and `XX`."""
+    record = None
+    for number, line in lines:
+        tag, *words = line.split()
+        if tag.upper() == "DE":
+            if record:
+                yield record
+            record = Record(path, number, words[0] if words else "")
+        elif record and tag.upper() in TRANSFAC_MATRIX:
+            record.bases = [word.upper() for word in words]
+        elif record and _is_number(tag):
+            record.add_row(_without_consensus(words), number)
+    if record:
+        yield record
+
+
+def cisbp(path: Path, lines: Lines) -> Iterator[Record]:
+    """CIS-BP: numbered rows under `Pos A C G T`. Its file of many motifs has their names above that line."""
+    record = None
+    for number, line in lines:
+        tag, *words = line.split()
+        if record and record.bases and _is_number(tag):
+            record.add_row(words, number)
+            continue
+        if record and record.bases:
+            yield record
+            record = None
+        record = record or Record(path, number, path.name.removesuffix(".gz").removesuffix(".txt"), may_be_empty=True)
+        if tag.lower() == "pos":
+            record.bases = [word.upper() for word in words]
+        elif tag == "Motif" and words:
+            record.id = words[0]
+        elif tag == "TF" and len(words) > 1 and words[0] == "Name":
+            record.name = words[1]
+    if record:
+        yield record
+
+
+def _without_consensus(words: list[str]) -> list[str]:
+    return words[:-1] if len(words) == 5 and words[-1].isalpha() else words
 
 
 def meme(path: Path, lines: Lines) -> Iterator[Record]:
@@ -113,22 +161,37 @@ def _complete(record: Record, width: float | None) -> Record:
 
 
 def headed(path: Path, lines: Lines) -> Iterator[Record]:
-    """JASPAR, HOMER, HOCOMOCO and PSEM: a `>` line, which a lone matrix may lack, and then rows of numbers."""
+    """JASPAR, HOMER, HOCOMOCO, Kellis and PSEM: a `>` line, which a lone matrix may lack, and rows of numbers."""
     record = None
     for number, line in lines:
         if line.startswith(">"):
             if record:
-                yield record
+                yield _by_letters(record)
             record = _from_header(Record(path, number, row_is_position=None), line[1:])
             continue
         record = record or Record(path, number, row_is_position=None)
         words = re.sub(r"[\[\]|:]", " ", line).split()
-        if words and words[0].upper() in BASES:
+        if words and len(words[0]) == 1 and words[0].upper() in _IUPAC:
             record.bases.append(words.pop(0).upper())
-            record.row_is_position = False
         record.add_row(words, number)
     if record:
-        yield record
+        yield _by_letters(record)
+
+
+def _by_letters(record: Record) -> Record:
+    """A letter before each row is its base in JASPAR, and the position's consensus in Kellis's files."""
+    if not record.bases:
+        return record
+    holds_positions = all(len(row) == 4 and abs(sum(row) - 1) < 0.01 for row in record.rows)
+    if holds_positions and len(record.bases) == len(record.rows) and not _holds_bases(record):
+        record.bases, record.name, record.row_is_position = [], record.id, True
+    else:
+        record.row_is_position = False
+    return record
+
+
+def _holds_bases(record: Record) -> bool:
+    return sorted(record.bases) == BASES and all(abs(sum(column) - 1) < 0.01 for column in zip(*record.rows))
 
 
 def _from_header(record: Record, header: str) -> Record:
@@ -138,7 +201,7 @@ def _from_header(record: Record, header: str) -> Record:
     if is_psem:
         record.ln_r0 = record.number([*ln_r0.split(), ""][0], record.line)
         record.row_is_position = True
-    elif any(map(_is_number, words[2:])) and re.fullmatch("[ACGTURYSWKMBDHVN]+", words[0]):
+    elif any(map(_is_number, words[2:])) and set(words[0]) <= set(_IUPAC):
         # HOMER: the consensus, then the name followed by its source or by a best guess, then a threshold.
         record.id, record.name = words[1], re.split(r"/(?![^(/]*\))|,BestGuess", words[1])[0]
         record.row_is_position = True
