@@ -7,7 +7,6 @@ from cislink.analysis.registry import ANALYSES
 from cislink.base.errors import examples
 from cislink.links.models import preferred_model
 from cislink.results.checks.findings import has_elements
-from cislink.results.folder import has_elements
 from cislink.results.wording import ASSAYS, MODELS, length, listed
 
 Record = Mapping[str, Any]
