@@ -62,7 +62,10 @@ def candidate_elements(
             "every peak is at a promoter or in the blocklist, so there is no candidate enhancer. "
             "Check the depth of the reads, the blocklist and the number of top peaks."
         )
-    return merge(pl.concat([windows, added]))[0]
+    elements, _ = merge(pl.concat([windows, added]))
+    if len(elements) > limits.ELEMENTS:
+        raise InputError(f"there are more than {limits.ELEMENTS:,} elements, which is the limit. Lower --top-peaks.")
+    return elements
 
 
 def _on_listed(table: pl.DataFrame, lengths: Mapping[str, int] | None) -> pl.DataFrame:

@@ -74,7 +74,9 @@ class Settings(BaseModel):
     elements: Literal["auto", "shared", "own"] = _setting(
         ELEMENTS, "One element set for all samples, or one each. auto: cell groups share, bulk samples do not.", "auto"
     )
-    top_peaks: Count = _setting(ELEMENTS, "How many of the strongest peaks become elements.", 150_000)
+    top_peaks: Annotated[int, Field(ge=1, le=limits.ELEMENTS)] = _setting(
+        ELEMENTS, "How many of the strongest peaks become elements.", 150_000
+    )
     include_list: str | None = _file(ELEMENTS, "BED of regions that are always elements. Default: 500 bp at each TSS.")
     macs_p_value: Annotated[float, Field(gt=0, lt=1)] = _setting(ELEMENTS, "MACS3's p-value cut-off.", 0.1)
     macs_genome_size: Positive | None = _setting(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean
 from cislink.elements.read_files import check_read_file
 from cislink.elements.signal_files import has_peak_signal
@@ -31,6 +32,9 @@ class SheetSamples:
             if row.assay and row not in cell_rows and row.sample not in stands_for:
                 self._samples.setdefault(row.sample, PlannedSample(row.sample))
         self.samples = list(self._samples.values())
+        if len(self.samples) > limits.SAMPLES:
+            problem = f"there are more than {limits.SAMPLES:,} samples and cell groups, which is the limit."
+            raise InputError(problem, planner.settings.input)
         for sample, folder in zip(self.samples, safe_names(list(self._samples))):
             sample.folder = folder
         self._split_fragments([row for row in cell_rows if row.assay == "fragments"])
