@@ -6,12 +6,25 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.elements.expression import column_of, expression_of, read_expression
 from cislink.genome.annotation import read_genes
 from cislink.genome.gene_list import read_gene_names
 
-GENES = pl.DataFrame({"gene_id": ["ENSG01.4", "ENSG02.1", "ENSG03.2"], "gene_name": ["A", "B", "C"]})
+GENES = pl.DataFrame(
+    {
+        "gene_id": ["ENSG01.4", "ENSG02.1", "ENSG03.2"],
+        "gene_name": ["A", "B", "C"],
+        "transcript_ids": [["ENST1.2", "transcript:ENST2"], ["B.2"], []],
+    }
+)
+TPM = np.random.default_rng(0).lognormal(1, 2, 6000)
+TPM *= 1e6 / TPM.sum()
+
+
+def genome_wide(values):
+    return "gene\tliver\n" + "".join(f"G{number}\t{value:.9g}\n" for number, value in enumerate(values))
 
 
 @pytest.mark.parametrize(
@@ -29,6 +42,11 @@ GENES = pl.DataFrame({"gene_id": ["ENSG01.4", "ENSG02.1", "ENSG03.2"], "gene_nam
         "liver,gene\n1.5,A\n0,B\n",
         "liver\nA\t1.5\nB\t0\n",
         "gene_id\tgene_name\tliver\nENSG01\tA\t1.5\nENSG02\tB\t0\n",
+        "#1.2\n2\t1\nName\tDescription\tliver\nENSG01\tA\t1.5\nENSG02\tB\t0\n",
+        "gene\tchr\tstart\tEntrez ID\tliver\nA\t1\t500\t77\t1.5\nB\t2\t900\t78\t0\n",
+        "transcript_id\tgene_id\tlength\tTPM\tIsoPct\nT1\tA\t9\t1\t67\nT2\tA\t9\t0.5\t33\nT3\tB\t9\t0\t0\n",
+        "target_id\ttpm\nENST1.1|ENSG01.2|x|\t1\nENST2.1|ENSG01.2|x|\t0.5\nENST3.1|ENSG02.2|x|\t0\n",
+        "Name\tLength\tTPM\tNumReads\nENST1.7\t9\t1\t5\nENST2\t9\t0.5\t5\nB.2\t9\t0\t0\nB.3\t9\t4\t1\n",
     ],
 )
 def test_tables_as_tools_and_people_save_them(write, content):
@@ -36,19 +54,65 @@ def test_tables_as_tools_and_people_save_them(write, content):
     np.testing.assert_array_equal(values, [1.5, 0, np.nan])
 
 
-@pytest.mark.parametrize("header", ["gene,0,1", ",0,1", "x,y"])
+@pytest.mark.parametrize("header", ["gene,0,1", ",0,1", "x,y", '"0","1"'])
 def test_one_column_a_sample(write, header):
     table = read_expression(write("table", f"{header}\nA,1,2\nb,3,4\nZ,5,6\n"))
-    values, rate = expression_of(GENES, table, header[-1])
+    values, rate = expression_of(GENES, table, header.strip('"')[-1])
     np.testing.assert_array_equal(values, [2, 4, np.nan])
     assert rate == 2 / 3
 
 
 @pytest.mark.parametrize(
+    ("header", "samples"),
+    [("Gene,Tissue,TPM", "ab"), ("gene,organ,value", "ab"), ("gene,cluster,mean", "01"), ("gene,sample,nTPM", "ab")],
+)
+def test_a_long_table_gives_each_sample_its_own_rows(write, header, samples):
+    content = "{}\nA,{},90\nA,{},0.2\nB,{},3\nB,{},45\nC,{},1\n".format(header, *samples * 3)
+    np.testing.assert_array_equal(
+        expression_of(GENES, read_expression(write("t", content)), samples[1])[0], [0.2, 45, np.nan]
+    )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "# Program\nGeneid\tChr\tStart\tEnd\tStrand\tLength\tl.bam\nA\t1\t1\t9\t+\t100\t1\nB\t1\t1\t9\t+\t200\t6\n",
+        "A\t1\nB\t3\n__no_feature\t70\n__ambiguous\t5\n",
+        "N_unmapped\t9\t9\t9\nN_noFeature\t9\t50\t9\nA\t90\t1\t10\nB\t30\t0\t30\n",
+        "N_unmapped\t9\t9\t9\nN_noFeature\t9\t50\t9\nA\t10\t7\t3\nB\t30\t12\t18\n",
+        "gene,counts\nA,1\nB,3\n",
+        "gene,liver\nA,1000000\nB,3000000\n",
+    ],
+)
+def test_read_counts_are_scaled_to_a_million(write, content):
+    np.testing.assert_allclose(expression_of(GENES, read_expression(write("t", content)))[0], [25e4, 75e4, np.nan])
+
+
+@pytest.mark.parametrize("values", [TPM, np.log2(TPM + 1), np.log1p(TPM), TPM / 100, TPM * 31.7])
+def test_a_whole_genomes_values_show_their_unit(write, values):
+    np.testing.assert_allclose(read_expression(write("t", genome_wide(values)))["liver"], TPM, rtol=1e-5)
+
+
+def test_shallow_counts_are_scaled_up(write):
+    counts = np.round(TPM / 10)
+    np.testing.assert_allclose(read_expression(write("t", genome_wide(counts)))["liver"], counts * 1e6 / counts.sum())
+
+
+def test_a_table_past_the_limit_is_refused(write, monkeypatch):
+    monkeypatch.setattr(limits, "EXPRESSION_ROWS", 2)
+    with pytest.raises(InputError, match="more than 2 rows"):
+        read_expression(write("t", "A\t1\nB\t1\nC\t1\n"))
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
+        pytest.param(genome_wide(np.log2(TPM + 1) / 3), "look like logarithms", id="unknown logarithms"),
+        pytest.param(genome_wide(np.round(TPM[:200])), "like read counts", id="counts of some genes"),
+        ("gene,log2_value\nA,1.5\nB,2\n", "look like logarithms"),
+        ("A\t1\nA\t2\nB\t1\nB\t3\n", "most genes have several rows"),
         ("", "found none"),
-        ("A\nB\n", "found none"),
+        ("A\nB\n", "line 1: expected rows with a gene"),
         ("A\t1\nB\t-2\n", "line 2: column 2"),
         ("A\t1\nB\t2\nC\tlots\n", "line 3: column 2"),
         ("gene\tx\tx\nA\t1\t2\n", "two columns are named 'x'"),

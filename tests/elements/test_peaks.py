@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +11,14 @@ from cislink.elements.peaks import call_peaks, default_genome_size, read_peaks
 from tests.support.alignments import ACCESSIBILITY, decoded, golden_reads, write_alignments
 
 OPTIONS = "-p 0.1 --shift -75 --extsize 150 --nomodel --keep-dup all --call-summits --verbose 0 -n macs"
-SAME_SUMMITS = version("macs3").startswith("3.0.")
 
 
-def assert_same_peaks(peaks, path, summits=True):
+def assert_same_peaks(peaks, path):
     theirs = pl.read_csv(path, separator="\t", has_header=False, new_columns=peaks.columns)
-    columns = ["chrom", "start", "end", "summit"][: 3 + summits]
+    columns = ["chrom", "start", "end", "summit"]
     assert set(peaks[columns].rows()) == set(theirs[columns].rows())
-    if summits:
-        for score in ("p_value", "signal"):
-            np.testing.assert_allclose(peaks.sort(columns)[score], theirs.sort(columns)[score], rtol=1e-5)
+    for score in ("p_value", "signal"):
+        np.testing.assert_allclose(peaks.sort(columns)[score], theirs.sort(columns)[score], rtol=1e-5)
 
 
 def run_macs(path, kind, genome_size, folder):
@@ -45,9 +42,7 @@ def test_calls_by_chromosome_give_the_golden_genome_wide_peaks(shared, tmp_path,
 def test_real_reads_give_the_peaks_of_macs(shared, tmp_path, name, kind, size):
     path = shared / "data/reads" / name
     reads = decoded(path, tmp_path / "reads", "h3k27ac", all_records=True)
-    assert_same_peaks(
-        call_peaks([reads], list(reads.extents), size), run_macs(path, kind, size, tmp_path), SAME_SUMMITS
-    )
+    assert_same_peaks(call_peaks([reads], list(reads.extents), size), run_macs(path, kind, size, tmp_path))
 
 
 @pytest.mark.parametrize("size", [1e5, 1e8])
@@ -60,7 +55,7 @@ def test_piles_at_a_chromosome_start_and_empty_stretches_are_as_in_macs(write, t
     rows = (f"{c}\t{s:.0f}\t{s + 36:.0f}\tN\t0\t{chance.choice(['+', '-'])}\n" for c in starts for s in starts[c] // 1)
     path = write("r.bed", "".join(rows))
     peaks = call_peaks([decoded(path, tmp_path / "reads")], list(starts), size)
-    assert_same_peaks(peaks, run_macs(path, "BED", size, tmp_path), SAME_SUMMITS)
+    assert_same_peaks(peaks, run_macs(path, "BED", size, tmp_path))
 
 
 def test_genome_size_is_that_of_the_chromosomes_with_reads(tmp_path, write):

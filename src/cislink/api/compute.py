@@ -17,6 +17,7 @@ from cislink.elements.element_set import paired
 from cislink.elements.overlaps import has_overlaps, without_overlaps
 from cislink.elements.regions import Regions, tidy_regions
 from cislink.elements.usable import require_activity, require_room_for_motifs
+from cislink.genome.assemblies import Assembly, assembly_of_genes
 from cislink.genome.bed import read_bed, widths_of
 from cislink.genome.chromosomes import require_shared
 from cislink.genome.intervals import chromosomes_of, extents, renamed_like
@@ -44,6 +45,7 @@ _SCORE_SETTINGS = (
         "all_tss",
         "adapted",
         "merge_overlaps",
+        "check_assembly",
         "shrink_contacts",
         "require_signal",
     ),
@@ -53,7 +55,7 @@ _PLACE = ["chrom", "start", "end"]
 
 def read_genes(annotation: FilePath) -> pd.DataFrame:
     """One row a gene, with its TSSs, from a GTF, GFF3 or BED file. Read it once to score several times."""
-    return genes_from(annotation).drop("listed_id", "has_gene_row").to_pandas()
+    return genes_from(annotation).drop("listed_id", "has_gene_row", "transcript_ids").to_pandas()
 
 
 def score(
@@ -71,13 +73,14 @@ def score(
         raise InputError(f"score() has no setting {examples(unknown)}. It takes {', '.join(_SCORE_SETTINGS)}.")
     checked = settings_from(settings | {"regions": "given", "annotation": "given", "models": [model]})
     found = _elements(regions, groupby, checked.merge_overlaps)
-    landscape = _landscape(found, genes)
+    landscape, assembly = _landscape(found, genes, checked.check_assembly)
     (engine,) = (Engine(landscape, chosen) for chosen in models_from(model_records(checked)).values())
     source = None
     if checked.contacts:
         from cislink.pipeline.planning.contacts import open_checked
 
         source = open_checked(checked.contacts, checked.contact_resolution, extents(found.table), "the regions")
+        assembly.add_lengths(checked.contacts, source.lengths)
     every_gene = np.ones(len(landscape.genes), bool)
     weigher = Weigher([engine], range(len(every_gene)), source)
     # The threshold depends on what the whole map turns out to be worth.
@@ -151,6 +154,7 @@ def gene_tf(
     window: int = 50_000,
     decay: bool = True,
     merge_overlaps: bool = True,
+    check_assembly: bool = True,
 ) -> pd.DataFrame:
     """Gene-TF matrices, indexed by sample and gene_id: along the `links` from `score`, or else within a window."""
     settings_from({"annotation": "given", "fasta": "given", "motifs": "given", "tf_window": window})
@@ -158,7 +162,7 @@ def gene_tf(
     if not set(affinities.columns) <= set(lengths):
         raise InputError("`affinities` must come from cislink.affinities(), which records each motif's length.")
     found = _elements(regions, groupby, merge_overlaps)
-    landscape = _landscape(found, genes)
+    landscape, _ = _landscape(found, genes, check_assembly)
     values = np.ascontiguousarray(
         affinities.to_numpy(np.float32)[
             _rows_of(found.table, intervals_from(affinities.index.to_frame()), "affinities")
@@ -188,16 +192,23 @@ def _elements(regions: Any, groupby: str | None, merge_overlaps: bool) -> Region
     return without_overlaps(found, "the table") if merge_overlaps else found
 
 
-def _landscape(regions: Regions, annotation: FilePath | pd.DataFrame) -> Landscape:
+def _landscape(
+    regions: Regions, annotation: FilePath | pd.DataFrame, check_assembly: bool
+) -> tuple[Landscape, Assembly]:
     genes = genes_from(annotation)
     require_shared(chromosomes_of(regions.table), "the regions", chromosomes_of(genes), "the genes")
-    return Landscape(*paired(regions.table, genes))
+    path = None if isinstance(annotation, pd.DataFrame) else Path(annotation)
+    assembly = assembly_of_genes(path, genes, check=check_assembly)
+    assembly.add_reach("the table of regions", extents(regions.table))
+    assembly.require_promoters("the table of regions", regions.table, genes)
+    return Landscape(*paired(regions.table, genes)), assembly
 
 
 def _rows_of(wanted: pl.DataFrame, table: pl.DataFrame, name: str) -> np.ndarray:
     known = renamed_like(table, chromosomes_of(wanted)).with_row_index().unique(_PLACE, keep="first")
     rows = wanted.select(_PLACE).join(known, on=_PLACE, how="left", maintain_order="left")
-    for chrom, start, end, _ in rows.filter(pl.col("index").is_null()).head(1).iter_rows():
+    if rows["index"].has_nulls():
+        chrom, start, end, _ = rows.filter(pl.col("index").is_null()).row(0)
         raise InputError(f"{chrom}:{start}-{end} is not among the {name}. Give the same regions to each step.")
     return rows["index"].to_numpy()
 

@@ -12,18 +12,16 @@ import polars as pl
 from cislink.base import limits
 from cislink.base.errors import InputError, examples
 from cislink.elements.regions import Regions, read_regions, tidy_regions
-from cislink.files.layout import folded
+from cislink.elements.sample_columns import is_descriptive
+from cislink.files.layout import LINES_ABOVE_TABLE, Layout, folded
 from cislink.genome.annotation import read_genes
+from cislink.genome.bed import BED, counts_from_one
 from cislink.genome.genes import ROW_COLUMNS, genes_from_rows
 from cislink.genome.intervals import with_one_spelling
 from cislink.genome.peak_names import parse_peaks
 
 FilePath = str | PathLike[str]
-_PLACE = {
-    "chrom": ("chrom", "chr", "chromosome", "seqnames"),
-    "start": ("start", "chromstart"),
-    "end": ("end", "chromend"),
-}
+_PLACE = {role: [folded(title) for title in column.titles] for role, column in BED.columns.items()}
 _CELLS_AT_ONCE = 2000
 
 
@@ -36,7 +34,7 @@ def regions_from(source: Any, groupby: str | None = None) -> Regions:
     if not isinstance(source, pd.DataFrame):
         return read_regions(Path(source))
     places = _place_columns(source)
-    values = source.drop(columns=list(places.values()))
+    values = source.iloc[:, _sample_columns(source, list(places.values()))]
     if text := [name for name, kind in values.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]:
         raise InputError(f"the column {examples(text)} is not numeric. Keep only the coordinates and the activities.")
     activity = values.to_numpy(np.float32, na_value=np.nan).T if values.shape[1] else np.ones((1, len(source)))
@@ -55,6 +53,8 @@ def intervals_from(table: pd.DataFrame) -> pl.DataFrame:
         name: pd.to_numeric(table[places[name]], errors="coerce").to_numpy(float, na_value=np.nan)
         for name in ("start", "end")
     }
+    if counts_from_one(_layout_of(table, places)):
+        edges["start"] = np.where(edges["start"] >= 1, edges["start"] - 1, edges["start"])
     good = (edges["start"] >= 0) & (edges["end"] > edges["start"]) & (edges["end"] <= limits.COORDINATE)
     good &= (edges["start"] % 1 == 0) & (edges["end"] % 1 == 0) & table[places["chrom"]].notna().to_numpy()
     if not good.all():
@@ -92,10 +92,26 @@ def _place_columns(table: pd.DataFrame) -> dict[str, Any]:
     return found if len(found) == len(_PLACE) else {}
 
 
+def _layout_of(table: pd.DataFrame, places: dict[str, Any]) -> Layout:
+    """The table as if it were a file, so that the same rules read both."""
+    rows = tuple(tuple(map(str, row)) for row in table.head(LINES_ABOVE_TABLE).astype(object).to_numpy())
+    roles = {role: list(table.columns).index(name) for role, name in places.items()}
+    return Layout(Path("DataFrame"), "\t", 1, header=tuple(map(str, table.columns)), rows=rows, roles=roles)
+
+
+def _sample_columns(table: pd.DataFrame, places: list[Any]) -> list[int]:
+    """A peak file's signal, or else all columns but those such as `width` and `strand`."""
+    titles = {at: str(name) for at, name in enumerate(table.columns) if name not in places}
+    signal = [at for at, title in titles.items() if folded(title) == "signalvalue"]
+    return signal if signal else [at for at, title in titles.items() if not is_descriptive(title)]
+
+
 def _checked(intervals: pl.DataFrame, samples: list[str], activity: np.ndarray) -> Regions:
     if intervals.is_empty() or len(set(samples)) < len(samples):
         raise InputError("regions need at least one row, and each sample its own name.")
-    for sample, row in np.argwhere(~(np.isfinite(activity) & (activity >= 0)))[:1]:
+    bad = ~(np.isfinite(activity) & (activity >= 0))
+    if bad.any():
+        sample, row = np.unravel_index(bad.argmax(), bad.shape)
         place = "{}:{}-{}".format(*intervals.row(int(row)))
         raise InputError(f"{samples[sample]} has the activity {activity[sample, row]} at {place}, but needs 0 or more.")
     return tidy_regions(intervals, samples, np.array(activity, np.float32, order="C"))

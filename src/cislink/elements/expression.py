@@ -1,41 +1,42 @@
-"""Tables of gene expression."""
+"""Each gene's expression in each sample, from a user's table."""
 
 import re
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from cislink.base.errors import InputError, did_you_mean, examples
-from cislink.files.layout import COMMENT, LINES_ABOVE_TABLE, SEPARATORS, Layout, folded, is_number, split
-from cislink.files.tables import MISSING, Table, read_table
-from cislink.files.text import lines
+from cislink.base.progress import warn
+from cislink.elements.expression_files import Measurements, read_measurements
+from cislink.elements.expression_units import Unit, in_tpm, units_of
 from cislink.genome.genes import match_genes
 
-_NAME_COLUMNS = "gene_id", "gene", "name", "target_id", "gene_name", "symbol", "gene_symbol", "id"
-_NOT_SAMPLES = {"length", "efflength", "effectivelength", "start", "end"}
+_UNIT_ENDING = re.compile(r"[\W_](tpm|fpkm|rpkm|cpm|counts?)$")
 
 
 def read_expression(path: Path) -> pl.DataFrame:
-    """`name`, then one column of values for each in the file (NaN where missing); only TPM if the file has that.
+    """`name`, then each sample's TPM (NaN where missing). Transcripts are summed if the file names their genes.
 
     The columns of a file without a header are called `expression`, `expression_2` and so on.
     """
-    layout = _layout(path)
-    table = read_table(layout)
-    names = _name_column(layout)
-    columns = _value_columns(table, names)
-    values = {title: table.numbers(column, least=0, missing=True) for title, column in columns.items()}
-    return pl.DataFrame({"name": table.text(names), **values})
+    found = read_measurements(path)
+    columns = _columns_in_tpm(found)
+    if found.genes is None:
+        return pl.DataFrame({"name": found.names, **columns})
+    names = found.genes.unique(maintain_order=True)
+    rows = found.genes.replace_strict(names, np.arange(len(names))).to_numpy()
+    return pl.DataFrame({"name": names, **{sample: _sums(rows, columns[sample], len(names)) for sample in columns}})
 
 
 def column_of(table: pl.DataFrame, sample: str | None) -> str:
-    """The only column of values, or the one named after the sample, in any letter case if that is unambiguous."""
+    """The only column of values, or the one named after the sample; failing that, in any letter case or with a unit."""
     titles = table.columns[1:]
+    sample = "name_" if sample == "name" else sample
     if len(titles) == 1 or sample in titles:
         return titles[0] if len(titles) == 1 else str(sample)
-    alike = [title for title in titles if title.casefold() == (sample or "").casefold()]
+    wanted = (sample or "").casefold()
+    alike = [title for title in titles if wanted in (title.casefold(), _UNIT_ENDING.sub("", title.casefold()))]
     if len(alike) != 1:
         raise InputError(
             f"the expression table has several columns ({examples(titles)}), but none is named '{sample}'."
@@ -45,89 +46,66 @@ def column_of(table: pl.DataFrame, sample: str | None) -> str:
 
 
 def expression_of(genes: pl.DataFrame, table: pl.DataFrame, column: str | None = None) -> tuple[np.ndarray, float]:
-    """Each gene's largest value (NaN if it is not listed), and the share of the genes that are listed.
+    """Each gene's value (NaN if it is not listed), and the share of the genes that are listed.
 
-    A table with one column of values is used whatever `column` says.
+    A gene gets the sum of its transcripts, or the largest of its own rows. A table with one column of values is used
+    whatever `column` says.
     """
-    column = column_of(table, column)
-    pairs = match_genes(table["name"], genes)
+    listed = table[column_of(table, column)].to_numpy()
+    pairs, transcripts = match_genes(table["name"], genes), _match_transcripts(table["name"], genes)
+    if transcripts["name"].n_unique() > pairs["name"].n_unique():
+        values = _sums(transcripts["gene"].to_numpy(), listed[transcripts["name"].to_numpy()], len(genes))
+        return values, transcripts["gene"].n_unique() / len(genes)
     if pairs.is_empty():
         raise InputError(
             f"0% of the {len(table):,} names in the expression table ({examples(table['name'])}) match a gene of the "
-            f"annotation ({examples(genes['gene_id'], 3)}; {examples(genes['gene_name'], 3)}). "
-            "Give values by gene, with the annotation's IDs or symbols."
+            f"annotation ({examples(genes['gene_id'], 3)}; {examples(genes['gene_name'], 3)}). Give values by gene, "
+            "with the annotation's IDs or symbols. Values by transcript need a GTF or GFF3 with those transcripts."
         )
     values = np.full(len(genes), np.nan)
-    np.fmax.at(values, pairs["gene"].to_numpy(), table[column].to_numpy()[pairs["name"].to_numpy()])
+    np.fmax.at(values, pairs["gene"].to_numpy(), listed[pairs["name"].to_numpy()])
     return values, pairs["gene"].n_unique() / len(genes)
 
 
-def _layout(path: Path) -> Layout:
-    """The data start at the first row with a value; the row above is the header if it is wide enough."""
-    opening = list(islice(((n, line) for n, line in lines(path) if line.strip('\t;," ')), 2 * LINES_ABOVE_TABLE))
-    rows = [line for _, line in opening if not re.match(COMMENT, line)]
-    # A title may hold any separator, so the last rows decide.
-    separator = next((mark for mark in SEPARATORS if any(len(split(row, mark)) > 1 for row in rows[-2:])), "\t")
-    header: tuple[str, ...] = ()
-    least = min(2, max((len(split(row, separator)) for row in rows[-2:]), default=0))
-    for number, line in opening:
-        fields = split(line.lstrip("# "), separator)
-        if re.match(COMMENT, line) or not _is_data(fields, has_header=len(header) >= least):
-            header = fields if len(fields) > 1 or not header else header
-            continue
-        width = max(len(split(row, separator)) for row in [line, *rows[-2:]])
-        if len(header) == width - 1 and width > 2:  # R leaves the row names' column out of the header
-            header = ("", *header)
-        return Layout(path, separator, number, fields + ("",) * (width - len(fields)), header * (len(header) >= width))
-    raise InputError("expected rows with a gene's name and its expression, but found none.", path)
-
-
-def _is_data(fields: tuple[str, ...], has_header: bool) -> bool:
-    """A header can hold numbers, such as those of clusters, but then its first field is empty or a title."""
-    if not fields or (not has_header and folded(fields[0]) in ("", *map(folded, _NAME_COLUMNS))):
-        return False
-    if has_header and is_number(fields[0]):
-        return True
-    return any(map(is_number, fields[1:])) or (len(fields) > 1 and all(f.lower() in MISSING for f in fields[1:]))
-
-
-def _name_column(layout: Layout) -> int:
-    """The column with a known title, else the first, unless that only numbers the rows."""
-    titled = layout.find(*_NAME_COLUMNS)
-    if titled is not None:
-        return titled
-    return int(layout.width > 2 and is_number(layout.first_row[0]) and not _is_value(layout.first_row[1]))
-
-
-def _is_value(field: str) -> bool:
-    return is_number(field) or field.lower() in MISSING
-
-
-def _value_columns(table: Table, names: int) -> dict[str, int]:
-    layout = table.layout
-    tpm = layout.find("TPM")
-    if tpm is not None:
-        return {layout.header[tpm]: tpm}
-    columns: dict[str, int] = {}
-    for column in range(layout.width):
-        if column == names or (column == 0 and _numbers_rows(table.text(0, required=False))):
-            continue
-        title = layout.header[column] if layout.header else f"expression_{len(columns) + 1}".removesuffix("_1")
-        if folded(title) not in _NOT_SAMPLES and _mostly_numbers(table.text(column, required=False)):
-            if title in ("name", *columns):
-                raise InputError(f"two columns are named '{title}'. Rename one.", layout.path)
-            columns[title] = column
-    if not columns:
-        raise InputError("there is no column of numbers beside the genes' names.", layout.path)
+def _columns_in_tpm(found: Measurements) -> dict[str, np.ndarray]:
+    titles = [found.unit or sample for sample in found.values]
+    try:
+        units = units_of(list(found.values.values()), titles, found.from_counting_tool)
+        columns = {
+            "name_" if sample == "name" else sample: in_tpm(found.values.pop(sample), unit, title, found.lengths)
+            for sample, unit, title in zip(list(found.values), units, titles)
+        }
+    except InputError as error:
+        raise InputError(str(error), found.path) from None
+    if converted := sorted({unit.value for unit in units if unit is not Unit.PER_MILLION}):
+        warn(f"{found.path.name} holds {' and '.join(converted)}, which were converted to values per million.")
     return columns
 
 
-def _numbers_rows(fields: pl.Series) -> bool:
-    numbers = fields.cast(pl.Int64, strict=False)
-    return not numbers.has_nulls() and numbers.is_unique().all() and numbers.is_sorted()
+def _sums(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+    """NaN for a group without any value."""
+    known = ~np.isnan(values)
+    sums = np.bincount(groups[known], values[known], size)
+    return np.where(np.bincount(groups[known], minlength=size) > 0, sums, np.nan)
 
 
-def _mostly_numbers(fields: pl.Series) -> bool:
-    """Tells values with a typing error, which is refused, from symbols or descriptions, which are passed over."""
-    filled = fields.filter(~fields.str.to_lowercase().is_in(MISSING)).head(50).to_list()
-    return bool(filled) and 2 * sum(map(is_number, filled)) >= len(filled)
+def _match_transcripts(names: pl.Series, genes: pl.DataFrame) -> pl.DataFrame:
+    """The genes whose transcripts the names are, as pairs of row numbers (`name`, `gene`)."""
+    if "transcript_ids" not in genes.columns:
+        return pl.DataFrame(schema={"name": pl.UInt32, "gene": pl.UInt32})
+    # GFF3 files put the kind before an ID. Only Ensembl's and RefSeq's IDs end in a version: AT1G01010.2 is an isoform.
+    key = (
+        pl.col("key")
+        .str.replace(r"^(transcript:|rna-)", "")
+        .str.replace(r"^((ENS[A-Z]*|[NX][MR]_)\d+)\.\d+(_\d+)?$", "$1")
+    )
+    known = genes.select(key="transcript_ids").with_row_index("gene").filter(pl.col("key").list.len() > 0)
+    known = known.explode("key").with_columns(key).unique()
+    return (
+        names.to_frame("key")
+        .with_row_index("name")
+        .with_columns(key)
+        .join(known, on="key")
+        .drop("key")
+        .sort("name", "gene")
+    )

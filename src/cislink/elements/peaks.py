@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from cislink.base.errors import InputError
+from cislink.elements.peak_files import peaks_in
+from cislink.elements.peak_formats import peak_layout
 from cislink.elements.store import Reads
-from cislink.files.tables import read_table
-from cislink.genome.bed import bed_layout, intervals_of
 from cislink.genome.chromosomes import alias, in_order
 
 MAPPABLE_SHARE = 0.875
@@ -57,17 +57,16 @@ def call_peaks(
 
 
 def read_peaks(path: Path) -> pl.DataFrame:
-    """The intervals and summits of a narrowPeak, broadPeak or BED file, in file order."""
-    layout = bed_layout(path)
-    narrow = layout.width == 10
-    table = read_table(layout, (1, 2, 9) if narrow else (1, 2))
-    peaks = intervals_of(table)
-    if peaks.is_empty():
-        raise InputError("the file holds no peak.", path)
-    summits = table.integers(9, least=-1) if narrow else np.full(len(peaks), -1)
-    if narrow:
-        table.refuse(summits > (peaks["end"] - peaks["start"]).to_numpy(), 9, "a summit's offset in the peak, or -1")
-    return _as_narrow_peak(peaks.with_columns(summit=pl.Series(summits).replace(-1, None), signal=0.0, p_value=-1.0))
+    """A peak caller's table or a BED file, in file order. `signal` is 0 if the file has none."""
+    return _as_narrow_peak(peaks_in(peak_layout(path)).with_columns(p_value=-1.0))
+
+
+def has_peak_signal(path: Path) -> bool:
+    """Whether the first rows show a peak caller's table with the strength of each peak."""
+    try:
+        return "signal" in peak_layout(path).roles
+    except InputError:
+        return False
 
 
 def _as_narrow_peak(peaks: pl.DataFrame) -> pl.DataFrame:

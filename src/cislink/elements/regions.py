@@ -1,6 +1,5 @@
 """A ready table of regions, with one activity column a sample."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,15 +8,24 @@ import numpy as np
 import polars as pl
 
 from cislink.base import limits
-from cislink.base.errors import InputError, did_you_mean
-from cislink.files.layout import Layout, is_number
-from cislink.files.tables import stream_table
-from cislink.genome.bed import COORDINATE_TYPES, bed_layout, intervals_of
+from cislink.base.errors import InputError, examples
+from cislink.base.progress import say
+from cislink.elements.activity_columns import (
+    activity_columns,
+    column_titles,
+    is_from_deeptools,
+    is_group_mean,
+    name_of_file,
+    sample_names,
+)
+from cislink.elements.peak_files import peaks_in
+from cislink.elements.peak_formats import peak_layout
+from cislink.files.layout import Layout
+from cislink.files.tables import Table
+from cislink.genome.bed import counts_from_one, stream_intervals, widths_of
 from cislink.genome.chromosomes import match_names
 from cislink.genome.intervals import chromosomes_of, distinct_intervals, with_one_spelling
 
-NO_COLUMNS = "none"
-_SIGNAL_OF_PEAKS = 6
 _LARGEST_ACTIVITY = float(np.finfo(np.float32).max)
 
 
@@ -47,84 +55,66 @@ def tidy_regions(table: pl.DataFrame, samples: list[str], activity: np.ndarray) 
     return Regions(distinct, samples, activity[:, : len(firsts)])
 
 
-def read_regions(path: Path, columns: str | None = None) -> Regions:
-    """Read the chosen activity columns; with `none`, every region has the activity 1."""
-    layout = bed_layout(path)
-    if not layout.width:
+def read_regions(path: Path, columns: str | None = None, as_given: bool = False) -> Regions:
+    """Read the chosen activity columns; with `none`, every region has the activity 1.
+
+    With `as_given`, as STARE reads a table, its starts, values and titles stay as they are whatever tool wrote it.
+    """
+    layout = peak_layout(path)
+    if not layout.rows:
         raise InputError("the file holds no region.", path)
+    if columns is None and "signal" in layout.roles:
+        return _from_peaks(layout)
     chosen = activity_columns(layout, columns)
-    types = COORDINATE_TYPES | dict.fromkeys(chosen, pl.Float64)
     tables, pieces = [], []
-    for piece in stream_table(layout, (0, 1, 2, *chosen), types):
-        tables.append(intervals_of(piece))
-        piece.refuse(tables[-1]["start"] == tables[-1]["end"], 2, "an end after the start")
-        pieces.append(piece.matrix(chosen, 0, _LARGEST_ACTIVITY) if chosen else np.ones((1, len(piece)), np.float32))
-        if sum(map(len, tables)) > limits.ELEMENTS:
-            raise InputError(f"there are more than {limits.ELEMENTS:,} regions, which is the limit.", path)
+    one_based = not as_given and counts_from_one(layout)
+    for intervals, piece in stream_intervals(layout, chosen, dict.fromkeys(chosen, pl.Float64), one_based):
+        piece.refuse(widths_of(intervals) == 0, layout.roles["end"], "an end after the start")
+        tables.append(intervals)
+        pieces.append(_activity_in(piece, chosen, as_given))
     activity = np.concatenate(pieces, axis=1)
     pieces.clear()
-    return tidy_regions(pl.concat(tables), sample_names(layout, chosen), activity)
+    if as_given:
+        return tidy_regions(pl.concat(tables), column_titles(layout, chosen), activity)
+    regions = tidy_regions(pl.concat(tables), sample_names(layout, chosen), activity)
+    if chosen and _holds_read_counts(layout, regions.activity):
+        say(f"{path.name} holds read counts, which are scaled for each sample's depth and each region's width.")
+        _scale_counts(regions)
+    elif columns is None and chosen:
+        used = {*chosen, *layout.roles.values()}
+        if others := [title for at, title in enumerate(layout.header) if title and at not in used]:
+            say(f"{path.name}: these columns are not taken for samples: {examples(others)}.")
+    return regions
 
 
-def activity_columns(layout: Layout, choice: str | None) -> list[int]:
-    """The columns, counting from 0, that `4`, `4-6`, `4,7`, `4+` or header names mean."""
-    if choice is not None and choice.casefold() == NO_COLUMNS:
-        return []
-    if choice is not None:
-        columns = [column for part in choice.split(",") for column in _columns_of(part.strip(), layout)]
-    else:
-        columns = [_SIGNAL_OF_PEAKS] if _is_peak_file(layout) else list(range(3, layout.width))
-        _require_numbers(layout, columns)
-    if len(columns) > limits.SAMPLES:
-        raise InputError(f"there are {len(columns):,} activity columns; the limit is {limits.SAMPLES:,}.", layout.path)
-    return list(dict.fromkeys(columns))
+def _from_peaks(layout: Layout) -> Regions:
+    peaks = peaks_in(layout, with_summits=False)
+    if not widths_of(peaks).all() or (peaks["signal"] > _LARGEST_ACTIVITY).any():
+        return read_regions(layout.path, str(layout.roles["signal"] + 1))  # This names the line at fault.
+    return tidy_regions(peaks, [name_of_file(layout.path)], peaks["signal"].to_numpy()[None].astype(np.float32))
 
 
-def sample_names(layout: Layout, columns: list[int]) -> list[str]:
-    """Header names; or the file's name for a peak file, and `c<number>` for other columns without one."""
-    if not columns or (_is_peak_file(layout) and not layout.header and columns == [_SIGNAL_OF_PEAKS]):
-        return [
-            re.sub(r"(\.(gz|bgz|bed|txt|tsv|csv|narrowpeak|broadpeak))+$", "", layout.path.name, flags=re.I)
-            or "regions"
-        ]
-    names = [(layout.header[at] if at < len(layout.header) else "") or f"c{at + 1}" for at in columns]
-    if len(set(names)) < len(names):
-        repeated = pl.Series(names).filter(pl.Series(names).is_duplicated())[0]
-        raise InputError(f"two activity columns are named '{repeated}'. Give each its own name.", layout.path)
-    return names
+def _activity_in(piece: Table, columns: list[int], as_given: bool) -> np.ndarray:
+    if not columns:
+        return np.ones((1, len(piece)), np.float32)
+    if not as_given and is_from_deeptools(piece.layout):  # It writes nan where a bigWig has no value.
+        piece = Table(piece.layout, piece.frame.fill_nan(0))
+    if not as_given and all(is_group_mean(piece.layout, column) for column in columns):
+        return np.exp2(piece.matrix(columns, -np.inf, np.log2(_LARGEST_ACTIVITY) - 1))
+    return piece.matrix(columns, 0, _LARGEST_ACTIVITY)
 
 
-def _is_peak_file(layout: Layout) -> bool:
-    row = layout.first_row
-    return len(row) in (9, 10) and row[5] in (".", "+", "-") and is_number(row[_SIGNAL_OF_PEAKS])
+def _holds_read_counts(layout: Layout, activity: np.ndarray) -> bool:
+    """featureCounts' table, unless it was normalised since; or that of deepTools for BAM files and not for bigWigs."""
+    if layout.format != "SAF" and not is_from_deeptools(layout):
+        return False
+    return any(title.endswith(".bam") for title in layout.header) or not any((row % 1).any() for row in activity)
 
 
-def _require_numbers(layout: Layout, columns: list[int]) -> None:
-    """Text in the first row suggests a name or strand column, which has another remedy than a damaged row."""
-    for column, value in zip(columns, layout.first_row[columns[0] :] if columns else ()):
-        if not is_number(value):
-            raise InputError(
-                f"{layout.describe(column)} holds '{value}', but activity must be a number. "
-                "Mend the row, or choose the columns with --activity-columns.",
-                layout.path,
-                layout.first_line,
-            )
-
-
-def _columns_of(part: str, layout: Layout) -> range:
-    numbers = re.fullmatch(r"([0-9]{1,9})(?:(\+)|-([0-9]{1,9}))?", part)
-    if numbers:
-        first = int(numbers[1])
-        last = max(first, layout.width) if numbers[2] else int(numbers[3] or first)
-        if not 4 <= first <= last <= layout.width:
-            raise InputError(
-                f"there is no activity column {part}. The file has {layout.width} columns; "
-                "count from 1, with activity from column 4 on.",
-                layout.path,
-                layout.first_line,
-            )
-        return range(first - 1, last)
-    column = layout.header.index(part) if part in layout.header else layout.find(part)
-    if column is None or column < 3:
-        raise InputError(f"there is no activity column '{part}'.{did_you_mean(part, layout.header[3:])}", layout.path)
-    return range(column, column + 1)
+def _scale_counts(regions: Regions) -> None:
+    """To the reads that the deepest sample would have in a region of the median width."""
+    widths, totals = widths_of(regions.table), regions.activity.sum(axis=1, dtype=np.float64)
+    per_width = np.median(widths) / widths * totals.max()
+    for values, total in zip(regions.activity, totals):
+        if total:
+            values[:] = values * per_width / total

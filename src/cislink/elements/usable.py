@@ -6,7 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from cislink.base.errors import InputError, examples
+from cislink.elements.activity_columns import NO_COLUMNS, activity_columns
+from cislink.elements.peak_formats import peak_layout
 from cislink.elements.regions import Regions
+
+
+def require_activity_column(path: Path, choice: str | None) -> None:
+    layout = peak_layout(path)
+    if layout.rows and not activity_columns(layout, choice):
+        remedy = "" if choice == NO_COLUMNS else " Add a column of numbers after the coordinates."
+        raise InputError(f"links need an activity column, and there is none.{remedy}", path)
 
 
 def require_activity(regions: Regions, path: Path | None = None, in_every_sample: bool = True) -> None:

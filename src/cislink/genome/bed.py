@@ -1,5 +1,7 @@
-"""BED files and chromosome sizes."""
+"""BED files, other tables of intervals, and chromosome sizes."""
 
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -7,22 +9,98 @@ import polars as pl
 
 from cislink.base import limits
 from cislink.base.errors import InputError
-from cislink.files.layout import Layout, positional_layout
-from cislink.files.tables import Table, read_table
+from cislink.files.kinds import Column, Positional, TableKind, Titled, find_layout, is_filled, is_strand, is_word
+from cislink.files.layout import Layout, Row, folded, is_number
+from cislink.files.limited import within_limit
+from cislink.files.tables import Table, Types, stream_table
+from cislink.genome.peak_names import parse_peaks
 
 COORDINATE_TYPES = {1: pl.Int64, 2: pl.Int64}
+BED_CELLS = (is_filled, is_number, is_number)
+BED_ROLES = {"chrom": 0, "start": 1, "end": 2}
+_AFTER_ID = {"chrom": 1, "start": 2, "end": 3}
+_NO_INTERVALS = pl.DataFrame(schema={"chrom": pl.String, "start": pl.Int64, "end": pl.Int64})
+
+
+def _is_chromosome(text: str) -> bool:
+    return is_word(text) or (text.isdecimal() and len(text) < 3)
+
+
+def _is_place(text: str) -> bool:
+    return re.fullmatch(r"\S+[-:_.]\d+[-:_.]\d+", text[:200]) is not None and not is_number(text)
+
+
+BED = TableKind(
+    "a BED row (chromosome, start, end)",
+    {
+        "chrom": Column(("chrom", "chr", "chromosome", "seqnames", "seqname", "contig"), is_filled),
+        "start": Column(("start", "chromStart", "Peak_Start"), is_number),
+        "end": Column(("end", "chromEnd", "Peak_End", "stop"), is_number),
+    },
+    [
+        Titled("SAF", ("GeneID", "Chr", "Start", "End", "Strand")),
+        Titled("HOMER", ("PeakID", "chr", "start", "end", "strand", "Normalized Tag Count")),
+        Titled("HOMER", ("Peak Score", "Focus Ratio/Region Size")),
+        Positional("SAF", (is_word, _is_chromosome, is_number, is_number, is_strand), _AFTER_ID),
+        Positional("BED after an ID", (is_filled, is_word, is_number, is_number), _AFTER_ID),
+        Positional("names such as chr1:100-600", (_is_place,), dict.fromkeys(BED_ROLES, 0)),
+        Positional("BED", BED_CELLS, BED_ROLES),
+    ],
+)
+_SIZES = TableKind(
+    "a chromosome name and its length",
+    {
+        "chrom": Column((*BED.columns["chrom"].titles, "name"), is_filled),
+        "length": Column(("length", "size", "seqlengths", "end", "chromEnd"), is_number),
+    },
+    [
+        Positional("BED", (is_filled, "0".__eq__, is_number), {"chrom": 0, "length": 2}),
+        Positional("chromosome sizes", (is_filled, is_number), {"chrom": 0, "length": 1}),
+    ],
+)
 
 
 def bed_layout(path: Path) -> Layout:
-    return positional_layout(path, (1, 2), "a BED row (chromosome, start, end)")
+    return find_layout(path, BED)
 
 
-def intervals_of(table: Table, columns: tuple[int, int, int] = (0, 1, 2)) -> pl.DataFrame:
+def place_columns(layout: Layout) -> tuple[int, int, int]:
+    roles = layout.roles if BED_ROLES.keys() <= layout.roles.keys() else BED_ROLES
+    return roles["chrom"], roles["start"], roles["end"]
+
+
+def counts_from_one(layout: Layout) -> bool:
+    """Whether starts are 1-based. A column of widths proves it; otherwise the tool that wrote the table decides."""
+    chrom, start, end = place_columns(layout)
+    width = layout.find("width", "length")
+    if width is not None:
+        surplus = {_surplus(row, start, end, width) for row in layout.rows} - {None}
+        if surplus in ({0}, {1}):
+            return surplus == {1}
+    from_bioconductor = bool(layout.header) and folded(layout.header[chrom]) == "seqnames"
+    return from_bioconductor or layout.format in ("SAF", "HOMER")
+
+
+def stream_intervals(
+    layout: Layout, columns: Sequence[int] = (), types: Types | None = None, one_based: bool | None = None
+) -> Iterator[tuple[pl.DataFrame, Table]]:
+    """Each piece's intervals in BED's coordinates, with the piece, which has the further `columns` too."""
+    places = place_columns(layout)
+    one_based = counts_from_one(layout) if one_based is None else one_based
+    edges = dict.fromkeys(set(places[1:]) - {places[0]}, pl.Int64)
+    pieces = stream_table(layout, (*places, *columns), {**edges, **(types or {})})
+    for piece in within_limit(pieces, limits.ELEMENTS, "regions"):
+        intervals = intervals_of(piece) if edges else _named_intervals(piece, places[0])
+        yield intervals.with_columns((pl.col("start") - 1).clip(0)) if one_based else intervals, piece
+
+
+def intervals_of(table: Table, columns: tuple[int, int, int] | None = None) -> pl.DataFrame:
     """The checked `chrom`, `start` and `end` of a table's rows."""
-    starts = table.integers(columns[1], most=limits.COORDINATE)
-    ends = table.integers(columns[2], most=limits.COORDINATE)
-    table.refuse(ends < starts, columns[2], "an end that is not before the start")
-    return pl.DataFrame({"chrom": table.text(columns[0]), "start": starts, "end": ends})
+    chrom, start, end = columns or place_columns(table.layout)
+    starts = table.integers(start, most=limits.COORDINATE)
+    ends = table.integers(end, most=limits.COORDINATE)
+    table.refuse(ends < starts, end, "an end that is not before the start")
+    return pl.DataFrame({"chrom": table.text(chrom), "start": starts, "end": ends})
 
 
 def widths_of(intervals: pl.DataFrame) -> np.ndarray:
@@ -36,16 +114,31 @@ def strands_of(table: Table, column: int) -> pl.Series:
 
 
 def read_bed(path: Path) -> pl.DataFrame:
-    """The intervals of a BED file, in file order."""
-    return intervals_of(read_table(bed_layout(path), (0, 1, 2)))
+    """The intervals of a BED file or another table of them, in file order."""
+    return pl.concat([_NO_INTERVALS, *(intervals for intervals, _ in stream_intervals(bed_layout(path)))])
 
 
 def read_chromosome_sizes(path: Path) -> dict[str, int]:
     """Lengths by name, in file order, from two columns or a FASTA index."""
-    table = read_table(positional_layout(path, (1,), "a chromosome name and its length"), (0, 1))
-    names, lengths = table.text(0), table.integers(1, least=1, most=limits.COORDINATE)
-    sizes = dict(zip(names, lengths.tolist()))
-    if not sizes:
+    layout = find_layout(path, _SIZES)
+    if not layout.rows:
         raise InputError("the file lists no chromosome.", path)
-    table.refuse(names.replace_strict(sizes).to_numpy() != lengths, 0, "a name that has only one length")
+    chrom, length = layout.roles["chrom"], layout.roles["length"]
+    sizes: dict[str, int] = {}
+    for piece in within_limit(stream_table(layout, (chrom, length)), limits.ELEMENTS, "chromosomes"):
+        names, lengths = piece.text(chrom), piece.integers(length, least=1, most=limits.COORDINATE)
+        first_stated = [sizes.setdefault(name, size) for name, size in zip(names, lengths.tolist())]
+        piece.refuse(lengths != first_stated, chrom, "a name that has only one length")
     return sizes
+
+
+def _named_intervals(table: Table, column: int) -> pl.DataFrame:
+    intervals = parse_peaks(table.text(column))
+    table.refuse(intervals["end"].is_null(), column, "a name such as chr1:100-600")
+    return intervals.select(_NO_INTERVALS.columns)
+
+
+def _surplus(row: Row, start: int, end: int, width: int) -> int | None:
+    """By how much a row's stated width exceeds its end minus its start."""
+    cells = [row[column] for column in (start, end, width) if column < len(row) and row[column].isdecimal()]
+    return int(cells[2]) - int(cells[1]) + int(cells[0]) if len(cells) == 3 else None

@@ -6,11 +6,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from cislink.base import limits
 from cislink.base.errors import InputError, examples
-from cislink.files.layout import Layout, named_layout
+from cislink.files.kinds import Column, TableKind, Titled, find_layout, is_filled
+from cislink.files.layout import Layout
+from cislink.files.limited import within_limit
 from cislink.files.store import load_parquet
-from cislink.files.tables import Table, read_table, stream_table
-from cislink.genome.bed import intervals_of
+from cislink.files.tables import Table, stream_table
+from cislink.genome.bed import BED, intervals_of
 from cislink.genome.genes import match_genes
 from cislink.genome.intervals import overlap_pairs, overlaps_any
 from cislink.links.landscape import Landscape
@@ -20,7 +23,12 @@ _GENE = ("gene_id", "Ensembl ID", "TargetGene", "gene_name", "gene")
 _OWN_WEIGHT = ("adapted_activity", "intergenicScore")
 _CONTACT = ("hic_contact_pl_scaled_adj", "powerlaw_contact")
 _SCORE = ("ABC.Score", "score")
-_COACCESSIBILITY = "Peak1"
+_CICERO = "Cicero"
+_LINKS = TableKind(
+    "links of cislink, STARE or ABC (chrom, start, end, gene and a score), or Cicero's table",
+    {"gene": Column(_GENE, is_filled), **BED.columns},
+    [Titled(_CICERO, ("Peak1", "Peak2"), dict.fromkeys(("gene", *BED.columns), "Peak1"))],
+)
 
 
 def link_file_of(path: Path, sample: str, folder: str, alone: bool) -> str:
@@ -76,15 +84,18 @@ def read_assignment(path: Path, sample: str, landscape: Landscape, activity: np.
 
 def read_scores(path: Path, genes: pl.DataFrame, regions: pl.DataFrame) -> pl.DataFrame:
     """chrom, start, end, gene (a row number) and score, for the file's links whose element overlaps the regions."""
-    layout = named_layout(path, (*_GENE, _COACCESSIBILITY))
-    if layout.find(_COACCESSIBILITY) is not None:
+    layout = _find_links(path)
+    if layout.format == _CICERO:
         links = _coaccessible(path, genes, -np.inf).with_columns(pl.col("score").clip(0))
         return links.filter(overlaps_any(links, regions))
     value, sample = layout.require("ABC.Score", "score", "powerlaw.Score"), layout.find("CellType", "sample")
-    pieces, samples = [], set()
-    for table in stream_table(layout, (*_link_columns(layout), value, sample or 0)):
+    pieces, samples, kept = [], set(), 0
+    for table in stream_table(layout, (*layout.roles.values(), value, sample or 0)):
         links, scores = _links_of(table, value)
         pieces.append(links.with_columns(score=scores).filter(overlaps_any(links, regions)))
+        kept += len(pieces[-1])
+        if kept > limits.LINKS:
+            raise InputError(f"more than {limits.LINKS:,} links overlap the regions, which is the limit.", path)
         samples |= set() if sample is None else set(table.text(sample, required=False).unique())
     if len(samples) > 1:
         raise InputError(f"this table mixes several samples ({examples(sorted(samples))}). Keep one.", path)
@@ -93,10 +104,16 @@ def read_scores(path: Path, genes: pl.DataFrame, regions: pl.DataFrame) -> pl.Da
     return _with_genes(pl.concat(pieces), genes).drop_nulls("gene")
 
 
+def _find_links(path: Path) -> Layout:
+    layout = find_layout(path, _LINKS)
+    if not layout.width:
+        raise InputError("the file is empty.", path)
+    return layout
+
+
 def _layout(path: Path) -> Layout:
-    layout = named_layout(path, (*_GENE, _COACCESSIBILITY))
-    if layout.find(_COACCESSIBILITY) is None:
-        layout.require("chrom", "chr")
+    layout = _find_links(path)
+    if layout.format != _CICERO:
         layout.require(*_OWN_WEIGHT, *_CONTACT, *_SCORE)
     return layout
 
@@ -107,7 +124,7 @@ def _read(path: Path, sample: str, genes: pl.DataFrame) -> pl.DataFrame:
         links = load_parquet(path).filter(sample=sample)
         links = links.filter(model="gabc" if "gabc" in links["model"] else "abc")
         links = links.select("chrom", "start", "end", name="gene_id", weight="adapted_activity")
-    elif (layout := _layout(path)).find(_COACCESSIBILITY) is not None:
+    elif (layout := _layout(path)).format == _CICERO:
         return _coaccessible(path, genes, 0).drop("score")
     else:
         links = _read_scored(layout)
@@ -128,7 +145,11 @@ def _with_genes(links: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
 
 def _read_scored(layout: Layout) -> pl.DataFrame:
     value = layout.require(*_OWN_WEIGHT, *_CONTACT, *_SCORE)
-    links, values = _links_of(read_table(layout, (*_link_columns(layout), value)), value)
+    tables = within_limit(stream_table(layout, (*layout.roles.values(), value)), limits.LINKS, "links")
+    pieces = [_links_of(table, value) for table in tables]
+    if not pieces:
+        raise InputError("the table has no rows.", layout.path)
+    links, values = pl.concat(links for links, _ in pieces), np.concatenate([values for _, values in pieces])
     if value == layout.find(*_OWN_WEIGHT):
         return links.with_columns(weight=values)
     links = links.with_columns(per_activity=values)
@@ -137,14 +158,9 @@ def _read_scored(layout: Layout) -> pl.DataFrame:
     return links
 
 
-def _link_columns(layout: Layout) -> list[int]:
-    return [layout.require(*names) for names in (("chrom", "chr"), ("start", "Peak_Start"), ("end", "Peak_End"), _GENE)]
-
-
 def _links_of(table: Table, value: int) -> tuple[pl.DataFrame, np.ndarray]:
     """chrom, start, end and the gene's `name`; and the values of one column, with 0 for those missing."""
-    chrom, start, end, gene = _link_columns(table.layout)
-    links = intervals_of(table, (chrom, start, end)).with_columns(name=table.text(gene))
+    links = intervals_of(table).with_columns(name=table.text(table.layout.roles["gene"]))
     return links, np.nan_to_num(table.numbers(value, least=0, missing=True))
 
 

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from cislink.base.errors import InputError
-from cislink.elements.regions import activity_columns, sample_names
+from cislink.elements.activity_columns import activity_columns, column_titles
+from cislink.elements.peak_formats import peak_layout
 from cislink.files.publish import Destination, own_files
-from cislink.genome.bed import bed_layout
 from cislink.interop.stare_flags import StareFlags, given, switch
 from cislink.interop.stare_names import StareRun, column_names
 from cislink.pipeline.runner import run_for_stare
@@ -49,10 +49,10 @@ def run_like_stare(flags: StareFlags) -> str:
 def _column_numbers(flags: StareFlags) -> dict[str, int]:
     """Each sample's column, counting from 1."""
     regions, choice = given(flags.regions), given(flags.column)
-    if not (regions and choice) or not (layout := bed_layout(Path(regions))).width:
+    if not (regions and choice) or not (layout := peak_layout(Path(regions))).rows:
         return {}
     columns = activity_columns(layout, choice)
-    return {name: column + 1 for name, column in zip(sample_names(layout, columns), columns)}
+    return {name: column + 1 for name, column in zip(column_titles(layout, columns), columns)}
 
 
 def _existing_links(flags: StareFlags, columns: dict[str, str], numbers: dict[str, int]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from cislink.base.errors import InputError
+from cislink.pipeline.handover import read_and_keep
 from cislink.pipeline.planning.planner import PlannedSample, Planner
 
 
@@ -38,7 +39,7 @@ def _check(planner: Planner, location: str, cells: str | None, samples: list[str
             raise InputError("these are counts per cell, but the sample has no cell groups. Give a table of TPM.", path)
         check_matrix(path)
         return True
-    table = read_expression(path)
+    table = read_and_keep(read_expression, path)
     try:
         columns = [column_of(table, name) for name in samples]
         expression_of(genes, table, columns[0])

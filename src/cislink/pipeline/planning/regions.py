@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from cislink.base.errors import InputError
-from cislink.elements.regions import NO_COLUMNS, Regions, activity_columns, read_regions
-from cislink.elements.usable import require_activity, require_room_for_motifs
+from cislink.elements.regions import Regions, read_regions
+from cislink.elements.usable import require_activity, require_activity_column, require_room_for_motifs
 from cislink.files.names import safe_names
-from cislink.genome.bed import bed_layout, widths_of
-from cislink.genome.chromosomes import require_shared, require_within
+from cislink.genome.bed import widths_of
+from cislink.genome.chromosomes import require_shared
 from cislink.genome.intervals import extents
 from cislink.pipeline.handover import read_and_keep
 from cislink.pipeline.planning.expression import plan_expression
-from cislink.pipeline.planning.genes import check_intervals, chromosome_sizes, plan_genes
+from cislink.pipeline.planning.genes import check_intervals, plan_genes
 from cislink.pipeline.planning.planner import PlannedSample, PlannedSet, Planner
 
 PROMOTERS = "promoters"
@@ -19,15 +18,10 @@ PROMOTERS = "promoters"
 
 def plan_regions(planner: Planner) -> PlannedSet:
     settings, path = planner.settings, planner.path("regions")
-    if (
-        path
-        and settings.models
-        and not activity_columns(layout := bed_layout(path), settings.activity_columns)
-        and layout.width
-    ):
-        remedy = "" if settings.activity_columns == NO_COLUMNS else " Add a column of numbers after the coordinates."
-        raise InputError(f"links need an activity column, and there is none.{remedy}", path)
-    regions = read_and_keep(read_regions, path, settings.activity_columns) if path else None
+    for_stare = planner.stare is not None
+    if path and settings.models:
+        require_activity_column(path, settings.activity_columns)
+    regions = read_and_keep(read_regions, path, settings.activity_columns, for_stare) if path else None
     genes_task, genes = plan_genes(planner, planner.request.files["annotation"])
     check_intervals(planner, planner.request.files.get("blocklist"), genes)
     names = regions.samples if regions else [PROMOTERS]
@@ -39,7 +33,7 @@ def plan_regions(planner: Planner) -> PlannedSet:
     samples = [PlannedSample(name, folder, **shared) for name, folder in zip(names, safe_names(names))]  # type: ignore[arg-type]
     args, files = plan_expression(planner, samples, genes)
     args |= (
-        planner.values("activity_columns", "merge_overlaps") | {"for_stare": planner.stare is not None}
+        planner.values("activity_columns", "merge_overlaps") | {"for_stare": for_stare}
         if regions
         else {"samples": names, "bed": planner.stare and planner.stare.promoters} | planner.values("tf_window")
     )
@@ -49,8 +43,7 @@ def plan_regions(planner: Planner) -> PlannedSet:
     if regions:
         planned.extents = extents(regions.table)
         require_shared(planned.extents, path, extents(genes), planner.path("annotation"))
-        require_within(planned.extents, path, chromosome_sizes(planner), planner.path("chrom_sizes"))
-        require_activity(regions, path, in_every_sample=not planner.stare)
+        require_activity(regions, path, in_every_sample=not for_stare)
     _check_widths(planner, regions)
     return planned
 

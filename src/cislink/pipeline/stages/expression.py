@@ -7,6 +7,7 @@ import polars as pl
 
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
+from cislink.pipeline.handover import take
 from cislink.pipeline.task import Job
 
 _USUAL_MATCH = 0.9
@@ -27,7 +28,7 @@ def expression_values(job: Job, samples: Sequence[str], genes: pl.DataFrame) -> 
         rates = []
         for name in filter(rows.__contains__, source["samples"]):
             try:
-                values[rows[name]], rate = expression_of(genes, table, f"{name}_" if name == "name" else name)
+                values[rows[name]], rate = expression_of(genes, table, name)
             except InputError as error:
                 raise InputError(str(error), path) from None
             rates.append(rate)
@@ -47,7 +48,7 @@ def _table(job: Job, number: int, per_cell: bool) -> pl.DataFrame:
     from cislink.elements.expression import read_expression
 
     if not per_cell:
-        return read_expression(job.files[f"expression {number}"])
+        return take(read_expression, job.files[f"expression {number}"])
     from cislink.cells.matrices import group_expression
     from cislink.pipeline.stages.cell_groups import labels_of
 

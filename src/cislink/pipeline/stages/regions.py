@@ -11,9 +11,10 @@ from cislink.elements.regions import Regions, read_regions, tidy_regions
 from cislink.elements.usable import require_activity
 from cislink.files.store import load_parquet
 from cislink.files.tsv import write_tsv
+from cislink.genome.assemblies import Assembly
 from cislink.genome.bed import read_bed, read_chromosome_sizes
 from cislink.genome.chromosomes import match_names
-from cislink.genome.intervals import chromosomes_of, overlaps_any
+from cislink.genome.intervals import chromosomes_of, extents, overlaps_any
 from cislink.interop.stare_matrices import known_to_stare
 from cislink.pipeline.handover import take
 from cislink.pipeline.stages.expression import expressed_by_value, expression_values
@@ -25,7 +26,7 @@ def run(job: Job) -> None:
     genes = load_parquet(job.need("genes") / GENES)
     facts, skipped = None, None
     if "regions" in job.files:
-        regions = take(read_regions, job.files["regions"], job.args["activity_columns"])
+        regions = take(read_regions, job.files["regions"], job.args["activity_columns"], job.args["for_stare"])
     elif "matrix" in job.files:
         from cislink.pipeline.stages.cell_matrices import grouped_regions
 
@@ -42,13 +43,16 @@ def run(job: Job) -> None:
             raise InputError(
                 "every region overlaps this blocklist. Check that it is the right file.", job.files["blocklist"]
             )
+    assembly = Assembly.load(job.need("genes"))
     if source := job.files.get("regions", job.files.get("matrix")):
+        assembly.add_reach(source, extents(regions.table))
+        assembly.require_promoters(source, regions.table, genes)
         require_activity(regions, source, in_every_sample=not job.args.get("for_stare"))
         if job.args.get("merge_overlaps", True):
             regions = without_overlaps(regions, source.name)
     expression = expression_values(job, regions.samples, genes)
     gene_values = {} if expression is None else {"expression": expression, "expressed": expressed_by_value(expression)}
-    ElementSet.save(job.out / ELEMENT_SET, regions, genes, facts, skipped, gene_values=gene_values)
+    ElementSet.save(job.out / ELEMENT_SET, regions, genes, facts, skipped, gene_values=gene_values, assembly=assembly)
 
 
 def _promoter_windows(job: Job, genes: pl.DataFrame) -> Regions:

@@ -1,0 +1,130 @@
+"""The columns of a table of regions that hold activity, and their samples' names."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from cislink.base import limits
+from cislink.base.errors import InputError, did_you_mean
+from cislink.elements.sample_columns import holds_numbers, is_descriptive, without_file_parts
+from cislink.files.layout import Layout, folded, is_number
+from cislink.genome.bed import place_columns
+
+NO_COLUMNS = "none"
+_ENDINGS = r"(\.(gz|bgz|bed|txt|tsv|csv|xlsx?|parquet|(narrow|broad|gapped|region)peak))+$"
+# These are activity only in a table that has no column of a sample.
+_SUMMARIES = ("score", "peakscore", "basemean")
+_GROUP_MEAN = "Conc_"
+
+
+def activity_columns(layout: Layout, choice: str | None) -> list[int]:
+    """The columns, counting from 0, that `4`, `4-6`, `4,7`, `4+` or header names mean."""
+    if choice is None:
+        columns = _usual_columns(layout)
+    elif choice.casefold() == NO_COLUMNS:
+        columns = []
+    else:
+        columns = [column for part in choice.split(",") for column in _columns_of(part.strip(), layout)]
+    if len(columns) > limits.SAMPLES:
+        raise InputError(f"there are {len(columns):,} activity columns; the limit is {limits.SAMPLES:,}.", layout.path)
+    return list(dict.fromkeys(columns))
+
+
+def column_titles(layout: Layout, columns: list[int]) -> list[str]:
+    """Header names; or the file's name for a peak file without any, and `c<number>` for other columns without one."""
+    if not columns or (not layout.header and columns == [layout.roles.get("signal")]):
+        return [name_of_file(layout.path)]
+    names = [_title(layout, at) or f"c{at + 1}" for at in columns]
+    if len(set(names)) < len(names):
+        repeated = Counter(names).most_common(1)[0][0]
+        raise InputError(f"two activity columns are named '{repeated}'. Give each its own name.", layout.path)
+    return names
+
+
+def sample_names(layout: Layout, columns: list[int]) -> list[str]:
+    """The titles, without what the tool that wrote them adds to a sample's name."""
+    titles = column_titles(layout, columns)
+    if is_from_deeptools(layout):
+        titles = [title.strip("'") for title in titles]
+    if all(is_group_mean(layout, column) for column in columns):
+        titles = [title.removeprefix(_GROUP_MEAN) for title in titles]
+    return without_file_parts(titles)
+
+
+def name_of_file(path: Path) -> str:
+    return re.sub(_ENDINGS, "", path.name, flags=re.I) or "regions"
+
+
+def is_from_deeptools(layout: Layout) -> bool:
+    return layout.header[:1] == ("'chr'",)
+
+
+def is_group_mean(layout: Layout, column: int) -> bool:
+    """Whether this is one of the log2 mean read counts in DiffBind's report."""
+    return _title(layout, column).startswith(_GROUP_MEAN) and "Conc" in layout.header
+
+
+def _title(layout: Layout, column: int) -> str:
+    return layout.header[column] if column < len(layout.header) else ""
+
+
+def _usual_columns(layout: Layout) -> list[int]:
+    if "signal" in layout.roles:
+        return [layout.roles["signal"]]
+    if {"num_peaks", "num_samples"} <= set(layout.header):
+        raise InputError("this lists which samples have each peak. Give the .featureCounts.txt beside it.", layout.path)
+    places = place_columns(layout)
+    titled = [at for at, title in enumerate(layout.header) if at not in places and (title or at > max(places))]
+    if not layout.header or _has_made_up_titles(layout):
+        return _columns_after_places(layout)
+    numeric = [
+        at
+        for at in (*titled, *range(len(layout.header), layout.width))
+        if not is_descriptive(_title(layout, at)) and holds_numbers(layout, at)
+    ]
+    means = [at for at in numeric if is_group_mean(layout, at)]
+    summaries = [at for at in numeric if folded(_title(layout, at)) in _SUMMARIES]
+    samples = [at for at in numeric if at not in means and at not in summaries]
+    return next(filter(None, (samples, means, summaries)), [])
+
+
+def _has_made_up_titles(layout: Layout) -> bool:
+    """R's and pandas' titles for a table that had none."""
+    return all(re.fullmatch(r"[VX]?\d*", title) for title in layout.header)
+
+
+def _columns_after_places(layout: Layout) -> list[int]:
+    """Without titles, text may be a name or a strand, and then nothing tells a score from a sample."""
+    columns = list(range(max(place_columns(layout)) + 1 + (layout.format == "SAF"), layout.width))
+    for column, value in list(enumerate(layout.first_row))[layout.width - len(columns) :]:
+        if not is_number(value):
+            raise InputError(
+                f"{layout.describe(column)} holds '{value}', but activity must be a number. "
+                "Fix the row, add a header, or choose the columns with --activity-columns.",
+                layout.path,
+                layout.first_line,
+            )
+    return columns
+
+
+def _columns_of(part: str, layout: Layout) -> range:
+    places = place_columns(layout)
+    numbers = re.fullmatch(r"([0-9]{1,9})(?:(\+)|-([0-9]{1,9}))?", part)
+    if numbers:
+        first = int(numbers[1])
+        last = max(first, layout.width) if numbers[2] else int(numbers[3] or first)
+        if not 1 <= first <= last <= layout.width or any(first <= place + 1 <= last for place in places):
+            raise InputError(
+                f"there is no activity column {part}. The file has {layout.width} columns; "
+                f"count from 1, with activity from column {max(places) + 2} on.",
+                layout.path,
+                layout.first_line,
+            )
+        return range(first - 1, last)
+    cleaned = without_file_parts([title.strip("'") for title in layout.header])
+    exact = [names.index(part) for names in (layout.header, cleaned) if part in names]
+    column = exact[0] if exact else layout.find(part)
+    if column is None or column in places:
+        others = [name for at, name in enumerate(cleaned) if at not in places]
+        raise InputError(f"there is no activity column '{part}'.{did_you_mean(part, others)}", layout.path)
+    return range(column, column + 1)

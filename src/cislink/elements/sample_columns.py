@@ -1,0 +1,41 @@
+"""Which columns of a table hold samples, and what those samples are called."""
+
+import re
+from collections.abc import Sequence
+
+from cislink.files.layout import Layout, folded, is_number
+from cislink.files.tables import MISSING
+
+# Numbers that describe a region or a gene, or the outcome of a test. Titles are matched as `folded` spells them.
+_DESCRIPTIVE = re.compile(
+    r"(gene|tx|transcript|peak)?(id|name|chr|chrom|chromosome|start|end|strand|width|length|size|version)"
+    r"|seqnames|eff(ective)?length|(start|end)position|entrez(gene)?(id)?|index|unnamed\d+|thick(start|end)|itemrgb"
+    r"|(abs)?summit|gccontent|gcpercent|percentgc|dist(ance)?totss|focusratioregionsize|(group|cluster)?idx"
+    r"|[pq]val(ue)?|padj|adjpval|fdr|fold|foldchange|log2?(foldchange|fc)|lfcse|stat|logcpm|called\d|conc"
+    r"|(note|remark|comment)s?"
+)
+_FILE_ENDING = re.compile(
+    r"(\.m(Lb|Rp)\.(clN|mkD))?([._]?Aligned\.\w+\.out|[._](sorted|markdup|dedup))*\.(bam|cram|sam|bw|bigwig)$"
+    r"|/? Tag Count in .*",
+    re.I,
+)
+
+
+def is_descriptive(title: str) -> bool:
+    return title.endswith("%") or _DESCRIPTIVE.fullmatch(folded(title)) is not None
+
+
+def holds_numbers(layout: Layout, column: int) -> bool:
+    """Tells values with a typing error or gaps, which are refused, from names and remarks, which are passed over."""
+    cells = [row[column] for row in layout.rows if column < len(row) and row[column] not in ("", ".")]
+    filled = [text for text in cells if text.lower() not in MISSING]
+    return bool(cells) and 2 * sum(map(is_number, filled)) >= len(filled)
+
+
+def without_file_parts(titles: Sequence[str]) -> list[str]:
+    """`liver` for `bams/liver.mLb.clN.sorted.bam`, as counting tools title a column, if the names stay distinct."""
+    names = []
+    for title in titles:
+        stem, endings = _FILE_ENDING.subn("", title)
+        names.append(stem.rpartition("/")[2] if endings else title)
+    return names if all(names) and len(set(names)) == len(names) else list(titles)
