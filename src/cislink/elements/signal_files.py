@@ -7,16 +7,12 @@ import polars as pl
 
 from cislink.base.errors import InputError
 from cislink.elements.peak_signal import PeakSignal, decode_peaks
-from cislink.elements.peaks import call_peaks
+from cislink.elements.peaks import call_peaks, has_peak_signal
 from cislink.elements.read_files import decode_reads
 from cislink.elements.signals import Signal, source_of
 from cislink.elements.store import Reads
 from cislink.genome.chromosomes import alias, in_order
 from cislink.genome.intervals import renamed_like
-
-
-def has_peak_signal(path: Path) -> bool:
-    return "peak" in path.name.casefold()
 
 
 def decode_signal(path: Path, folder: Path, assay: str, all_records: bool = False, threads: int = 1) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 
 from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean
+from cislink.elements.peaks import has_peak_signal
 from cislink.elements.read_files import check_read_file
-from cislink.elements.signal_files import has_peak_signal
 from cislink.files.names import safe_names
 from cislink.pipeline.locations import identities
 from cislink.pipeline.planning.planner import PlannedSample, Planner
