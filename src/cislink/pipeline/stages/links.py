@@ -13,7 +13,7 @@ from cislink.files.tabix import IndexedWriter
 from cislink.files.tsv import TsvWriter
 from cislink.interop.stare_links import StareLinks
 from cislink.links.engine import Engine
-from cislink.links.models import LEARNED, Gabc
+from cislink.links.models import LEARNED, Gabc, preferred_model
 from cislink.links.scores import NO_LINKS, Links, joined
 from cislink.links.summary import GeneSummary
 from cislink.links.table import LINK_COLUMNS
@@ -44,7 +44,7 @@ class _Scorer:
         self.job, self.text = job, SampleText(cohort.landscape)
         gabc = cohort.models.get(Gabc.name)
         self.stare = StareLinks(cohort.stores[gabc.name], gabc) if isinstance(gabc, Gabc) else None
-        self.model_for_tfs = Gabc.name if gabc else next(iter(cohort.models), None)
+        self.model_for_tfs = preferred_model(list(cohort.models))
 
     def score(self, sample: Sample, entry: dict[str, Any]) -> dict[str, Any]:
         """Returns the sample's measures, and for each model its threshold, its counts and whose TSSs it uses."""
