@@ -10,8 +10,8 @@ _LONGEST_GAP = 1_000_000
 
 def covered_length(starts: np.ndarray) -> int:
     """The bases between neighbours on each chromosome, from sorted positions on the axis."""
-    gaps = np.diff(starts)[np.diff(starts // CHROMOSOME_SPACING) == 0]
-    return int(np.minimum(gaps, _LONGEST_GAP).sum())
+    gaps = np.diff(starts)
+    return int(np.minimum(gaps, _LONGEST_GAP).sum(where=gaps < CHROMOSOME_SPACING // 2))
 
 
 def in_covered(starts: np.ndarray, active: np.ndarray) -> np.ndarray:

@@ -7,16 +7,15 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cislink.contacts.powerlaw import AVERAGE_HIC
-from cislink.elements.element_set import ElementSet
 from cislink.report.analysis_sections import analysis_sections
+from cislink.report.checks import checked_run
 from cislink.report.choice import shown_model
 from cislink.report.gene_search import GeneSearch, KeptLinks
 from cislink.report.link_rows import LinkReader
 from cislink.report.methods import methods_paragraph
 from cislink.report.packing import ACTIVITY_STEPS, pack_record
-from cislink.results import layout
-from cislink.results.checks.findings import has_elements, judged, named_samples, sample_checks
-from cislink.results.checks.measures import BINS_A_DECADE, LinkTally, contact_measures, sample_measures, width_histogram
+from cislink.results.checks.findings import has_elements, named_samples, sample_checks
+from cislink.results.checks.measures import BINS_A_DECADE, contact_measures, width_histogram
 from cislink.results.folder import Results
 from cislink.results.sample import Sample
 from cislink.results.wording import MODELS
@@ -60,24 +59,22 @@ def write_report(results: Results, path: Path, threads: int = 1) -> None:
 
 
 def _survey(results: Results, loci: GeneSearch) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """The page's data and the failed checks. One pass over the links makes the charts and feeds `loci`."""
-    run, reader = results.run, LinkReader(results)
+    """The page's data and the failed checks. Samples are handed to `loci` until it is full."""
+    reader = LinkReader(results)
+    run, histograms = checked_run(results, reader)
     elements: dict[str, Any] = {}
-    samples, measures = [], {}
-    for name, record in run["samples"].items():
-        sample, own_set, own_map = results.sample(name), record["elements"], record["weights"]
+    samples = []
+    for name, checks in sample_checks(run).items():
+        sample, record = results.sample(name), results.record(name)
+        own_set, own_map = record["elements"], record["weights"]
         if own_set not in elements and has_elements(run):
             elements[own_set] = {"width_counts": width_histogram(sample.cohort.landscape)}
-        tallies = _read_links(reader, sample, loci)
-        links = {model: tally.histograms() for model, tally in tallies.items()}
-        samples.append({"name": name, "elements": own_set, "contacts": own_map, "links": links})
-        if "checks" not in run:
-            measures[name] = sample_measures(sample, tallies)
-    if "checks" not in run:  # The first release did not record them.
-        sets = dict.fromkeys(record["elements"] for record in run["samples"].values())
-        run = judged(run, measures, (ElementSet(results.folder / layout.ELEMENT_SETS / name) for name in sets))
-    for shown, checks in zip(samples, sample_checks(run).values()):
-        shown["checks"] = [check.as_row() for check in checks]
+        if not loci.is_full:
+            loci.add(sample, {model: _kept_links(reader, sample, model) for model in sample.thresholds})
+        rows = [check.as_row() for check in checks]
+        samples.append(
+            {"name": name, "elements": own_set, "contacts": own_map, "links": histograms[name], "checks": rows}
+        )
     data = {
         "samples": samples,
         "elements": elements,
@@ -90,14 +87,8 @@ def _survey(results: Results, loci: GeneSearch) -> tuple[dict[str, Any], list[di
     return data, run["checks"]
 
 
-def _read_links(reader: LinkReader, sample: Sample, loci: GeneSearch) -> dict[str, LinkTally]:
-    tallies, kept = {}, {model: KeptLinks() for model in sample.thresholds}
-    for model in sample.thresholds:
-        tallies[model] = LinkTally(sample.cohort.landscape)
-        for links in reader.pieces(sample.name, model, sample.cohort.landscape):
-            tallies[model].add(links)
-            if not loci.is_full:
-                kept[model].add(links)
-    if not loci.is_full:
-        loci.add(sample, kept)
-    return tallies
+def _kept_links(reader: LinkReader, sample: Sample, model: str) -> KeptLinks:
+    kept = KeptLinks()
+    for links in reader.pieces(sample.name, model, sample.cohort.landscape):
+        kept.add(links)
+    return kept

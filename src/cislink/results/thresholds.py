@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from cislink.genome.assemblies import Assembly
 from cislink.links.extent import covered_length
+from cislink.links.models import Abc
 from cislink.links.thresholds import choose_threshold, is_human, unlike_calibration
 from cislink.results.sample import Cohort
 
@@ -14,15 +14,13 @@ class ThresholdChoice:
 
     def __init__(self, cohort: Cohort, contact: str) -> None:
         self._cohort, self._contact = cohort, contact
-        self._human = is_human(Assembly.load(cohort.element_set.folder).name, cohort.element_set.genes)
+        self._human = is_human(cohort.element_set.assembly.name, cohort.element_set.genes)
 
     def of(
         self, sample: str, assays: Collection[str], fixed: Mapping[str, Mapping[str, Any]]
     ) -> dict[str, dict[str, Any]]:
         """What the run record says of each model's threshold. Those that the user or a training `fixed` stand."""
-        element_set, landscape = self._cohort.element_set, self._cohort.landscape
-        covered = covered_length(landscape.starts[element_set.activity(sample) > 0])
-        difference = unlike_calibration(element_set.facts[sample], self._human, covered)
+        difference = self._difference(sample) if Abc.name in self._cohort.models else None
         records: dict[str, dict[str, Any]] = {}
         for model in self._cohort.models:
             value, origin = choose_threshold(model, None, assays, self._contact, normalised=difference is None)
@@ -30,3 +28,8 @@ class ThresholdChoice:
             if origin == "nearest":
                 records[model]["not_calibrated_for"] = difference
         return records | {model: dict(record) for model, record in fixed.items()}
+
+    def _difference(self, sample: str) -> str | None:
+        element_set = self._cohort.element_set
+        covered = covered_length(self._cohort.landscape.starts[element_set.activity(sample) > 0])
+        return unlike_calibration(element_set.facts[sample], self._human, covered)

@@ -47,7 +47,7 @@ class _Scorer:
         self.model_for_tfs = preferred_model(list(cohort.models))
 
     def score(self, sample: Sample, entry: dict[str, Any]) -> dict[str, Any]:
-        """Returns the sample's measures, and for each model its threshold, its counts and whose TSSs it uses."""
+        """Returns the sample's measures and histograms, and each model's threshold, counts and whose TSSs it uses."""
         job, summaries, for_tfs = self.job, {}, [NO_LINKS]
         tallies = {model: LinkTally(sample.cohort.landscape) for model in sample.thresholds}
         for model in sample.thresholds:
@@ -86,7 +86,8 @@ class _Scorer:
             }
             for model, (engine, summary) in summaries.items()
         }
-        return {"models": models, "measures": sample_measures(sample, tallies)}
+        histograms = {model: tally.histograms() for model, tally in tallies.items()}
+        return {"models": models, "measures": sample_measures(sample, tallies), "histograms": histograms}
 
     def _sinks(
         self, sample: Sample, entry: dict[str, Any], model: str, engine: Engine, files: ExitStack

@@ -15,6 +15,7 @@ from cislink.pipeline.record import closing_summary, run_record
 from cislink.pipeline.stages.folders import ELEMENT_SET, FACTS, SPOOLS, WEIGHTS_FROM_MAP
 from cislink.pipeline.task import PUBLISHED, SUMMARY, Job
 from cislink.results import layout
+from cislink.results.checks.measures import HISTOGRAMS
 from cislink.results.link_parquet import write_all_links
 from cislink.results.multiqc import multiqc_files
 from cislink.results.sample import Cohort
@@ -42,6 +43,8 @@ def run(job: Job) -> None:
         shutil.copyfile(job.files["learned_model"], job.output(layout.LEARNED_MODEL))
     for name, text in multiqc_files(record).items():
         job.output(f"{layout.MULTIQC}/{name}").write_text(text, encoding="utf-8")
+    scored = {name: found for batch in facts["links"] for name, found in batch.items()}
+    save_json(job.output(HISTOGRAMS), {name: scored[name]["histograms"] for name in record["samples"]})
     save_json(job.output(layout.RUN_RECORD), record)
 
 

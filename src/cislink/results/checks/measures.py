@@ -13,6 +13,8 @@ from cislink.links.extent import covered_length, in_covered
 from cislink.links.landscape import Landscape
 from cislink.results.sample import Sample
 
+# In a results folder: each sample's `LinkTally.histograms`, so that the report need not read all links again.
+HISTOGRAMS = "data/histograms.json"
 MOST_COUNTED = 20
 # Lengths are counted on a log scale from 1 bp to 100 Mb: finely for medians, coarsely for charts.
 _DECADES, _FINE, BINS_A_DECADE = 8, 1000, 5
