@@ -8,7 +8,7 @@ import pytest
 from benchmarks.fragment_workload import write_workload
 from cislink.base.errors import InputError
 from cislink.cells import fragments
-from cislink.cells.fragments import BULK, check_fragments, split_fragments
+from cislink.cells.fragments import check_fragments, split_fragments
 from cislink.cells.labels import read_cell_labels
 from cislink.files import tables, text
 
@@ -90,11 +90,6 @@ def test_files_that_share_a_table_keep_their_cells_apart(tmp_path, write):
     assert contents(split) == {"T": {("1", 1, 5): 1000}, "B": {("1", 2, 6): 2}}
 
 
-def test_without_labels_all_is_one_group(tmp_path, write):
-    files = [(write("1.bed", "chr1\t1\t5\n"), None), (write("2.tsv", f"chr2\t1\t5\t{A}\t1\n"), None)]
-    assert contents(split_fragments(files, tmp_path)) == {BULK: {("chr1", 1, 5): 1, ("chr2", 1, 5): 1}}
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -102,7 +97,7 @@ def test_without_labels_all_is_one_group(tmp_path, write):
         ("chr1\t1\t5\n", "no barcode"),
         (f"chr1\t1\t5\t{A}\nchr1\t9\t5\t{A}\n", "line 2.*not before the start"),
         (f"chr1\t1\t5\t{A}\nchr1\t1\t5\n", "line 2: column 4 is empty"),
-        (f"{A},T\n", "expected a fragment"),
+        (f"{A},T\n", "expected .* fragments"),
         (gzip.compress(f"chr1\t1\t5\t{A}\n".encode() * 100)[:-12], "cut short"),
     ],
 )
@@ -116,7 +111,7 @@ def test_bad_fragments_are_refused_and_leave_nothing(tmp_path, write, content, m
 
 
 def test_read_names_in_place_of_barcodes_are_refused(tmp_path, write, monkeypatch):
-    monkeypatch.setattr(fragments, "MOST_BARCODES", 1)
+    monkeypatch.setattr(fragments, "MOST_NAMES", 1)
     path = write("f.tsv", f"chr1\t1\t5\t{A}\nchr1\t1\t5\t{B}\n")
     with pytest.raises(InputError, match="should hold barcodes"):
         split_fragments([(path, read_cell_labels(write("cells.csv", f"{A},T\n")))], tmp_path)

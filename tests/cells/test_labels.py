@@ -68,7 +68,7 @@ def test_a_column_is_chosen_by_name_or_number(write, column):
         (f"{A}\n{B}\n", None, "a barcode and a group"),
         ("", None, "a barcode and a group"),
         (f"{A},T\n,B\n", None, "line 2"),
-        (f"barcode group\n{A} T cell\n{B} T helper\n", None, "line 2: column 3 holds 'cell'"),
+        (f"barcode group\n{A} T cell\n{B} T helper\n", None, "line 2: this row has more fields"),
         (f"barcode,group,group\n{A},T,B\n", None, "same name"),
     ],
 )

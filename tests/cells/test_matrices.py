@@ -208,7 +208,7 @@ def test_unsuitable_matrices_are_refused(tmp_path, labels, read, table, message)
         ("matrix.mtx", lambda path: path.write_text(path.read_text() + "99 1 1\n"), "from 1 to 9"),
         ("matrix.mtx", lambda path: path.write_text("1 1 1\n"), "MatrixMarket"),
         ("matrix.mtx", lambda path: shutil.copy(path, path.with_name("b.mtx")), "expected one"),
-        ("barcodes.tsv", lambda path: path.write_text("x\n" + path.read_text()), "31 barcodes"),
+        ("barcodes.tsv", lambda path: path.write_text("ACGTACGT-1\n" + path.read_text()), "31 barcodes"),
         ("features.tsv", lambda path: path.unlink(), "no features.tsv"),
     ],
 )

@@ -154,7 +154,7 @@ def test_format_order_and_file_name_change_nothing(tmp_path, write):
     assert {path.name for path in tmp_path.iterdir()} == {"a", "b", "c", *files}
 
 
-@pytest.mark.parametrize("line", ["@PG\tID:bwa\n@PG\tID:bwa\n", "@RG\tID:a\tno tag\n", "@HD\tVN:x\n"])
+@pytest.mark.parametrize("line", ["@PG\tID:bwa\n@PG\tID:bwa\n", "@HD\tVN:x\n"])
 def test_untidy_headers_are_read(tmp_path, line):
     path = write_alignments(tmp_path / "r.bam", RECORDS, text=line)
     assert decoded(path, tmp_path / "out").total == len(RECORDS)

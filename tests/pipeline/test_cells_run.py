@@ -46,10 +46,9 @@ def test_groups_become_samples_on_shared_elements(results, simulated):
     assert overlaps_any(table(simulated / "truth/links.tsv"), results.sample("type1").elements).mean() > 0.99
 
 
-def test_cells_and_fragments_are_reported_and_shallow_groups_flagged(results):
+def test_cells_and_fragments_are_reported(results):
     facts = results.record("type2")["facts"]
-    assert (facts["cells"], facts["fragments"], facts["shallow"]) == (60, 40_000, True)
-    assert "Shallow groups" in results.run["warnings"][0]
+    assert (facts["cells"], facts["fragments"]) == (60, 40_000)
 
 
 def test_a_group_on_its_own_elements_equals_its_fragments_as_a_bulk_sample(simulated, references, write, tmp_path):

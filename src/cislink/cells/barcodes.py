@@ -15,7 +15,8 @@ import polars as pl
 
 from cislink.base.errors import InputError, examples
 from cislink.base.progress import say, warn
-from cislink.cells.labels import BASES, CellLabels
+from cislink.cells.labels import CellLabels
+from cislink.elements.text_reads import BASES
 from cislink.files.layout import folded
 
 BACKGROUND_DEPTH = 0.01  # of a typical cell's fragments: shallower barcodes are no evidence of a match

@@ -4,20 +4,26 @@ from pathlib import Path
 
 import polars as pl
 
-from cislink.files.layout import Layout, named_layout, split
+from cislink.base.errors import InputError
+from cislink.files.kinds import Column, TableKind, find_layout, is_word
 from cislink.files.tables import read_table
-from cislink.files.text import lines
 from cislink.genome.chromosomes import require_shared
 from cislink.genome.intervals import chromosomes_of, overlap_pairs, sort_intervals
 from cislink.genome.peak_names import parse_peaks
 
 PROMOTER_WIDTH = 400
+_CICERO = TableKind(
+    "Cicero's columns Peak1, Peak2 and coaccess",
+    {"peak 1": Column(("Peak1",), is_word), "peak 2": Column(("Peak2",), is_word), "score": Column(("coaccess",))},
+)
 
 
 def read_coaccessibility(path: Path) -> pl.DataFrame:
     """Pairs of peaks: chrom1, start1, end1, chrom2, start2, end2 and `score`, which is null where Cicero has NA."""
-    layout = _with_row_names(named_layout(path, "Peak1", "Peak2", "coaccess"))
-    *sides, score = (layout.require(name) for name in ("Peak1", "Peak2", "coaccess"))
+    layout = find_layout(path, _CICERO)
+    if not layout.header:
+        raise InputError("the file is empty.", path)
+    *sides, score = (layout.roles[role] for role in _CICERO.columns)
     table = read_table(layout, (*sides, score))
     columns: list[pl.Series] = []
     for side, column in enumerate(sides, 1):
@@ -50,11 +56,3 @@ def coaccessible_links(pairs: pl.DataFrame, genes: pl.DataFrame, least: float = 
 def _promoters(genes: pl.DataFrame) -> pl.DataFrame:
     starts = genes.select("chrom", tss="all_tss", gene=pl.int_range(pl.len())).explode("tss").unique()
     return starts.with_columns(start=pl.col("tss") - PROMOTER_WIDTH // 2, end=pl.col("tss") + PROMOTER_WIDTH // 2)
-
-
-def _with_row_names(layout: Layout) -> Layout:
-    """R's `write.table` starts each row with its name, and writes no header cell for that."""
-    rows = (split(line, layout.separator) for number, line in lines(layout.path) if number >= layout.first_line)
-    first = next((row for row in rows if row and not row[0].startswith("#")), ())
-    named = len(first) == len(layout.header) + 1 and parse_peaks(pl.Series(first[:1]))["chrom"].has_nulls()
-    return Layout(layout.path, layout.separator, layout.first_line, first, ("",) * named + layout.header)

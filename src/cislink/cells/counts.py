@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 
 from cislink.base.errors import InputError
+from cislink.files.layout import Layout
+from cislink.files.tables import Table, stream_table
 
 Entries = tuple[np.ndarray, np.ndarray, np.ndarray]  # feature numbers, cell numbers, values
 ENTRIES_AT_ONCE = 1 << 22
@@ -17,18 +19,29 @@ _REMEDY = "Give the raw counts, not normalised or scaled values."
 
 @dataclass(frozen=True, eq=False)
 class CountMatrix:
-    """`kinds` holds each feature's type, such as "Peaks" or "Gene Expression", if the file states it."""
+    """`kinds` are the features' types, such as "Peaks", and `ids` their IDs, if the file states them."""
 
     path: Path
     barcodes: pl.Series
     features: pl.Series
     kinds: pl.Series | None
     entries: Callable[[], Iterator[Entries]]
+    ids: pl.Series | None = None
 
 
 def require_few_names(count: int, path: Path) -> None:
     if count > MOST_NAMES:
         raise InputError(f"there are more cells or features than the limit of {MOST_NAMES:,}. Filter them first.", path)
+
+
+def read_names(layout: Layout) -> Table:
+    """A table with a row for each cell or feature. Reading stops at the limit."""
+    frames, rows = [], 0
+    for table in stream_table(layout):
+        frames.append(table.frame)
+        rows += len(table)
+        require_few_names(rows, layout.path)
+    return Table(layout, pl.concat(frames))
 
 
 def dense_entries(block: np.ndarray, first_row: int, cells_in_rows: bool) -> Entries:

@@ -15,12 +15,14 @@ import polars as pl
 from cislink.base.errors import InputError, examples
 from cislink.cells import counts
 from cislink.cells.barcodes import look_like_cells
-from cislink.cells.counts import CountMatrix, Entries, dense_entries
+from cislink.cells.counts import CountMatrix, Entries, dense_entries, require_few_names
 from cislink.cells.labels import CellLabels
-from cislink.files.layout import BLANKS, Layout, is_number, positional_layout, split
+from cislink.files.kinds import Positional, TableKind, find_layout, is_filled
+from cislink.files.layout import BLANKS, Layout, is_number, split
 from cislink.files.text import lines
 
 _THOUSANDS = re.compile(r"\d\.\d{3}\b")  # as spreadsheets that save with semicolons write 1200
+_MATRIX = TableKind("a name and then counts", {}, [Positional("a matrix", (is_filled, is_number))], ragged=True)
 _Row = tuple[int, str, str]  # line number, name, the text of the counts
 
 
@@ -49,25 +51,27 @@ def has_cells(path: Path, labels: CellLabels | None) -> bool:
 
 
 def _names(path: Path, most_rows: int | None) -> tuple[Layout, pl.Series, pl.Series]:
-    layout = positional_layout(path, (1,), "a name and then counts")
+    layout = find_layout(path, _MATRIX)
     if not layout.header:
         raise InputError("expected a matrix of counts whose first row and column name the cells and features.", path)
     if any(map(is_number, layout.header[2:])):
         found = layout.header[1][:80]
-        raise InputError(f"{layout.header[0]} holds '{found}', but needs plain numbers. Mend this row.", path)
-    across = layout.header if len(layout.header) < len(layout.first_row) else layout.header[1:]
-    down = [name for _, name, _ in islice(_rows(layout), most_rows)]
-    return layout, pl.Series(across, dtype=pl.String), pl.Series(down, dtype=pl.String)
+        raise InputError(f"{layout.header[0]} holds '{found}', but needs plain numbers. Fix this row.", path)
+    require_few_names(layout.width, path)
+    names, down = (name for _, name, _ in islice(_rows(layout), most_rows)), pl.Series(dtype=pl.String)
+    while batch := list(islice(names, 1 << 16)):
+        require_few_names(len(down.append(pl.Series(batch))), path)
+    return layout, pl.Series(layout.header[1:], dtype=pl.String), down.rechunk()
 
 
 def _rows(layout: Layout) -> Iterator[_Row]:
     mark = r"\s" if layout.separator == BLANKS else layout.separator
-    first_field = re.compile(rf' *(?:"([^"]*)" *|([^{mark}]*))(?:{mark}|$)')
+    first_field = re.compile(rf' *("[^"]*" *|[^{mark}]*)(?:{mark}|$)')
     for number, line in lines(layout.path):
         if number >= layout.first_line and (line := line.rstrip("\t;, ")).strip('\t;," ') and line[0] != "#":
             found = first_field.match(line)
-            if not found or not (name := (found[1] or found[2] or "").strip()):
-                raise InputError("the row has no name. Mend or remove it.", layout.path, number)
+            if not found or not (name := found[1].strip('" ')):
+                raise InputError("the row has no name. Fix or remove it.", layout.path, number)
             yield number, name, line[found.end() :]
 
 
@@ -81,7 +85,7 @@ def _entries(layout: Layout, width: int, most_rows: int | None, cells_in_rows: b
 def _numbers(batch: list[_Row], layout: Layout, width: int) -> np.ndarray:
     delimiter = None if layout.separator == BLANKS else layout.separator
     try:
-        texts = [text or "none" for _, _, text in batch]  # loadtxt would skip an empty row
+        texts = [text if text else "none" for _, _, text in batch]  # loadtxt would skip an empty row
         block = np.loadtxt(texts, delimiter=delimiter, quotechar='"', comments=None, ndmin=2)
         if block.shape == (len(batch), width) and not (delimiter == ";" and any(map(_THOUSANDS.search, texts))):
             return block
@@ -93,4 +97,4 @@ def _numbers(batch: list[_Row], layout: Layout, width: int) -> np.ndarray:
     fields = split(text, layout.separator)
     odd = next((field for field in fields if not is_number(field) or "," in field or _THOUSANDS.search(field)), None)
     found = f"has {len(fields):,} values" if odd is None else f"holds '{odd[:80]}'"
-    raise InputError(f"{name} {found}, but needs {width:,} plain numbers. Mend this row.", layout.path, number)
+    raise InputError(f"{name} {found}, but needs {width:,} plain numbers. Fix this row.", layout.path, number)

@@ -72,7 +72,8 @@ def _cell_ranger(path: Path, file: h5py.File) -> CountMatrix:
 
     features = text("features/name" if "features" in group else "gene_names")
     kinds = text("features/feature_type") if "features/feature_type" in group else None
-    return CountMatrix(path, text("barcodes"), features, kinds, partial(_entries, path, names[0]))
+    ids = next((text(name) for name in ("features/id", "genes") if name in group), None)
+    return CountMatrix(path, text("barcodes"), features, kinds, partial(_entries, path, names[0]), ids)
 
 
 def _modality(path: Path, modalities: h5py.Group, of_peaks: bool) -> h5py.Group:
@@ -102,8 +103,8 @@ def _anndata(path: Path, data: h5py.Group) -> CountMatrix:
     merits, refusals = {}, []
     for name in (name for name in (*layers, "X", "raw/X") if name in data):
         var = _frame(data["raw/var" if name == "raw/X" else "var"])
-        kinds = _text(var["feature_types"]) if "feature_types" in var else None
-        matrix = CountMatrix(path, barcodes, _text(var.index), kinds, partial(_entries, path, data[name].name))
+        kinds, ids = (_text(var[column]) if column in var else None for column in ("feature_types", "gene_ids"))
+        matrix = CountMatrix(path, barcodes, _text(var.index), kinds, partial(_entries, path, data[name].name), ids)
         try:
             above_one = [(values > 1).any() for *_, values in checked(matrix, islice(matrix.entries(), 1))]
             merits[matrix] = any(above_one), len(var)

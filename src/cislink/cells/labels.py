@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +10,19 @@ import polars as pl
 
 from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean, examples
-from cislink.files.layout import SEPARATORS, Layout, folded, split
-from cislink.files.tables import MISSING, read_table
-from cislink.files.text import lines
+from cislink.cells.counts import read_names
+from cislink.elements.text_reads import BASES
+from cislink.files.kinds import Column, Positional, TableKind, Test, find_layout
+from cislink.files.layout import BLANKS, Layout, folded, opening_lines
+from cislink.files.tables import Table
 
-BASES = r"[ACGTN]{8,}"
+# Words such as "None" are names that people give to groups.
+_NO_GROUP = ["", "NA", "<NA>", "N/A", "#N/A"]
+_BARCODE_TITLES = ("barcode", "barcodes", "cell_barcode", "cell", "cells", "cell_id", "cell_name", "obs_names", "index")
 _BARCODE_NAME = re.compile(r"(cell)?(barcodes?|bc)|cells?(id|names?)?|cb|index|obsnames|rownames")
 _GROUP_NAME = re.compile(
     r"celltype|cluster|leiden|louvain|annotation|metacell|seacell|^(group|label|type|(active)?ident|predictedid)s?$"
 )
-_Row = tuple[int, tuple[str, ...]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +38,10 @@ class CellLabels:
 
 def read_cell_labels(path: Path, column: str | None = None) -> CellLabels:
     """Read a table with a row for each cell. `column` is the name of the groups' column, or its number from 1."""
-    layout = _layout(path)
-    table = read_table(layout, range(layout.width + 1))
-    table.refuse(
-        table.text(layout.width, required=False) != "", layout.width, "to be empty, as the rows above are shorter"
-    )
-    values = [table.text(at, required=False) for at in range(layout.width)]
+    table, values = _columns(path)
+    layout = table.layout
+    if layout.width < 2:
+        raise InputError("expected a table with a barcode and a group on each row.", path)
     for at, text in enumerate(values):
         table.refuse(text.str.contains(r'^"[^"]*$'), at, "its closing quotation mark on the same line")
     barcode_at = _barcode_column(layout, values)
@@ -58,6 +58,12 @@ def read_cell_labels(path: Path, column: str | None = None) -> CellLabels:
     return labels_from(path, table.text(barcode_at), others, column, table.frame["line"])
 
 
+def read_barcodes(path: Path) -> pl.Series:
+    """The barcodes of a list or table of cells, in its order."""
+    table, values = _columns(path)
+    return table.text(_barcode_column(table.layout, values)) if values else pl.Series(dtype=pl.String)
+
+
 def labels_from(
     source: Path,
     barcodes: pl.Series,
@@ -70,12 +76,14 @@ def labels_from(
     cells = (
         pl.DataFrame({"barcode": barcodes, "group": columns[column]})
         .with_columns(pl.col("group").str.replace_all(r"\s", " "), line=line_numbers)
-        .filter(~pl.col("group").str.to_lowercase().is_in([*MISSING, "<na>"]))
+        .filter(~pl.col("group").is_in(_NO_GROUP))
         .unique(["barcode", "group"], keep="first", maintain_order=True)
     )
     if cells.is_empty():
         raise InputError(f"no cell has a group in column '{column}'. Name another with --group-column.", source)
-    for barcode, _, line in cells.filter(~pl.col("barcode").is_first_distinct()).head(1).iter_rows():
+    repeated = cells.filter(~pl.col("barcode").is_first_distinct())
+    if len(repeated):
+        barcode, _, line = repeated.row(0)
         raise InputError(
             f"the barcode {barcode} is listed in several groups ({examples(cells.filter(barcode=barcode)['group'])}). "
             "Keep one row for each cell; if these are cells of different samples, give each sample its own table.",
@@ -101,11 +109,15 @@ def ordered_groups(names: Iterable[str], source: Path | None = None) -> list[str
 
 
 def _named_column(source: Path, columns: Mapping[str, pl.Series], wanted: str) -> str:
-    found = [wanted] if wanted in columns else [name for name in columns if folded(name) == folded(wanted)]
+    if wanted in columns:
+        return wanted
+    # MuData puts the modality before a column's name.
+    found = [name for name in columns if folded(wanted) in (folded(name), folded(name.partition(":")[2]))]
     if len(found) != 1:
+        candidates = _candidates(columns)
         raise InputError(
             f"there is no column '{wanted}'.{did_you_mean(wanted, columns)} "
-            f"--group-column can be: {examples(_candidates(columns) or columns, 30)}.",
+            f"--group-column can be: {examples(candidates if candidates else columns, 30)}.",
             source,
         )
     return found[0]
@@ -115,7 +127,7 @@ def _evident_column(source: Path, columns: Mapping[str, pl.Series]) -> str:
     candidates = _candidates(columns)
     found = [name for name in candidates if len(columns) == 1 or _GROUP_NAME.search(folded(name))]
     if len(found) != 1:
-        listed = found + [name for name in candidates if name not in found] or list(columns)
+        listed = dict.fromkeys(found + candidates) if candidates else columns
         raise InputError(
             f"it is not clear which column holds the groups. Name it with --group-column: {examples(listed, 30)}.",
             source,
@@ -140,57 +152,40 @@ def _barcode_column(layout: Layout, values: list[pl.Series]) -> int:
         return sequences[0]
     if layout.header[:1] == ("",) and not _are_row_numbers(values[0]):
         return 0
-    return named[0] if named else int(layout.width > 2 and _are_row_numbers(values[0]))
+    if named:
+        return named[0]
+    return 1 if layout.width > 2 and _are_row_numbers(values[0]) else 0
 
 
 def _are_row_numbers(values: pl.Series) -> bool:
     return bool(values.str.contains(r"^\d+$").all() and values.is_unique().all() and len(values) > 2)
 
 
-def _layout(path: Path) -> Layout:
-    filled = ((number, line) for number, line in lines(path) if line.strip('\t;," '))
-    opening = list(islice(filled, 200))
-    plain = [line for _, line in opening if not line.startswith("#")]
-    separator = next((mark for mark in SEPARATORS if 2 * sum(mark in line for line in plain) > len(plain)), "\t")
-    rows = [(number, _fields(line, separator)) for number, line in opening]
-    first = _first_cell(rows)
-    data = [fields for _, fields in rows[first:] if not fields[0].startswith("#")]
-    header = rows[first - 1][1] if first else ()
-    widest = max(data, key=len, default=())
-    if header and header[0].startswith("#"):
-        header = (header[0].lstrip("# "), *header[1:]) if len(header) >= len(widest) else ()
-    if not data or max(len(widest), len(header)) < 2:
+def _columns(path: Path) -> tuple[Table, list[pl.Series]]:
+    has_sequences = any(re.search(BASES, line.text) for line in opening_lines(path))
+    layout = find_layout(path, _cell_table(_is_sequence, None) if has_sequences else _cell_table(_is_cell_name, 1))
+    if not layout.rows:
         raise InputError("expected a table with a barcode and a group on each row.", path)
-    if len(header) == len(widest) - 1 and not _starts_with_barcodes(header, widest):
-        header = ("", *header)  # R writes no header cell above its row names
-    header = header if len(header) > 1 else ()
-    return Layout(path, separator, rows[first][0], widest[: len(header) or None], header)
+    if layout.header and layout.separator == BLANKS:  # Or the second word of "T cell" would pass for a remark.
+        layout = replace(layout, most_fields=len(layout.header))
+    # The first cell may have no group.
+    layout = replace(layout, first_row=max(layout.rows, key=len)[: layout.most_fields])
+    table = read_names(layout)
+    return table, [table.text(at, required=False) for at in range(layout.width)]
 
 
-def _fields(line: str, separator: str) -> tuple[str, ...]:
-    return split(line, separator) or ("",)
-
-
-def _starts_with_barcodes(header: tuple[str, ...], row: tuple[str, ...]) -> bool:
-    named = _BARCODE_NAME.fullmatch(folded(header[0]))
-    return bool(named and re.search(BASES, row[0]) and not re.search(BASES, row[1]))
-
-
-def _first_cell(rows: list[_Row]) -> int:
-    """Which of the opening rows is the first cell's; any title and header come before it."""
-    plain = [at for at, (_, fields) in enumerate(rows) if not fields[0].startswith("#")]
-    for at in plain[:10]:
-        if any(re.search(BASES, field) for field in rows[at][1]):
-            return at
-    wide = [at for at in plain if len(rows[at][1]) > 1]
-    if not wide:
-        return len(rows)
-    top, below = rows[wide[0]][1], [rows[at][1] for at in wide[1:]]
-    numbered_below = below and all(re.search(r"\d", fields[0]) for fields in below)
-    named = any(_BARCODE_NAME.fullmatch(folded(field)) for field in top)
-    is_header = (
-        not top[0]
-        or (below and all(len(fields) == len(top) + 1 for fields in below))
-        or (not re.search(r"\d", top[0]) and (named or numbered_below))
+def _cell_table(is_barcode: Test, among_first: int | None) -> TableKind:
+    """Without a known title, rows are told from the header by a barcode among their first columns."""
+    return TableKind(
+        "a table with a barcode and a group on each row",
+        {"barcode": Column(_BARCODE_TITLES, is_barcode)},
+        [Positional("a table of cells", (), proof=lambda row: any(map(is_barcode, row[:among_first])))],
     )
-    return wide[0] + bool(is_header)
+
+
+def _is_sequence(text: str) -> bool:
+    return re.search(BASES, text) is not None and re.search('[,;"]', text) is None
+
+
+def _is_cell_name(text: str) -> bool:
+    return re.search(r"\d", text) is not None and re.search(r'[,;"\s]', text) is None

@@ -36,7 +36,7 @@ class GroupedPeaks:
 
 def peak_activity(path: Path, labels: CellLabels) -> GroupedPeaks:
     """Counts per kilobase of peak and per million of the group's counts in peaks. A group without any has zeros."""
-    return grouped_peaks(_open(path, labels, of_peaks=True), labels)
+    return grouped_peaks(open_matrix(path, labels, of_peaks=True), labels)
 
 
 def grouped_peaks(matrix: CountMatrix, labels: CellLabels) -> GroupedPeaks:
@@ -58,12 +58,8 @@ def group_expression(path: Path, labels: CellLabels) -> pl.DataFrame:
 
     Genes that share a name are added up. The column of a group called "name" gets a trailing underscore.
     """
-    matrix = _open(path, labels, of_peaks=False)
-    is_gene = ~_are_peaks(matrix)
-    if matrix.kinds is not None:
-        is_gene &= matrix.kinds.str.to_lowercase().is_in(_GENE_KINDS)
-    if not is_gene.any():
-        raise InputError(f"the matrix holds no genes, only {examples(matrix.features, 3)}. Give RNA counts.", path)
+    matrix = open_matrix(path, labels, of_peaks=False)
+    is_gene = gene_features(matrix)
     names = matrix.features.filter(is_gene).unique().sort()
     columns = np.where(is_gene.to_numpy(), names.search_sorted(matrix.features).to_numpy().astype(np.int64), -1)
     sums, _ = _sums(matrix, columns, labels)
@@ -78,6 +74,17 @@ def group_expression(path: Path, labels: CellLabels) -> pl.DataFrame:
     return pl.DataFrame(table)
 
 
+def gene_features(matrix: CountMatrix) -> pl.Series:
+    """Which features are genes. Stops if none is."""
+    is_gene = ~_are_peaks(matrix)
+    if matrix.kinds is not None:
+        is_gene &= matrix.kinds.str.to_lowercase().is_in(_GENE_KINDS)
+    if not is_gene.any():
+        found = examples(matrix.features, 3)
+        raise InputError(f"the matrix holds no genes, only {found}. Give RNA counts.", matrix.path)
+    return is_gene
+
+
 def labels_in(path: Path, column: str | None = None) -> CellLabels:
     """The groups in a column of an AnnData file's `obs`."""
     if not h5py.is_hdf5(path):
@@ -89,7 +96,7 @@ def labels_in(path: Path, column: str | None = None) -> CellLabels:
 
 def check_matrix(path: Path, of_peaks: bool = True) -> None:
     """Stop if the file's opening entries show that it is not a matrix of counts."""
-    matrix = _open(path, None, of_peaks, most_text_rows=100)
+    matrix = open_matrix(path, None, of_peaks, most_text_rows=100)
     list(checked(matrix, islice(matrix.entries(), 1)))
 
 
@@ -102,9 +109,11 @@ def _is_mtx(path: Path) -> bool:
     return path.is_dir() or MTX_NAME.fullmatch(path.name) is not None
 
 
-def _open(path: Path, labels: CellLabels | None, of_peaks: bool, most_text_rows: int | None = None) -> CountMatrix:
+def open_matrix(
+    path: Path, labels: CellLabels | None, of_peaks: bool, most_text_rows: int | None = None
+) -> CountMatrix:
     if _is_mtx(path):
-        matrix = open_mtx(path)
+        matrix = open_mtx(path, of_peaks)
     else:
         matrix = open_hdf5(path, of_peaks) if h5py.is_hdf5(path) else open_dense(path, labels, most_text_rows)
     if matrix.barcodes.is_empty() or matrix.features.is_empty():

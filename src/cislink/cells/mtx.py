@@ -8,28 +8,70 @@ from pathlib import Path
 import polars as pl
 
 from cislink.base.errors import InputError, examples
-from cislink.cells.counts import CountMatrix, Entries
-from cislink.files.layout import BLANKS, Layout
-from cislink.files.tables import read_table, stream_table
+from cislink.cells.counts import CountMatrix, Entries, read_names, require_few_names
+from cislink.cells.labels import read_barcodes
+from cislink.elements.text_reads import PLACE, places_of
+from cislink.files.kinds import Column, Positional, TableKind, find_layout, is_filled, is_word
+from cislink.files.layout import BLANKS, Layout, folded, is_number
+from cislink.files.tables import stream_table
 from cislink.files.text import lines
-from cislink.genome.bed import read_bed
+from cislink.genome.peak_names import peak_names
 
-MTX_NAME = re.compile(r"(.*?)(matrix)?\.mtx(\.gz)?")
+MTX_NAME = re.compile(r"(.*?)(matrix|counts)?\.mtx(\.gz)?")
+_BARCODE_LISTS = ("barcodes", "barcode", "cell_names", "colnames", "obs")
+_FEATURE_LISTS = ("features", "genes", "peaks", "regions", "rownames", "var")
+_LIST_TITLES = ("gene", "genes", "peak", "peak_id", "region", "regions", "feature", "features", "name", "x")
 
 
-def open_mtx(path: Path) -> CountMatrix:
+def _is_name(text: str) -> bool:
+    """R titles unnamed columns V1, V2 and so on."""
+    return is_filled(text) and re.search(r'[\s,;"]|^V1$', text) is None
+
+
+_FEATURES = TableKind(
+    "a list of features: names, Cell Ranger's ID, name and type, or BED",
+    {
+        "chrom": Column(("chrom", "chr", "chromosome", "seqnames"), _is_name, required=False),
+        "start": Column(("start", "chromStart"), is_number, required=False),
+        "end": Column(("end", "chromEnd"), is_number, required=False),
+        "id": Column(("gene_id", "gene_ids", "id"), _is_name, required=False),
+        "name": Column(("gene_name", "symbol", *_LIST_TITLES), _is_name, required=False),
+        "kind": Column(("feature_type", "feature_types"), required=False),
+    },
+    (
+        Positional("BED", (_is_name, is_number, is_number), {"chrom": 0, "start": 1, "end": 2}),
+        Positional("Cell Ranger 3", (_is_name, is_filled, is_word), {"id": 0, "name": 1, "kind": 2}),
+        Positional("Cell Ranger 2", (_is_name, is_word), {"id": 0, "name": 1}),
+        Positional("names", (_is_name,), {"name": 0}, proof=lambda row: is_word(row[0])),
+    ),
+    ragged=True,
+)
+
+
+def open_mtx(path: Path, of_peaks: bool) -> CountMatrix:
     """Open a folder, or one matrix in it. The files may share a prefix, as they do on GEO."""
-    path = _only_matrix(path) if path.is_dir() else path
+    path, barcode_list, feature_list = mtx_files(path)
     layout, shape, total = _header(path)
-    barcodes = _list(_beside(path, "barcodes.tsv"), 1)[0]
-    features, kinds = _features(_beside(path, "features.tsv", "genes.tsv", "peaks.bed"))
+    require_few_names(max(shape), path)
+    barcodes, listed = read_barcodes(barcode_list), _features(feature_list, of_peaks)
+    features, kinds, ids = (
+        listed["name"],
+        listed.get_column("kind", default=None),
+        listed.get_column("id", default=None),
+    )
     if sorted(shape) != sorted((len(features), len(barcodes))):
         raise InputError(
             f"the matrix has {shape[0]:,} rows and {shape[1]:,} columns, but {len(features):,} features and "
-            f"{len(barcodes):,} barcodes are listed beside it. Use the lists that came with it, without a header.",
+            f"{len(barcodes):,} barcodes are listed beside it. Use the lists that came with it.",
             path,
         )
-    return CountMatrix(path, barcodes, features, kinds, partial(_entries, layout, shape, total, len(features)))
+    return CountMatrix(path, barcodes, features, kinds, partial(_entries, layout, shape, total, len(features)), ids)
+
+
+def mtx_files(path: Path) -> tuple[Path, Path, Path]:
+    """The matrix, and its lists of barcodes and features."""
+    matrix = _only_matrix(path) if path.is_dir() else path
+    return matrix, _beside(matrix, _BARCODE_LISTS), _beside(matrix, _FEATURE_LISTS)
 
 
 def _only_matrix(folder: Path) -> Path:
@@ -40,25 +82,36 @@ def _only_matrix(folder: Path) -> Path:
     return found[0]
 
 
-def _beside(matrix: Path, *names: str) -> Path:
-    prefixes = (MTX_NAME.sub(r"\1", matrix.name), "")
-    paths = (matrix.with_name(prefix + name + end) for prefix in prefixes for name in names for end in ("", ".gz"))
-    found = next(filter(Path.exists, paths), None)
-    if found is None:
-        raise InputError(f"there is no {' or '.join(names)} beside this file. Keep them in one folder.", matrix)
-    return found
+def _beside(matrix: Path, names: tuple[str, ...]) -> Path:
+    """The list with the matrix's prefix, or with none; or the only one, if there is no other matrix."""
+    files = sorted(matrix.parent.iterdir())
+    lists = [
+        (folded(found[1]), path)
+        for name in names
+        for path in files
+        if (found := re.fullmatch(rf"(?i)(|.*[-_.]){name}\.(tsv|txt|csv|bed)(\.gz)?", path.name))
+    ]
+    for wanted in (folded(MTX_NAME.sub(r"\1", matrix.name)), ""):
+        if fitting := [path for prefix, path in lists if prefix == wanted]:
+            return fitting[0]
+    if len(lists) == 1 and sum(MTX_NAME.fullmatch(path.name) is not None for path in files) == 1:
+        return lists[0][1]
+    raise InputError(f"there is no {names[0]}.tsv beside this file. Keep them in one folder.", matrix)
 
 
-def _list(path: Path, width: int) -> list[pl.Series]:
-    table = read_table(Layout(path, "\t", 1), range(width))
-    return [table.text(column, required=column == 0) for column in range(width)]
-
-
-def _features(path: Path) -> tuple[pl.Series, pl.Series | None]:
-    if ".bed" in path.suffixes:
-        return read_bed(path).select(pl.format("{}:{}-{}", "chrom", "start", "end")).to_series(), None
-    ids, names, kinds = _list(path, 3)
-    return names.zip_with(names != "", ids), kinds if (kinds != "").all() else None
+def _features(path: Path, of_peaks: bool) -> pl.DataFrame:
+    """Each feature's `name`, and its `kind` and `id` if the list has them."""
+    layout = find_layout(path, _FEATURES)
+    if not layout.rows:
+        raise InputError("the file lists no feature.", path)
+    table, roles = read_names(layout), layout.roles
+    if roles.keys() >= set(PLACE) and "kind" not in roles and (of_peaks or "name" not in roles):
+        return peak_names(places_of(table)).to_frame("name")
+    names = table.text(roles.get("name", 0), required=False)
+    listed = {"name": names.zip_with(names != "", table.text(roles.get("id", roles.get("name", 0))))}
+    for role in roles.keys() & {"kind", "id"}:
+        listed[role] = table.text(roles[role], required=False)
+    return pl.DataFrame(listed)
 
 
 def _header(path: Path) -> tuple[Layout, tuple[int, int], int]:

@@ -16,6 +16,7 @@ from cislink.base.errors import InputError
 BATCH_RECORDS = 1 << 16
 CONTIG, START, SPAN, SIZE, FLAG = range(5)
 _BAM_FIELDS = ["rname", "pos", "cigar", "flag"]
+_SHIFTING = re.compile(r"(?m)^@PG\t.*(--ATACshift|alignmentSieve.* --shift |\t(ID|PN):ATACseqQC)")
 # Flag, contig, position and CIGAR. Without the bases, htslib never looks for a CRAM's reference.
 _CRAM_FIELDS: list[Any] = [b"required_fields=0x2E"]
 
@@ -25,6 +26,12 @@ def header_lengths(path: Path) -> dict[str, int]:
         if not file.nreferences:
             raise InputError("the header lists no chromosome. Give aligned reads, with their header.", path)
         return dict(zip(file.references, file.lengths))
+
+
+def shifted_by_a_program(path: Path) -> bool:
+    """Whether the header's @PG lines say that the reads were moved to Tn5's cut sites."""
+    with _opened(path) as file:
+        return _SHIFTING.search(str(file.header)) is not None
 
 
 def htslib_records(path: Path, threads: int) -> Iterator[np.ndarray]:

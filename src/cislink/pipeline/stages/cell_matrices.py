@@ -6,13 +6,12 @@ import numpy as np
 import polars as pl
 
 from cislink.cells.matrices import peak_activity
-from cislink.elements.activity import geometric_mean
+from cislink.elements.activity import with_h3k27ac
 from cislink.elements.regions import Regions, tidy_regions
 from cislink.elements.signals import measure
-from cislink.genome.bed import read_chromosome_sizes
-from cislink.genome.chromosomes import require_shared, require_within
+from cislink.genome.chromosomes import require_shared
 from cislink.genome.intervals import extents
-from cislink.pipeline.stages.cell_groups import depth_facts, labels_of, warn_if_shallow
+from cislink.pipeline.stages.cell_groups import depth_facts, labels_of
 from cislink.pipeline.stages.signals import signals_of
 from cislink.pipeline.task import Job
 
@@ -22,18 +21,14 @@ def grouped_regions(job: Job, genes: pl.DataFrame) -> tuple[Regions, dict[str, A
     path = job.files["matrix"]
     grouped = peak_activity(path, labels_of(job.files["cells"], job.args["group_column"]))
     require_shared(extents(grouped.peaks), path, extents(genes), "the annotation")
-    if "chrom_sizes" in job.files:
-        require_within(
-            extents(grouped.peaks), path, read_chromosome_sizes(job.files["chrom_sizes"]), job.files["chrom_sizes"]
-        )
 
     for group, activity in zip(grouped.groups, grouped.activity):
         marks = measure(grouped.peaks, signals_of(job, job.args["signals"][group]))
-        activity[:] = geometric_mean([activity, *(coverage.rpkm for coverage in marks.values())])
+        for coverage in marks.values():
+            activity[:] = with_h3k27ac(activity, coverage.rpkm, coverage.measured)
     kept = np.flatnonzero(grouped.counts)
     facts = {grouped.groups[at]: depth_facts(grouped.cells[at], grouped.counts[at]) for at in kept}
     skipped = {group: "the matrix has no count for any of its cells" for group in grouped.groups if group not in facts}
-    warn_if_shallow(facts)
     return (
         tidy_regions(grouped.peaks, list(facts), grouped.activity[kept] if skipped else grouped.activity),
         facts,
