@@ -86,6 +86,7 @@ def test_a_square_matrix_follows_the_files_other_motifs(write):
         ("chr1\t5\t9\n", "no motif was found"),
         (">chr1\nACGT\n", "line 2: motif chr1 has 'ACGT' where a number belongs"),
         (">a\n1 2 nan 4\n", "line 2: .*'nan'"),
+        ("Pos A C G\n1 0.7 0.1 0.1\n", "line 2: .*3 numbers in a row"),
         (">a\n1 2 1e99 4\n", "past the limit"),
         (FILES["meme"].replace("0 1 0 0", "0 1 0 1"), "position 2 sums to 2"),
         (FILES["meme"].replace("w= 3", "w= 4"), "states w= 4 but has 3 rows"),

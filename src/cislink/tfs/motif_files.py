@@ -26,7 +26,7 @@ _SIGNS = (
     (re.compile(r"MEME version|MOTIF\s"), motif_formats.meme),
     (re.compile(r"(AC|ID|P0|PO)(\s|$)", re.IGNORECASE), motif_formats.transfac),
     (re.compile(r"DE\s"), motif_formats.stamp),
-    (re.compile(r"(?i:pos(\s+[ACGT]){4}$)|TF\s+(Name\s|T\d)"), motif_formats.cisbp),
+    (re.compile(r"(?i:\W?pos(\W+[ACGT])+\W*$)|TF\s+(Name\s|T\d)"), motif_formats.cisbp),
     (re.compile(r">|([ACGT][\s\[|:]+)?-?\.?\d\S*\s+-?\.?\d"), motif_formats.headed),
 )
 
