@@ -203,3 +203,15 @@ def test_a_transcript_without_a_strand_takes_its_genes(write):
 def test_ids_of_gencode_for_hg19_match_with_any_version(write):
     genes = read_genes(write("a.gtf", gtf(("gene", 1, 9, 'gene_id "ENSG01.7_9"; gene_name "PIP1;2";'))))
     assert match_genes(pl.Series(["ENSG01", "ENSG01.3", "ENSG01.7_2", "PIP1;2"]), genes)["gene"].to_list() == [0] * 4
+
+
+@pytest.mark.parametrize("header", ["", "#bin name chrom strand txStart txEnd a b c d e score name2\n"])
+def test_ucscs_gene_table_is_read_with_or_without_its_header(write, header):
+    text = header + "".join(f"585 NM_{end} chr1 - 99 {end} 0 0 1 99, {end}, 0 ONE\n" for end in (900, 500))
+    genes = read_genes(write("refGene.txt", text.replace(" ", "\t")))
+    assert genes.select("gene_id", "all_tss", "transcript_ids").rows() == [("ONE", [500, 900], ["NM_900", "NM_500"])]
+
+
+def test_peaks_are_not_taken_for_genes(write):
+    with pytest.raises(InputError, match="no row has a strand"):
+        read_genes(write("a.narrowPeak", bed((100, 900, "peak1", 0, ".", 5.1, 3.2, 2.2, 50))))

@@ -33,6 +33,12 @@ _BED12 = Positional(
     _BED | {"exon_sizes": 10, "exon_starts": 11},
     proof=lambda row: len(row) > 11,
 )
+_GENE_PRED = Positional(
+    "a UCSC gene table",
+    (is_number, is_word, anything, is_strand, is_number, is_number),
+    {"id": 1, "chrom": 2, "strand": 3, "start": 4, "end": 5, "name": 12},
+    proof=lambda row: len(row) > 12,
+)
 _BIOMART = Titled(
     "a BioMart table",
     ("Chromosome/scaffold name", "Gene start (bp)"),
@@ -61,9 +67,11 @@ ANNOTATION = TableKind(
     },
     (
         *_ONE_BASED,
+        Titled(_GENE_PRED.name, ("name", "txStart", "name2"), {"id": "name"}),
         _GFF,
         _BEDOPS,
         _BED12,
+        _GENE_PRED,
         Positional("BED", (*_PLACE, anything, anything, is_strand), _BED | {"id": 6, "type": 7}),
         Positional(
             "a BED file without strands",
@@ -116,6 +124,8 @@ def _listed_rows(layout: Layout) -> tuple[pl.DataFrame, pl.DataFrame | None]:
         raise InputError("the table needs a column 'gene_name' or 'gene_id'.", layout.path)
     table.refuse(names.is_null(), roles.get("name", roles.get("id", 0)), "the gene's name")
     rows = places_of(table, one_based=layout.format in [known.name for known in _ONE_BASED])
+    if len(rows) and not rows["strand"].is_in(["+", "-"]).any():
+        raise InputError("no row has a strand, so no TSS is known. Is this a file of peaks, not of genes?", layout.path)
     rows = rows.with_columns(gene_id=names, gene_name=names, gene_type=types, listed_id=ids)
     of_transcript = [pl.when(pl.col(name).str.contains(_TRANSCRIPT_ID)).then(name) for name in ("listed_id", "gene_id")]
     rows = rows.with_columns(

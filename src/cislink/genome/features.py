@@ -144,7 +144,9 @@ def _gff3_rows(layout: Layout, one_based: bool) -> pl.DataFrame:
         "transcript_id": pl.coalesce(value("transcript_id"), value("ID").str.replace("^(transcript:|rna-)", "")),
         "parent": value("Parent").str.split(","),
         "gene_id": value("gene_id", "geneID"),
-        "gene_name": pl.when(_IS_GENE).then(value("gene_name", "Name", "gene")).otherwise(value("gene_name", "gene")),
+        "gene_name": pl.when(_IS_GENE)
+        .then(value("gene_name", "Name", "gene", "locus_tag"))
+        .otherwise(value("gene_name", "gene")),
         "gene_type": pl.coalesce(
             value("gene_type", "gene_biotype", "biotype"),
             pl.col("attributes").str.extract(r"Note=(protein_coding|\w*RNA)(?:_gene)?(?:;|$)"),
