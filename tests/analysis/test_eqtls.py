@@ -94,7 +94,7 @@ def test_other_spellings_give_the_same_recall(simulated, eqtls, write, change):
         (lambda eqtls: eqtls.head(4), {}, "supports only 4"),
         (lambda eqtls: eqtls, {"tissues": ["simulate"]}, "Did you mean 'Simulated'"),
         (lambda eqtls: eqtls, {"min_probability": 0.95}, "0 eQTLs have a probability"),
-        (lambda eqtls: eqtls.drop("GENE"), {}, "expected GTEx's columns"),
+        (lambda eqtls: eqtls.drop("GENE"), {}, "needs the column 'GENE'"),
     ],
 )
 def test_unusable_eqtls_are_refused(simulated, eqtls, write, change, options, message):

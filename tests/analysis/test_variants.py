@@ -61,10 +61,10 @@ def test_every_variant_gets_a_status_and_edges_are_exact(simulated, write):
     [
         (HEADER, "0 variants"),
         ("", "0 variants"),
-        (HEADER + "1\tten\trs1\tA\tG\t.\t.\t.\n", "line 4: column 2"),
+        (VCF + "1\tten\trs1\tA\tG\t.\t.\t.\n", "line 7: column 2"),
         ("chr7\t5\t6\n", "no chromosome in common"),
         ("##contig=<ID=1,length=1000>\n" + VCF, "different assemblies"),
-        ("rs1\nrs2\n", "expected a BED row"),
+        ("rs1\nrs2\n", "line 1: this is a list of rsIDs. It has no positions"),
     ],
 )
 def test_unusable_variants_are_refused(simulated, write, text, message):

@@ -79,6 +79,9 @@ def test_groups_of_one_name_are_pooled_under_one_spelling_of_each_chromosome(tmp
     split = split_fragments([first, second], tmp_path)
     assert contents(split) == {"B": {("chr1", 2, 6): 1}, "NK": {}, "T": {("chr1", 1, 5): 1, ("chr1", 3, 7): 1}}
     assert split.cells.tolist() == [1, 0, 2]
+    barcodes = [barcode for table in split.tables for barcode in table.barcodes]
+    cells = {start: cell for _, starts, _, own in split.cell_chunks("T") for start, cell in zip(starts, own)}
+    assert (cells, barcodes) == ({1: 0, 3: 3}, [A, B, A, B])
 
 
 def test_files_that_share_a_table_keep_their_cells_apart(tmp_path, write):

@@ -41,6 +41,11 @@ def test_tables_as_tools_write_them(write, form, names):
     assert as_dict(labels) == {a: "CD4+ T/NK", b: "B"}
 
 
+@pytest.mark.parametrize("name", ["None", "null", "nan", "Na", "."])
+def test_only_empty_and_na_mean_no_group(write, name):
+    assert as_dict(read_cell_labels(write("c.csv", f"{A},{name}\n{B},NA\n{C},\n"))) == {A: name}
+
+
 def test_groups_are_in_natural_order_whatever_the_order_of_rows(write):
     assert read_cell_labels(write("c.gz", gzip.compress(f"{A},10\n{B},2\n{C},02b\n".encode()))).groups == [
         "2",

@@ -3,6 +3,7 @@ import shutil
 
 import anndata
 import h5py
+import hdf5plugin
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -62,18 +63,32 @@ def market(folder, table, features="features.tsv", prefix="", zipped=False, tran
     return folder
 
 
-def h5ad(folder, table, store=sparse.csr_matrix, counts_in="X"):
+def h5ad(folder, table, store=sparse.csr_matrix, counts_in="X", **options):
     obs = pd.DataFrame({"cell_type": pd.Categorical(table.columns.map(GROUP_OF)), "depth": 1.234}, table.columns)
     data = anndata.AnnData(store(table.T.to_numpy(np.float32)), obs, pd.DataFrame(index=table.index))
     if counts_in == "layer":
         data.layers["counts"] = data.X.copy()
         data.X = np.log1p(data.X)
+    if counts_in == "binarised":
+        data.layers["counts"] = data.X.copy()
+        data.X = data.X.sign()
     if counts_in == "raw":
         data.raw = data.copy()
         data = data[:, :2].copy()
         data.X = data.X.toarray() - 0.5
-    data.write_h5ad(folder / "m.h5ad")
+    data.write_h5ad(folder / "m.h5ad", **options)
     return folder / "m.h5ad"
+
+
+def h5mu(folder, table):
+    parts = {"activity": table.loc[GENES] * 2 + 1, "atac": table.loc[PEAKS], "rna": table.loc[GENES]}
+    with h5py.File(folder / "m.h5mu", "w") as file:
+        anndata.io.write_elem(file, "obs", pd.DataFrame(index=table.columns[::-1]))
+        for name, part in parts.items():
+            obs = {"cell_type" if name == "atac" else "batch": pd.Categorical(table.columns.map(GROUP_OF))}
+            data = anndata.AnnData(part.T.to_numpy(), pd.DataFrame(obs, table.columns), part[[]])
+            anndata.io.write_elem(file, f"mod/{name}", data)
+    return folder / "m.h5mu"
 
 
 def dense(folder, table, **options):
@@ -92,6 +107,9 @@ FORMATS = {
     "dense h5ad": lambda *given: h5ad(*given, np.array),
     "layer": lambda *given: h5ad(*given, counts_in="layer"),
     "raw": lambda *given: h5ad(*given, counts_in="raw"),
+    "binarised": lambda *given: h5ad(*given, counts_in="binarised"),
+    "Blosc": lambda *given: h5ad(*given, compression=hdf5plugin.BLOSC_ID),
+    "h5mu": h5mu,
     "csv": dense,
     "cells in rows": lambda folder, table: dense(folder, table.T, sep="\t", lineterminator="\r\n"),
     "write.table": lambda *given: dense(*given, sep=" ", index_label=False, quoting=2),
@@ -145,8 +163,39 @@ def test_peaks_from_a_bed_file(tmp_path, labels):
     assert_rpkm(peak_activity(path, labels), COUNTS.loc[PEAKS], GROUP_OF)
 
 
-def test_labels_from_obs(tmp_path):
-    path = h5ad(tmp_path, COUNTS)
+@pytest.mark.parametrize(
+    ("name", "header", "row"),
+    [
+        ("features.tsv", "", "{0}\t{1}\t{2}"),
+        ("features.tsv", "", "{0}-{1}-{2}\t{0}-{1}-{2}\tGene Expression"),
+        ("peaks.txt", "", "{0}_{1}_{2}"),
+        ("GSM1_peaks.txt", "peaks\n", "{0}_{1}_{2}"),
+        ("features.txt", '"x"\n', '"{3}" "{0}-{1}-{2}"'),
+        ("peaks.csv", '"","x"\n', '"{3}","{0}-{1}-{2}"'),
+        ("peaks.csv", ",0\n", "{3},{0}-{1}-{2}"),
+        ("peaks.tsv", "V1\tV2\tV3\n", "{0}\t{1}\t{2}"),
+        ("var.csv", ",seqnames,start,end,width\n", "peak{3},{0},{1},{2},9"),
+    ],
+)
+def test_home_made_lists_of_peaks(tmp_path, labels, name, header, row):
+    folder = market(tmp_path, COUNTS.loc[PEAKS])
+    (folder / "features.tsv").unlink()
+    places = parse_peaks(pl.Series(PEAKS)).rows()
+    (folder / name).write_text(header + "".join(row.format(*place, at) + "\n" for at, place in enumerate(places, 1)))
+    pd.Series(BARCODES, name="x").to_csv(folder / "barcodes.tsv", sep="\t", index=bool(header))
+    assert_rpkm(peak_activity(folder, labels), COUNTS.loc[PEAKS], GROUP_OF)
+
+
+@pytest.mark.parametrize("save", [cell_ranger, h5ad, market, dense])
+def test_too_many_cells_are_refused(tmp_path, monkeypatch, save):
+    monkeypatch.setattr(counts, "MOST_NAMES", 20)
+    with pytest.raises(InputError, match="limit of 20"):
+        check_matrix(save(tmp_path, COUNTS))
+
+
+@pytest.mark.parametrize("save", [h5ad, h5mu])
+def test_labels_from_obs(tmp_path, save):
+    path = save(tmp_path, COUNTS)
     assert_rpkm(peak_activity(path, labels_in(path, "cell_type")), COUNTS.loc[PEAKS], GROUP_OF)
 
 

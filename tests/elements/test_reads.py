@@ -176,6 +176,15 @@ def test_paired_atac_gives_both_shifted_cut_sites(tmp_path, assay, all_records, 
     assert decoded(path, tmp_path / "out", assay, all_records=all_records).cuts(["1"])["1"].tolist() == cuts
 
 
+@pytest.mark.parametrize(
+    ("header", "forward", "reverse"), [("", "26M", "25M"), ("@PG\tID:a\tCL:alignmentSieve --ATACshift\n", "25M", "25M")]
+)
+def test_shifted_reads_are_not_shifted_again(tmp_path, header, forward, reverse):
+    pairs = [("chr1", 104, forward, 99), ("chr1", 300, reverse, 147)]
+    path = write_alignments(tmp_path / "r.bam", pairs, text=header)
+    assert decoded(path, tmp_path / "out", "atac").cuts(["1"])["1"].tolist() == [104, 325]
+
+
 @pytest.mark.parametrize("mode", ["wb", "wc"])
 def test_truncated_alignments_are_refused(tmp_path, mode):
     path = write_alignments(tmp_path / "r", sorted(RECORDS), mode=mode, format_options=[b"no_ref=1"] * (mode == "wc"))

@@ -1,4 +1,4 @@
-"""GTEx's tables of fine-mapped eQTLs: CAVIAR, CaVEMaN and DAP-G."""
+"""Fine-mapped eQTLs from GTEx (CAVIAR, CaVEMaN, DAP-G and SuSiE) and the eQTL Catalogue."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,17 +7,46 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from cislink.analysis.placement import (
+    CHROM_TITLES,
+    POSITION_TITLES,
+    places_in_ids,
+    require_on_assembly,
+    run_assembly,
+    stated_assembly,
+    without_plink_codes,
+)
 from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean, examples
-from cislink.files.layout import Layout, folded, named_layout, positional_layout
+from cislink.files.kinds import Column, Positional, TableKind, anything, find_layout, is_filled
+from cislink.files.layout import Layout, folded, is_number
 from cislink.files.tables import Table, stream_table
+from cislink.genome.assemblies import Assembly
 from cislink.genome.chromosomes import require_shared
 from cislink.genome.genes import match_genes
 from cislink.genome.intervals import chromosomes_of, distance_to, renamed_like
 
-_GENE, _PLACE = ("GENE", "gene_id", "phenotype_id"), ("POS", "variant_id", "eQTL")
+MOST_EQTLS = 50_000_000
+_ID_TITLES = ("variant_id", "eQTL", "variant")
 _SIGNAL = r"^(?<name>[^:@]+):\d+@(?<tissue>[^=]+)=(?<probability>[-+.\deE]+)"
-_SIGNALS = 5
+_EQTLS = TableKind(
+    "GTEx's columns GENE, CHROM and POS, a table with gene_id and variant_id, or DAP-G's credible sets",
+    {
+        "gene": Column(("GENE", "gene_id", "gene_ensembl", "phenotype_id", "molecular_trait_id"), is_filled),
+        "position": Column((*POSITION_TITLES, *_ID_TITLES), is_filled),
+        "chrom": Column(CHROM_TITLES, required=False),
+        "id": Column(_ID_TITLES, required=False),
+        "tissue": Column(("TISSUE", "tissue_id"), required=False),
+        "probability": Column(("Probability", "variant_pip", "pip"), required=False),
+    },
+    [
+        Positional(
+            "DAP-G",
+            (is_filled, is_number, anything, anything, anything, lambda text: "@" in text),
+            {"chrom": 0, "position": 1, "signals": 5},
+        )
+    ],
+)
 # GTEx tests variants within 1 Mb of a TSS. On another assembly, many lie further from their gene.
 _CIS_REACH, _LEAST_IN_CIS = 1_100_000, 0.9
 
@@ -45,11 +74,14 @@ def read_eqtls(path: Path, tissues: Sequence[str] = (), least_probability: float
             .select("chrom", "position", "name")
             .unique()
         )
+        if sum(map(len, kept)) > MOST_EQTLS:
+            raise InputError(f"the limit is {MOST_EQTLS:,} eQTLs. Give the fine-mapped ones, not all tests.", path)
     if not seen:
         raise InputError("the file has a header, but 0 eQTLs. Download it again.", path)
     for tissue in tissues:
         if folded(tissue) not in map(folded, seen):
-            hint = did_you_mean(tissue, sorted(seen)) or f" It has {examples(sorted(seen - {''}))}."
+            known = sorted(seen - {""})
+            hint = f"{did_you_mean(tissue, known)} It has {examples(known)}."
             raise InputError(f"there is no tissue '{tissue}'.{hint}", path)
     eqtls = pl.concat(kept).unique().sort(pl.all())
     if eqtls.is_empty():
@@ -57,9 +89,10 @@ def read_eqtls(path: Path, tissues: Sequence[str] = (), least_probability: float
     return eqtls
 
 
-def match_eqtls(eqtls: pl.DataFrame, genes: pl.DataFrame, path: Path) -> Eqtls:
+def match_eqtls(eqtls: pl.DataFrame, genes: pl.DataFrame, path: Path, assembly: Assembly | None = None) -> Eqtls:
     """Find the genes of the eQTLs on the annotation's chromosomes, and stop if they are not where they should be."""
-    chromosomes = chromosomes_of(genes)
+    chromosomes, known = chromosomes_of(genes), run_assembly(genes, assembly)
+    eqtls = without_plink_codes(eqtls, [*known.lengths, *chromosomes])
     require_shared(chromosomes_of(eqtls), path, chromosomes, "the annotation")
     eqtls = renamed_like(eqtls, chromosomes).filter(pl.col("chrom").is_in(chromosomes))
     names = eqtls["name"].unique(maintain_order=True)
@@ -82,27 +115,27 @@ def match_eqtls(eqtls: pl.DataFrame, genes: pl.DataFrame, path: Path) -> Eqtls:
             path,
         )
     placed = in_cis.select("chrom", "gene", start=pl.col("position") - 1, end="position")
+    require_on_assembly(path, placed, known, stated_assembly(find_layout(path, _EQTLS)))
     return Eqtls(placed.unique().sort(pl.all()), found["name"].n_unique() / len(names))
 
 
 def _pieces(path: Path) -> Iterator[pl.DataFrame]:
-    try:
-        layout = named_layout(path, _GENE, _PLACE)
-    except InputError:
-        expected = "GTEx's columns GENE, CHROM and POS, or DAP-G's credible sets"
-        layout = positional_layout(path, (1,), expected)
-        if layout.width <= _SIGNALS:
-            raise InputError(f"expected {expected}.", path) from None
-        return (_credible_sets(table) for table in stream_table(layout, (1, _SIGNALS)))
+    layout = find_layout(path, _EQTLS)
+    if not layout.width:
+        raise InputError(f"the file is empty. Expected {_EQTLS.expected}.", path)
+    if "signals" in layout.roles:
+        return map(_credible_sets, stream_table(layout, list(layout.roles.values())))
     return _named_rows(layout)
 
 
 def _named_rows(layout: Layout) -> Iterator[pl.DataFrame]:
-    gene, place = layout.require(*_GENE), layout.require(*_PLACE)
-    chrom = layout.require("CHROM", "chr", "chromosome") if place == layout.find("POS") else None
-    tissue, probability = layout.find("TISSUE", "tissue_id"), layout.find("Probability", "variant_pip", "pip")
-    for table in stream_table(layout, [at for at in (gene, place, chrom, tissue, probability) if at is not None]):
-        places = _places_in_ids(table, place) if chrom is None else _places(table, chrom, place)
+    roles = layout.roles
+    gene, tissue, probability = roles["gene"], roles.get("tissue"), roles.get("probability")
+    by_id = "id" in roles and ("chrom" not in roles or roles["id"] == roles["position"])
+    if not by_id:
+        layout.require(*CHROM_TITLES)
+    for table in stream_table(layout, list(roles.values())):
+        places = _places_in_ids(table, roles["id"]) if by_id else _places(table)
         chances = np.full(len(table), np.nan) if probability is None else table.numbers(probability, 0, missing=True)
         yield places.with_columns(
             name=table.text(gene),
@@ -111,24 +144,24 @@ def _named_rows(layout: Layout) -> Iterator[pl.DataFrame]:
         )
 
 
-def _places(table: Table, chrom: int, position: int) -> pl.DataFrame:
+def _places(table: Table) -> pl.DataFrame:
+    chrom, position = table.layout.roles["chrom"], table.layout.roles["position"]
     return pl.DataFrame({"chrom": table.text(chrom), "position": table.integers(position, 1, limits.COORDINATE)})
 
 
 def _places_in_ids(table: Table, column: int) -> pl.DataFrame:
-    places = (
-        table.text(column).str.extract_groups(r"^(?<chrom>.+?)[_:](?<position>[1-9]\d{0,8})(?:[_:]|$)").struct.unnest()
-    )
+    places = places_in_ids(table.text(column))
     table.refuse(places["chrom"].is_null(), column, "a variant such as chr1_13550_G_A_b38")
-    return places.cast({"position": pl.Int64})
+    return places.drop("allele")
 
 
 def _credible_sets(table: Table) -> pl.DataFrame:
     """DAP-G lists each variant's signals as `gene:cluster@tissue=probability`, with bars between."""
-    signals = table.text(_SIGNALS).str.strip_chars("|").str.split("|")
-    rows = _places(table, 0, 1).with_columns(signal=signals).with_row_index().explode("signal")
+    column = table.layout.roles["signals"]
+    signals = table.text(column).str.strip_chars("|").str.split("|")
+    rows = _places(table).with_columns(signal=signals).with_row_index().explode("signal")
     rows = rows.with_columns(pl.col("signal").str.extract_groups(_SIGNAL)).unnest("signal")
     rows = rows.with_columns(pl.col("probability").cast(pl.Float64, strict=False))
     bad = np.isin(np.arange(len(table)), rows.filter(pl.col("probability").is_null())["index"])
-    table.refuse(bad, _SIGNALS, "DAP-G's signals, such as ENSG00000117620.14:1@Lung=1.0e-02")
+    table.refuse(bad, column, "DAP-G's signals, such as ENSG00000117620.14:1@Lung=1.0e-02")
     return rows.drop("index")

@@ -8,18 +8,23 @@ import numpy as np
 import polars as pl
 
 from cislink.base.errors import InputError, examples
-from cislink.files.layout import split
+from cislink.files.layout import opening_lines, split
 from cislink.files.text import lines
 from cislink.genome.genes import match_genes
+
+MOST_MEMBERS = 20_000_000
 
 
 def read_gene_sets(path: Path) -> pl.DataFrame:
     """One row for each `gene_set` and `name`. A line has the set's name, a description and then the genes."""
-    rows = [(number, line) for number, line in lines(path) if line.strip('\t;," ') and not line.startswith("#")]
     # Names and descriptions may hold any mark, but the separator is in every line.
-    separator = next((mark for mark in "\t;," if any(len(split(line, mark)) > 2 for _, line in rows[-2:])), "\t")
+    last = [line.text for line in opening_lines(path) if not line.text.startswith("#")][-2:]
+    separator = next((mark for mark in "\t;," if any(len(split(line, mark)) > 2 for line in last)), "\t")
     sets: dict[str, list[str]] = {}
-    for number, line in rows:
+    members = 0
+    for number, line in lines(path):
+        if not line.strip('\t;," ') or line.startswith("#"):
+            continue
         try:
             name, *rest = split(line, separator)
         except (csv.Error, ValueError):
@@ -29,6 +34,9 @@ def read_gene_sets(path: Path) -> pl.DataFrame:
         if name in sets or not name:
             raise InputError(f"the set name '{name}' is empty or used twice. Give each set its own.", path, number)
         sets[name] = [re.sub(r",[\d.]+$", "", gene) for gene in rest[1:] if gene]  # Enrichr adds weights.
+        members += len(sets[name])
+        if members > MOST_MEMBERS:
+            raise InputError(f"the sets list more genes than the limit of {MOST_MEMBERS:,}. Use fewer.", path, number)
     if not sets:
         raise InputError(
             "there is no gene set. Each line needs a name, a description and genes, with tabs between.", path

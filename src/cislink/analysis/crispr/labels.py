@@ -6,25 +6,48 @@ import numpy as np
 import polars as pl
 
 from cislink.analysis.crispr.screen import Screen, matched_screen
+from cislink.analysis.placement import require_on_assembly, run_assembly
 from cislink.base.errors import InputError, examples
-from cislink.files.layout import named_layout
+from cislink.files.kinds import Column, TableKind, find_layout, is_filled
+from cislink.files.layout import is_number
 from cislink.files.tables import MISSING, Table, read_table
+from cislink.genome.assemblies import Assembly
 from cislink.genome.bed import intervals_of
 
-_PLACE = ("chrom", "chr"), ("chromStart", "start"), ("chromEnd", "end")
 _SYMBOL = ("measuredGeneSymbol", "TargetGene", "gene_name", "gene")
 _ID = ("measuredGeneEnsemblId", "gene_id")
+_SCREEN = TableKind(
+    "ENCODE's columns chrom, chromStart, chromEnd, measuredGeneSymbol and Regulated",
+    {
+        "chrom": Column(("chrom", "chr"), is_filled),
+        "start": Column(("chromStart", "start"), is_number),
+        "end": Column(("chromEnd", "end"), is_number),
+        "gene": Column((*_SYMBOL, *_ID)),
+        "regulated": Column(("Regulated",)),
+        "symbol": Column(_SYMBOL, required=False),
+        "id": Column(_ID, required=False),
+        "valid": Column(("ValidConnection", "IncludeInModel"), required=False),
+        "cell type": Column(("CellType",), required=False),
+        "effect": Column(("EffectSize", "PctChange"), required=False),
+        "tss": Column(("startTSS", "TargetGeneTSS", "tss"), required=False),
+    },
+)
 _TRUE, _FALSE = ["true", "t", "yes", "1", "1.0"], ["false", "f", "no", "0", "0.0"]
 
 
-def read_screen(path: Path, genes: pl.DataFrame, cell_type: str | None = None) -> Screen:
+def read_screen(
+    path: Path, genes: pl.DataFrame, cell_type: str | None = None, assembly: Assembly | None = None
+) -> Screen:
     """The valid pairs of a file, matched to a gene table."""
-    layout = named_layout(path, *_PLACE, (*_SYMBOL, *_ID), "Regulated")
-    whole = read_table(layout)
+    layout = find_layout(path, _SCREEN)
+    if not layout.header:
+        raise InputError("the file is empty.", path)
+    roles = layout.roles
+    whole = read_table(layout, list(roles.values()))
     chosen = _of_cell_type(whole, cell_type)
-    valid = layout.find("ValidConnection", "IncludeInModel")
+    valid = roles.get("valid")
     table = chosen if valid is None else chosen.where(_words(chosen, valid).is_in(_TRUE))
-    words = _words(table, regulated := layout.require("Regulated"))
+    words = _words(table, regulated := roles["regulated"])
     table.refuse(~words.is_in([*_TRUE, *_FALSE, *MISSING]), regulated, "TRUE or FALSE")
     left_out = {
         "another cell type": len(whole) - len(chosen),
@@ -34,19 +57,20 @@ def read_screen(path: Path, genes: pl.DataFrame, cell_type: str | None = None) -
     table = table.where(~words.is_in(MISSING))
     if not len(table):
         raise InputError(f"none of the {len(chosen):,} rows is a valid connection with a label.", path)
-    chrom, start, end = (layout.require(*names) for names in _PLACE)
-    pairs = intervals_of(table, (chrom, start, end)).with_columns(
-        symbol=_names(table, _SYMBOL),
-        id=_names(table, _ID),
+    pairs = intervals_of(table, (roles["chrom"], roles["start"], roles["end"])).with_columns(
+        symbol=_names(table, "symbol"),
+        id=_names(table, "id"),
         regulated=_words(table, regulated).is_in(_TRUE),
-        effect=_numbers(table, "EffectSize", "PctChange"),
-        tss=_numbers(table, "startTSS", "TargetGeneTSS", "tss"),
+        effect=_numbers(table, "effect"),
+        tss=_numbers(table, "tss"),
     )
-    return matched_screen(path, pairs, genes, left_out)
+    screen = matched_screen(path, pairs, genes, left_out)
+    require_on_assembly(path, screen.pairs, run_assembly(genes, assembly))
+    return screen
 
 
 def _of_cell_type(table: Table, wanted: str | None) -> Table:
-    column, path = table.layout.find("CellType"), table.layout.path
+    column, path = table.layout.roles.get("cell type"), table.layout.path
     types = pl.Series(dtype=pl.String) if column is None else table.text(column, required=False)
     known = sorted(set(types) - {""})
     if wanted is None and len(known) > 1:
@@ -64,12 +88,12 @@ def _words(table: Table, column: int) -> pl.Series:
     return table.text(column, required=False).str.to_lowercase()
 
 
-def _names(table: Table, names: tuple[str, ...]) -> pl.Series | pl.Expr:
-    column = table.layout.find(*names)
+def _names(table: Table, role: str) -> pl.Series | pl.Expr:
+    column = table.layout.roles.get(role)
     return pl.lit("") if column is None else table.text(column, required=False)
 
 
-def _numbers(table: Table, *names: str) -> pl.Series:
-    column = table.layout.find(*names)
+def _numbers(table: Table, role: str) -> pl.Series:
+    column = table.layout.roles.get(role)
     values = np.full(len(table), np.nan) if column is None else table.numbers(column, missing=True)
     return pl.Series(values, nan_to_null=True)

@@ -1,0 +1,82 @@
+"""Where variants, eQTLs and tested elements lie, and whether that is on a run's assembly."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from copy import deepcopy
+from pathlib import Path
+
+import polars as pl
+
+from cislink.files.layout import Layout, folded
+from cislink.genome.assemblies import LENGTHS, Assembly
+from cislink.genome.chromosomes import alias
+from cislink.genome.genes import gene_reach
+from cislink.genome.intervals import chromosomes_of, extents
+
+BUILDS = {"hg19": "hg19", "b37": "hg19", "grch37": "hg19", "hg38": "hg38", "b38": "hg38", "grch38": "hg38"}
+CHROM_TITLES = ("CHROM", "chr", "chromosome", "chr_id", "chr_name", "seqnames")
+POSITION_TITLES = (
+    *("POS", "position", "BP", "base_pair_location", "chr_pos", "chr_position", "GENPOS", "ps"),
+    *(f"{title}_{build}" for build in BUILDS for title in ("pos", "position", "bp")),
+)
+# chr1:100 alone, or with alleles and any of three marks: chr1:100:A:G, chr1_100_A_G_b38, 1-100-A-G.
+_ID = (
+    r"^(?:(?P<chrom>[^\s:]+?)[-_:](?P<position>[1-9]\d{0,8})[-_:](?P<allele>[ACGTN]+)[-_:/>]\S+"
+    r"|(?P<bare_chrom>(?:chr)?(?:\d{1,2}|[XY]|MT?)|chr[^\s:]+?)[_:](?P<bare_position>[1-9]\d{0,8})(?:[_:]\D\S*)?)$"
+)
+_PLINK_CODES = {"23": "x", "24": "y", "25": "x", "26": "m", "xy": "x", "par1": "x", "par2": "x"}
+
+
+def is_placed_id(text: str) -> bool:
+    return re.match(_ID, text) is not None
+
+
+def places_in_ids(ids: pl.Series) -> pl.DataFrame:
+    """The `chrom`, `position` and reference `allele` in IDs such as chr1:100:A:G; null for other IDs."""
+    parts = ids.str.extract_groups(_ID).struct.unnest()
+    return parts.select(
+        pl.coalesce("chrom", "bare_chrom"), pl.coalesce("position", "bare_position").cast(pl.Int64), "allele"
+    )
+
+
+def stated_assembly(layout: Layout) -> str | None:
+    """The assembly in the title of the positions, or in IDs such as chr1_100_A_G_b38 unless they were lifted over."""
+    column = layout.roles.get("position")
+    if column is not None and column < len(layout.header):
+        for build, name in BUILDS.items():
+            if folded(layout.header[column]).endswith(build):
+                return name
+    stated: Counter[str] = Counter()
+    for row in layout.rows:
+        position = "" if column is None or column >= len(row) else row[column]
+        for text in row:
+            found = re.fullmatch(r"\S+?_(\d+)_\S+_(b3[78])", text)
+            if found and position in ("", text, found[1]):
+                stated[BUILDS[found[2]]] += 1
+    return next((name for name, count in stated.items() if 2 * count > len(layout.rows)), None)
+
+
+def without_plink_codes(table: pl.DataFrame, genome: Collection[str]) -> pl.DataFrame:
+    """PLINK writes X as 23, Y as 24 and so on. In a genome with more than 22 autosomes, numbers are what they say."""
+    named = {alias(chrom): chrom for chrom in genome}
+    if any(name.isdecimal() and int(name) > 22 for name in named):
+        return table
+    meant = {chrom: _PLINK_CODES.get(alias(chrom)) for chrom in chromosomes_of(table) if alias(chrom) not in named}
+    spelling = named | {alias(chrom): chrom for chrom in chromosomes_of(table)}
+    renamed = {chrom: spelling[name] for chrom, name in meant.items() if name in named}
+    return table.with_columns(pl.col("chrom").replace(renamed))
+
+
+def run_assembly(genes: pl.DataFrame, assembly: Assembly | None) -> Assembly:
+    """A copy of what a run knows of its assembly, to add a file to. Failing all else, that is how far genes reach."""
+    known = Assembly() if assembly is None else deepcopy(assembly)
+    if not known.reach and not known.trusted:
+        known.add_reach("the annotation", gene_reach(genes))
+    return known
+
+
+def require_on_assembly(path: Path, places: pl.DataFrame, assembly: Assembly, stated: str | None = None) -> None:
+    if stated and not assembly.trusted:
+        assembly.add_lengths(path, LENGTHS[stated])
+    assembly.add_reach(path, extents(places))
