@@ -85,7 +85,9 @@ class Settings(BaseModel):
     normalisation: Literal["auto", "rank", "quantile", "none"] = _setting(
         ELEMENTS, "Match activity to K562's by rank or by quantile. auto: by rank from 100,000 elements on.", "auto"
     )
-    qnorm_reference: str | None = _file(ELEMENTS, "The reference for normalisation. Default: ABC's K562 table.")
+    qnorm_reference: str | None = _file(
+        ELEMENTS, "The reference for normalisation. Default: ABC's K562 table, which is included."
+    )
     require_signal: bool = _setting(
         ELEMENTS, "An element without reads has no activity and no link. If off, it is ranked, as ABC does.", True
     )
@@ -122,8 +124,12 @@ class Settings(BaseModel):
     adapted: bool = _setting(SCORING, "gABC: share activity among genes; if off, plain ABC as STARE has it.", True)
     only_expressed_genes: bool = _setting(SCORING, "Report links of expressed genes only.", False)
 
-    motifs: str | None = _file(TFS, "Motifs (TRANSFAC, JASPAR, MEME, HOMER, HOCOMOCO or PSEM). Needs --fasta.")
-    motif_sites: Positive | None = _setting(TFS, "Number of sites behind motifs that are given as probabilities.")
+    motifs: str | None = _file(
+        TFS, "A file or folder of motifs: TRANSFAC, JASPAR, MEME, HOMER, HOCOMOCO, CIS-BP and others. Needs --fasta."
+    )
+    motif_sites: Positive | None = _setting(
+        TFS, "Number of sites behind motifs that are probabilities and state none. Default: 100."
+    )
     gc_content: Annotated[float, Field(gt=0, lt=1)] | None = _setting(
         TFS, "Background GC share. Default: the elements'."
     )

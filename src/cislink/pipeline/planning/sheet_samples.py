@@ -130,12 +130,6 @@ class SheetSamples:
 
     def _decoding(self, location: str, path: Path, assay: str) -> dict[str, Any]:
         planner = self.planner
-        if assay == "fragments":
-            from cislink.cells.fragments import check_fragments
-
-            check_fragments(path, labelled=False)
-            name, args = planner.unused_name("fragments", location), {"files": 1, "folders": {}}
-            return {"task": planner.add("fragments", name, args, {"fragments 0": location}), "folder": ""}
         if not has_peak_signal(path):
             file = check_read_file(path)
             self.lengths[location] = file.lengths
