@@ -12,6 +12,7 @@ from cislink.analysis.sample_expression import LEAST_TPM, SampleExpression, Spec
 from cislink.analysis.selection import chosen_samples, default_model, distinct_names
 from cislink.analysis.statistics import ranks
 from cislink.base.errors import InputError, examples
+from cislink.results.checks.findings import has_elements
 from cislink.results.folder import Results
 from cislink.results.link_text import REGION_FEATURES
 
@@ -77,7 +78,7 @@ def require_few_motifs(count: int) -> None:
 def matrix_name(run: Results) -> str:
     """The kind of a run's gene-TF matrices."""
     settings = run.run["settings"]
-    if _is_sequence_only(run):
+    if not has_elements(run.run):
         return "promoter"
     if settings["links"]:
         return f"links from {settings['links']}"
@@ -124,7 +125,7 @@ class _Modeller:
         if len(usable) < FEWEST_GENES:
             raise _Unfit(
                 f"{len(genes):,} of the {len(self.expression.genes):,} genes have an expression value"
-                f"{' and are specific to it' * self.options.specific_genes}, and {len(usable):,} of those are in "
+                f"{' and are specific to it' if self.specificity else ''}, and {len(usable):,} of those are in "
                 f"every gene-TF matrix. At least {FEWEST_GENES} are needed."
             )
         if not np.ptp(target):
@@ -173,13 +174,9 @@ class _Modeller:
         return pl.DataFrame([column for column in features if column.name not in silent])
 
 
-def _is_sequence_only(run: Results) -> bool:
-    return not any(run.run["settings"][source] for source in ("input", "regions", "matrix"))
-
-
 def _sample_in(run: Results, sample: str) -> str:
     """A matrix from promoter sequence alone is the same for every sample."""
-    return run.samples[0] if _is_sequence_only(run) else sample
+    return sample if has_elements(run.run) else run.samples[0]
 
 
 def _features(run: Results, sample: str) -> pl.DataFrame:

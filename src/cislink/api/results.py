@@ -205,7 +205,9 @@ def _with_rules(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _listed(names: Names) -> list[str] | None:
-    return None if names is None else [names] if isinstance(names, str) else list(names)
+    if names is None:
+        return None
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _path(path: FilePath | None) -> Path | None:

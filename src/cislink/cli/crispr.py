@@ -47,8 +47,17 @@ def crispr(
     from cislink.commands.crispr import run
     from cislink.results.folder import Results
 
-    options = {"samples": sample or (), "scores": _named(scores or []), "allow_thresholded": allow_thresholded}
-    show(run(Results(results), outdir, labels, cell_type=cell_type, rules=Rules(aggregate, bootstrap, seed), **options))
+    found = run(
+        Results(results),
+        outdir,
+        labels,
+        samples=sample or (),
+        scores=_named(scores or []),
+        allow_thresholded=allow_thresholded,
+        cell_type=cell_type,
+        rules=Rules(aggregate, bootstrap, seed),
+    )
+    show(found)
     typer.echo(f"The tables, plots and thresholds are in {outdir}.")
 
 

@@ -38,7 +38,7 @@ def plot(
     from cislink.results.destinations import named_file
     from cislink.results.folder import Results
 
-    if output and (output.suffix[1:].lower() not in FORMATS or output.is_dir()):
+    if output and output.suffix[1:].lower() not in FORMATS:
         raise InputError("give --output a file whose name ends in .png, .svg or .pdf.", output)
     opened = Results(results)
     figure = plot_locus(opened, gene, sample, model, reach)

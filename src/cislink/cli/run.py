@@ -46,14 +46,17 @@ def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
         kind, flag = bool | None, f"{flag}/--no-{flag[2:]}"
     elif isinstance(field.default, tuple):
         kind = list[str] | None
-    metavar = "|".join(choices_of(field)) or (
-        "PATH" if note_of(field, "kind") else "TEXT" if plain_type(field) is str else "N"
-    )
     description = f"{field.description} Default: {default}." if default else field.description
-    spec = typer.Option(
-        flag, help=description, metavar=None if plain_type(field) is bool else metavar, show_default=False
-    )
+    spec = typer.Option(flag, help=description, metavar=_metavar(field), show_default=False)
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, spec])
+
+
+def _metavar(field: FieldInfo) -> str | None:
+    if choices := choices_of(field):
+        return "|".join(choices)
+    if note_of(field, "kind"):
+        return "PATH"
+    return {bool: None, str: "TEXT"}.get(plain_type(field), "N")
 
 
 _PARAMS_FILE = Annotated[

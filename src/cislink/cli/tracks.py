@@ -15,8 +15,8 @@ def tracks(results: ResultsFolder = Path("results"), outdir: Elsewhere = None, s
     Example:
       cislink tracks --results results --sample K562
     """
-    from cislink.report.methods import has_elements
     from cislink.report.tracks import TRACKS, write_tracks
+    from cislink.results.checks.findings import has_elements
     from cislink.results.destinations import beside_results
     from cislink.results.folder import Results
     from cislink.results.layout import SAMPLES

@@ -41,7 +41,8 @@ def compute(
     rules: Rules | None = None,
 ) -> Benchmark:
     """Benchmark these samples, or all. `scores` names other tools' tables."""
-    scores, parts = scores or {}, []
+    scores = scores or {}
+    parts: list[Benchmark] = []
     if allow_thresholded and not scores:
         raise InputError("--allow-thresholded has no effect without --scores.")
     for name, path in scores.items():

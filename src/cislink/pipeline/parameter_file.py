@@ -28,5 +28,5 @@ def read_parameter_file(path: Path) -> dict[str, Any]:
         if not all(isinstance(item, yaml.ScalarNode) for item in items):
             raise InputError(f"'{name}' needs a plain value or a list, not nested settings.", path, line)
         texts = [item.value for item in items if not item.tag.endswith(":null")]
-        values[name] = texts if isinstance(node, yaml.SequenceNode) else texts[0] if texts else None
+        values[name] = texts if isinstance(node, yaml.SequenceNode) else next(iter(texts), None)
     return values

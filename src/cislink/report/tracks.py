@@ -12,8 +12,8 @@ from cislink.genome.intervals import CHROMOSOME_SPACING
 from cislink.links.geometry import shown_tss
 from cislink.links.landscape import Landscape
 from cislink.report.link_rows import LinkReader, LinkRows
-from cislink.report.methods import has_elements
 from cislink.results import layout
+from cislink.results.checks.findings import has_elements
 from cislink.results.folder import Results
 from cislink.results.wording import MODELS
 

@@ -25,7 +25,7 @@ def recall_figure(curves: pl.DataFrame) -> Figure:
             axes.fill_between(
                 curve["links"], curve["low"], curve["high"], color=line.get_color(), alpha=0.15, linewidth=0
             )
-        spread = f"\nmean and range of {samples:,} samples" * (samples > 1)
+        spread = f"\nmean and range of {samples:,} samples" if samples > 1 else ""
         axes.set_title(shortened(panel["eqtls"][0]) + spread, fontsize="medium")
         axes.set(xscale="log", ylim=(0, None), xlabel="Best-scored links", ylabel="Recall of supported pairs")
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter="")

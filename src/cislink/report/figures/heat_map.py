@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 from matplotlib import colormaps
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 
 from cislink.report.figures.style import new_figure
@@ -31,7 +31,7 @@ def name_samples(axis: Axis, samples: Sequence[str]) -> None:
         axis.set_ticks([])
         axis.set_label_text(f"{len(samples):,} samples")
     else:
-        axis.set_ticks(range(len(samples)), [*map(shortened, samples)], rotation=90 * (axis.axis_name == "x"))  # type: ignore[attr-defined]
+        axis.set_ticks(range(len(samples)), [*map(shortened, samples)], rotation=90 if isinstance(axis, XAxis) else 0)
 
 
 def heat_map(cells: pl.DataFrame, rows: Sequence[str], samples: Sequence[str], meaning: str, signed: bool) -> Figure:
@@ -47,7 +47,9 @@ def heat_map(cells: pl.DataFrame, rows: Sequence[str], samples: Sequence[str], m
     figure = new_figure(width + name_room(rows) + 1.2, height + name_room(samples) + 0.3)
     axes, limit = figure.subplots(), np.nanmax(np.abs(values)) or 1
     colours = colormaps["RdBu_r" if signed else "viridis_r"].with_extremes(bad="#EEEEEE")
-    image = axes.imshow(values, cmap=colours, vmin=-limit * signed, vmax=limit, aspect="auto", interpolation="none")
+    image = axes.imshow(
+        values, cmap=colours, vmin=-limit if signed else 0, vmax=limit, aspect="auto", interpolation="none"
+    )
     axes.set_yticks(range(len(rows)), [*map(shortened, rows)])
     name_samples(axes.xaxis, samples)
     axes.spines[:].set_visible(False)

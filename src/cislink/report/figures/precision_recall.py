@@ -19,7 +19,8 @@ def precision_recall_figure(curves: pl.DataFrame, summary: pl.DataFrame, title: 
         if row["run_precision"] is not None:
             axes.plot(row["run_recall"], row["run_precision"], "o", color=line.get_color(), markeredgecolor="white")
         lines.append(line)
-        names.append(f"{row['predictor']}: {row['average_precision']:.3f}" + ", not held out" * (not row["held_out"]))
+        caveat = "" if row["held_out"] else ", not held out"
+        names.append(f"{row['predictor']}: {row['average_precision']:.3f}{caveat}")
     positives, pairs = summary["positives"][0], summary["pairs"][0]
     axes.axhline(positives / pairs, color="grey", linestyle="--", linewidth=0.7)
     axes.axvline(TARGET_RECALL, color="grey", linestyle=":", linewidth=0.7)
