@@ -54,6 +54,8 @@ def _elements(run: Record) -> Iterator[str]:
         yield f"{sum(groups):,} cells were pooled into {len(groups):,} group{'s' if len(groups) > 1 else ''}."
     if settings["regions"]:
         yield f"Candidate elements and their activity were taken from {settings['regions']}."
+        if settings.get("merge_overlaps"):
+            yield "Any regions that overlapped were merged."
     from_reads = [own for own in facts if "reads" in own]
     if (settings["matrix"] or settings["input"]) and len(from_reads) < len(facts):
         matrix = settings["matrix"] or "the cell matrix"
@@ -102,6 +104,8 @@ def _contacts(run: Record) -> Iterator[str]:
     source = f" ({run['settings']['contacts']})" if run["settings"]["contacts"] else ""
     bins = listed((length(found["resolution"]) for found in maps), "or")
     yield f"Contact came from {kind}{source} in bins of {bins} and, where that had no data, from {from_distance}."
+    if run["settings"].get("shrink_contacts"):
+        yield "Where the map was coarse or had few reads, contacts were shrunk toward those expected from distance."
 
 
 def _scores(run: Record) -> Iterator[str]:
