@@ -8,12 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cislink.base.errors import InputError
-from cislink.contacts import plain_dump
 from cislink.contacts.contact_map import ContactMap, Kind
 from cislink.contacts.folders import chromosome_in
 from cislink.contacts.normalise import COMPUTED
 from cislink.contacts.pixels import gather
-from cislink.contacts.plain_dump import plain_pieces
 from cislink.contacts.source import open_contacts
 from cislink.contacts.treatment import for_abc, for_gabc
 from tests.support.contact_maps import (
@@ -209,20 +207,8 @@ def test_a_dump_has_one_resolution(write, resolution):
         open_contacts(write("chr1.txt", DUMP), resolution)
 
 
-@settings(max_examples=300)
-@given(st.text("0159.eE-+Nan", max_size=7) | st.floats(0, 1e30).map(repr), st.integers(0, 2**33))
-def test_the_fast_parser_agrees_with_python_or_stands_back(tmp_path_factory, value, position):
-    path = tmp_path_factory.getbasetemp() / "one_line.txt"
-    path.write_text(f"{position}\t7000\t{value}\n")
-    for first, second, values in plain_pieces(path, BIN):
-        assert (first.tolist(), second.tolist()) == ([position // BIN], [1])
-        np.testing.assert_allclose(values, [float(value)], rtol=1e-7)
-
-
-def test_an_unusual_line_late_in_a_dump_loses_nothing(write, monkeypatch):
-    monkeypatch.setattr(plain_dump, "BYTES_AT_ONCE", 10_000)
+def test_an_unusual_line_late_in_a_dump_loses_nothing(write):
     path = write("chr1.txt", DUMP.replace("\n900000\t", "\n9e5\t"))
-    assert 0 < sum(len(values) for _, _, values in plain_pieces(path, BIN)) < DUMP.count("\n")
     np.testing.assert_allclose(contacts(path), frequencies(COUNTS), rtol=1e-6)
     with pytest.raises(InputError, match=f"line {len(DUMP.splitlines()) + 1}: column 3 holds 'x'"):
         contacts(write("chr1.txt", DUMP + "0\t0\tx\n"))

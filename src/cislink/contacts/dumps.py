@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -15,7 +14,6 @@ from cislink.contacts.contact_map import AS_GIVEN, ContactMap, Kind
 from cislink.contacts.folders import chromosome_of_folder, juicer_normalisation, write_folder
 from cislink.contacts.normalise import BEST_FIRST, normalised
 from cislink.contacts.pixels import Piece, gather
-from cislink.contacts.plain_dump import plain_pieces
 from cislink.contacts.reader import USUAL_RESOLUTION, ContactSource, choose_resolution
 from cislink.files.layout import Layout, is_number, positional_layout, split
 from cislink.files.tables import Table, read_table, stream_table
@@ -55,9 +53,7 @@ class DumpFiles(ContactSource):
             return None
 
         def pieces() -> Iterator[Piece]:
-            if line := (yield from plain_pieces(path, self.resolution)):
-                rest = replace(layout, first_line=max(line, layout.first_line))
-                yield from (_piece(table, 0, self.resolution) for table in _tables(rest, 0))
+            return (_piece(table, 0, self.resolution) for table in _tables(layout, 0))
 
         if method == "RAW" and _is_juicer(path):
             stored = ((name, _read_vector(vector)) for name, vector in _vectors(path).items())
