@@ -10,9 +10,10 @@ import polars as pl
 
 from cislink.base import limits
 from cislink.base.errors import InputError
+from cislink.contacts.companions import BEST_FIRST
 from cislink.contacts.contact_map import AS_GIVEN, ContactMap, Kind
 from cislink.contacts.folders import chromosome_of_folder, juicer_normalisation, write_folder
-from cislink.contacts.normalise import BEST_FIRST, normalised
+from cislink.contacts.normalise import normalised
 from cislink.contacts.pixels import Piece, gather
 from cislink.contacts.reader import USUAL_RESOLUTION, ContactSource, choose_resolution
 from cislink.files.layout import Layout, is_number, positional_layout, split

@@ -10,7 +10,7 @@ import polars as pl
 from isal import igzip
 
 from cislink.base.errors import InputError, examples
-from cislink.contacts.normalise import BEST_FIRST
+from cislink.contacts.companions import BEST_FIRST
 from cislink.files.publish import whole_files
 from cislink.genome.chromosomes import alias, in_order
 

@@ -12,9 +12,10 @@ from isal import isal_zlib
 
 from cislink.base import limits
 from cislink.base.errors import InputError
+from cislink.contacts.companions import BEST_FIRST
 from cislink.contacts.contact_map import ContactMap
 from cislink.contacts.hic_blocks import decode_block
-from cislink.contacts.normalise import BEST_FIRST, normalised
+from cislink.contacts.normalise import normalised
 from cislink.contacts.pixels import Piece
 from cislink.contacts.reader import ContactSource, choose_resolution, damaged
 from cislink.contacts.remote import open_bytes

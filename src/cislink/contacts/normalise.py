@@ -8,8 +8,6 @@ from cislink.base.jit import kernel
 from cislink.contacts.contact_map import ContactMap, Kind
 from cislink.contacts.pixels import Piece, Pixels, gather
 
-_BALANCING = ["SCALE", "KR", "weight", "ICE", "GW_SCALE", "GW_KR", "GW_ICE", "INTER_SCALE", "INTERSCALE", "INTER_KR"]
-BEST_FIRST = [*_BALANCING, "VC", "VC_SQRT", "SQRTVC"]
 COMPUTED = "balanced by cislink"
 BALANCING_REACH = 5_000_000
 FEWEST_PARTNERS = 10
