@@ -18,7 +18,7 @@ from cislink.contacts import remote
 from cislink.contacts.hic_blocks import decode_block
 from cislink.contacts.normalise import COMPUTED
 from cislink.contacts.source import open_contacts
-from cislink.contacts.treatment import for_abc
+from cislink.contacts.treatment import for_abc, for_gabc
 from tests.support.contact_maps import frequencies, looked_up, simulate_counts, write_cool, write_hic
 from tests.support.range_server import serving
 
@@ -133,6 +133,31 @@ def test_weights_marked_divisive_divide(tmp_path):
     np.testing.assert_allclose(ratios, ratios[0])
 
 
+@pytest.mark.parametrize("columns", [{"KR": 1 / BIAS}, {"weight": BIAS}])
+def test_weights_that_were_inverted_are_turned_back(tmp_path, columns):
+    found = open_contacts(write_cool(tmp_path / "a.cool", {"chr1": COUNTS}, **columns)).read("chr1", 0)
+    np.testing.assert_allclose(looked_up(for_abc(found), 120), frequencies(COUNTS / np.outer(BIAS, BIAS)), rtol=1e-5)
+
+
+def test_the_parts_of_a_split_pixel_are_added(tmp_path):
+    counts = np.array([[8, 6, 3], [6, 9, 5], [3, 5, 7]])
+    path = write_cool(tmp_path / "a.cool", {"chr1": counts}, weight=1.0)
+    with h5py.File(path, "r+") as file:
+        file["pixels/bin2_id"][2] = 1
+    found = looked_up(for_gabc(open_contacts(path).read("chr1", 0), pseudocount=False), 3)
+    assert found[0, 1:].tolist() == [9, 0]
+
+
+@pytest.mark.parametrize("group", ["/cells/b", "cells/b"])
+def test_a_uri_names_any_map_in_a_file(small, tmp_path, group):
+    path = tmp_path / "cells.scool"
+    cooler.fileops.cp(str(small["cool"]), f"{path}::/cells/b")
+    found, expected = (open_contacts(place).read("1", 0) for place in (f"{path}::{group}", small["cool"]))
+    np.testing.assert_array_equal(found.pixels.values, expected.pixels.values)
+    with pytest.raises(InputError, match=r"cells\.scool::/cells/b"):
+        open_contacts(path)
+
+
 def test_a_missing_resolution_is_refused_with_those_present(shared):
     for name in "chr22.hg38.v9.hic", "chr22.hg38.mcool":
         with pytest.raises(InputError, match=r"no resolution of 1000 bp\. It has: 5000, 10000"):
@@ -208,9 +233,10 @@ def test_a_remote_map_is_read_in_part(shared, name, resolution, chrom, share):
     assert 0 < server.sent < share * path.stat().st_size
 
 
-def test_a_passing_server_fault_is_retried(small, monkeypatch):
+@pytest.mark.parametrize("status", [408, 429, 503])
+def test_a_passing_server_fault_is_retried(small, monkeypatch, status):
     monkeypatch.setattr(remote, "SECONDS_BEFORE_RETRIES", (0, 0))
-    with serving(small["hic"], failures=2) as server:
+    with serving(small["hic"], failures=2, status=status) as server:
         assert open_contacts(f"{server.url}/map").read("chr1", 0)
 
 
