@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cislink.base.errors import InputError
+from cislink.contacts.companions import companion_names
 from cislink.contacts.contact_map import ContactMap, Kind
 from cislink.contacts.folders import chromosome_in
 from cislink.contacts.normalise import COMPUTED
@@ -105,6 +106,10 @@ def test_the_later_of_two_values_in_a_dump_counts_with_a_warning(write, capsys):
         ("chrXIV_5kb.txt", "chrXIV"),
         ("K562_chrX_chrX.txt", "chrX"),
         ("chr1_KI270706v1_random.txt", "chr1_KI270706v1_random"),
+        ("chr1D_contacts.txt", "chr1D"),
+        ("chrA1.txt", "chrA1"),
+        ("chr9_10L.txt", "chr9_10L"),
+        ("Chromosome_4_5kb.txt", "Chromosome_4"),
         ("chr1_chr2.txt", None),
         ("chrom.sizes", None),
     ],
@@ -159,6 +164,86 @@ def test_one_file_of_many_chromosomes_reads_the_same_when_split(write, tmp_path,
         np.testing.assert_array_equal(found, contacts(path, chrom=name))
 
 
+def rows_of(template, counts=COUNTS[:30, :30]):
+    cells = zip(*np.nonzero(np.triu(counts)))
+    fields = ({"a": i * BIN, "b": (i + 1) * BIN, "c": j * BIN, "d": (j + 1) * BIN, "n": counts[i, j]} for i, j in cells)
+    return "".join(template.replace(" ", "\t").format(**each) + "\n" for each in fields)
+
+
+@pytest.mark.parametrize(
+    ("header", "template"),
+    [
+        ("chr1 x1 x2 chr2 y1 y2 name score", "chr1 {a} {b} chr1 {c} {d} . {n}"),
+        ("chr1 s1 e1 chr2 s2 e2 cc Coverage1 isPeak1", "1 {a} {b} 1 {c} {d} {n} 1252 1"),
+        ("#chr1 x1 x2 chr2 y1 y2 name score color observed", "1 {a} {b} 1 {c} {d} . . 0,255,255 {n}"),
+        ("chrom1 start1 end1 chrom2 start2 end2 count balanced", "chr1 {a} {b} chr1 {c} {d} 7 {n}"),
+        ("count chrom2 start2 end2 chrom1 start1 end1", "{n} chr1 {c} {d} chr1 {a} {b}"),
+        ("", "chr1 {a} {b} chr1 {c} {d} {n}"),
+        ("value y x", "{n} {c} {a}"),
+    ],
+)
+def test_the_contact_is_found_by_its_title(write, header, template):
+    path = write("chr1.tsv", header.replace(" ", "\t") + "\n" + rows_of(template))
+    found = looked_up(for_gabc(open_contacts(path).read("chr1", 0), False), 30)
+    np.testing.assert_array_equal(found, with_diagonal_filled(COUNTS[:30, :30]))
+
+
+def test_a_balanced_dump_of_a_cooler_may_begin_with_masked_bins(write, tmp_path):
+    source = open_contacts(
+        write("a.tsv", rows_of("chr1 {a} {b} chr1 {c} {d} 7 ") + rows_of("chr1 {a} {b} chr1 {c} {d} 7 {n}"))
+    )
+    source.split(tmp_path / "split")
+    for each in source, open_contacts(tmp_path / "split"):
+        np.testing.assert_allclose(looked_up(for_abc(each.read("1", 0)), 30), frequencies(COUNTS[:30, :30]), rtol=1e-6)
+
+
+@pytest.mark.parametrize(("name", "normalisation"), [("a_5000.matrix", COMPUTED), ("a_5000_iced.matrix", "ICE")])
+def test_hicpro_is_read_with_its_bins(write, tmp_path, name, normalisation):
+    counts = COUNTS[:30, :30]
+    pixels = "".join(f"{i + 3}\t{j + 3}\t{counts[i, j]}\n" for i, j in zip(*np.nonzero(np.triu(counts))))
+    path = write(name, "1\t9\t50\n" + pixels)
+    with pytest.raises(InputError, match=r"beside it as a_5000_abs\.bed"):
+        open_contacts(path)
+    bins = [("chr1", 0, 5000), ("chr1", 5000, 7777), *(("chr2", i * BIN, i * BIN + BIN) for i in range(30))]
+    write("a_5000_abs.bed", "".join("{}\t{}\t{}\t{}\n".format(*row, at) for at, row in enumerate(bins, 1)))
+    assert "a_5000_abs.bed" in companion_names(str(path))
+    open_contacts(path).split(tmp_path / "split")
+    for source in open_contacts(path), open_contacts(tmp_path / "split"):
+        found = source.read("2", 0)
+        assert (source.lengths, found.normalisation) == ({"chr1": 7777}, normalisation)
+        factors = np.ones(30) if found.factors is None else found.factors
+        np.testing.assert_allclose(
+            looked_up(for_abc(found), 30), frequencies(counts / np.outer(factors, factors)), 1e-5
+        )
+
+
+@pytest.mark.parametrize(
+    "name", ["chr1.RAWobserved.gz", "chr1.K562.RAWobserved.gz", "chr1.KRobserved.gz", "chr1.bed.gz"]
+)
+@pytest.mark.parametrize("vector", [None, "KRnorm", "VCnorm.gz"])
+def test_a_file_staged_with_its_companions_is_the_same_map(write, tmp_path, name, vector):
+    path = write(f"chr1/{name}", packed(dump_text(COUNTS[:30, :30])))
+    if vector:
+        write(
+            f"chr1/{name.removesuffix('RAWobserved.gz').removesuffix('KRobserved.gz')}{vector}",
+            VECTOR.encode() if "KR" in vector else packed(VECTOR),
+        )
+    for each in name, *companion_names(str(path)):
+        if path.with_name(each).exists():
+            write(f"staged/{each}", path.with_name(each).read_bytes())
+    here, staged = (open_contacts(place).read("1", 0) for place in (path, tmp_path / "staged" / name))
+    assert (here.kind, here.normalisation) == (staged.kind, staged.normalisation)
+    np.testing.assert_equal((here.pixels.values, here.factors), (staged.pixels.values, staged.factors))
+
+
+def test_a_folder_names_what_each_chromosome_needs(write, tmp_path):
+    for name in "chr1.RAWobserved", "chr2_contacts.txt", "chr3/chr3.KRobserved":
+        write(name, DUMP)
+    write("chr1.KRnorm", VECTOR)
+    expected = {"1": ["chr1.KRnorm", "chr1.RAWobserved"], "2": ["chr2_contacts.txt"], "3": ["chr3"]}
+    assert open_contacts(tmp_path).parts() == expected
+
+
 def test_bedpe_anchors_have_any_size(write):
     rows = "1\t110\t900\tchr1\t7000\t30000\tloop\t0.5\n1\t500\t2000\t1\t40000\t40001\tloop\t0.25\n"
     band = for_abc(open_contacts(write("loops.bedpe", rows)).read("chr1", 0))
@@ -174,14 +259,19 @@ def test_bedpe_anchors_have_any_size(write):
     [
         ("contacts.txt", DUMP, "which chromosome"),
         ("chr1.txt", "", "found no contacts"),
-        ("chr1.bed", "chr1\t0\t5000\tpeak\t1\t+\n", "found no contacts"),
+        ("chr1.bed", "chr1\t0\t5000\tpeak\t1\t+\n", "line 1: expected contacts"),
         ("chr1.txt", DUMP[:700].rpartition("\n")[0] + "\n0\t5000\tmany\n", "holds 'many'"),
         ("chr1.txt", "0\t5000\t1\n-5000\t0\t1\n", "line 2"),
         ("chr1.txt", "0\t17\t1\n3\t4000\t1\n", "equal bins"),
-        ("chr1.txt", "0\t5000\t10000\t1\n", "four columns must be"),
+        ("chr1.txt", "0\t5000\t10000\t1\n" * 3, "line 1: expected contacts"),
         ("chr1.txt.gz", packed(DUMP)[:-500], "cut short"),
         ("a.bedpe", "1\t0\t500\t1\t900\t999\t.\t1\n1\t950\t990\t1\t400\t600\t.\t2\n", "given twice"),
         ("a.bedpe", "1\t0\t500\t1\t900\t999\t.\t.\n", "no contact values"),
+        ("a.ibed", "bait_chr\tbait_start\totherEnd_chr\nchr1\t0\tchr1\n", "line 1: this is CHiCAGO"),
+        ("a.bedpe", "chr1\t0\t500\tchr1\t900\t999\n", "without a contact"),
+        ("a.bedpe", "1\t0\t500\t1\t900\t999\t12\t1252\t1\t0.5\n", "without a contact"),
+        ("a.bedpe", "chrom1 x1 x2 chrom2 y1 y2 name FDR\nchr1 0 500 chr1 900 999 a 0.01\n", "'FDR'. is no contact"),
+        ("a.pairs", "r1\tchr1\t10\tchr1\t900\t+\t-\n", "read pairs"),
         ("a.bedpe", "1\t500\t500\t1\t900\t999\t.\t1\n", "after its start"),
     ],
     ids=lambda value: str(value)[:20],

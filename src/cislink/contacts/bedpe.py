@@ -6,18 +6,25 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.contacts.contact_map import ContactMap, Kind
-from cislink.contacts.dumps import by_chromosome, opening_rows, rows_on
-from cislink.contacts.folders import write_folder
+from cislink.contacts.folders import by_chromosome, write_folder
 from cislink.contacts.pixels import Piece, gather
 from cislink.contacts.reader import FINEST_RESOLUTION, USUAL_RESOLUTION, ContactSource, choose_resolution
-from cislink.files.layout import Layout, positional_layout
-from cislink.files.tables import Table, stream_table
+from cislink.contacts.text_formats import (
+    COOLER_DUMP,
+    FITHICHIP,
+    POSITIONS,
+    contact_layout,
+    contact_tables,
+    opening_positions,
+    positions,
+    rows_on,
+    values,
+)
+from cislink.files.layout import Layout
 from cislink.genome.chromosomes import alias
 
-ANCHORS = {"x1": 1, "x2": 2, "y1": 4, "y2": 5}
 MOST_PIXELS = 200_000_000
 LINES_AT_ONCE = 1 << 18
 
@@ -27,27 +34,29 @@ class Bedpe(ContactSource):
 
     format = "bedpe"
 
-    def __init__(self, location: Path, files: dict[str, list[Path]] | None, resolution: int | None) -> None:
+    def __init__(self, location: Path, files: dict[str, list[Path]], sample: Layout, resolution: int | None) -> None:
         super().__init__(location)
-        self._files = {name: paths[0] for name, paths in (files or {}).items()}
-        self.chromosomes, self.needs_splitting = list(self._files) or None, not files
-        layout = _layout(max(self._files.values(), key=lambda path: path.stat().st_size, default=location))
-        self.resolution = choose_resolution([resolution or _grid(layout)], resolution, location)
-        if not any(table.frame["value"].is_not_nan().any() for table in _tables(layout)):
+        self._files, self._sample = {name: paths[0] for name, paths in files.items()}, sample
+        self.chromosomes, self.needs_splitting = list(files) or None, not files
+        self.resolution = choose_resolution([resolution or _grid(sample)], resolution, location)
+        is_part = bool(files and resolution)  # Some chromosomes of a map may have no values.
+        if not is_part and not any(pairs["value"].is_not_nan().any() for pairs in _pairs(sample)):
             raise InputError(
-                f"{layout.describe(_value_column(layout))} holds no contact values for pairs within a chromosome. "
-                "Put each pair's contact there.",
-                layout.path,
+                f"{sample.describe(sample.roles['value'])} holds no contact values for pairs within a chromosome. "
+                "Put each pair's contact there, or give the .hic or cooler map.",
+                sample.path,
             )
 
     def _read(self, name: str, reach_bins: int) -> ContactMap | None:
-        layout = _layout(self._files.get(name, Path(self.location)))
-        parts = [_within(rows_on(table, 0, name).frame, reach_bins * self.resolution) for table in _tables(layout)]
+        layout = contact_layout(self._files[name]) if self._files else self._sample
+        if layout.width and "chrom2" not in layout.roles:
+            raise InputError("this is a dump, but the folder's other files are BEDPE. Keep one format.", layout.path)
+        parts = [_within(pairs, reach_bins * self.resolution) for pairs in _pairs(layout, name)]
         if not sum(map(len, parts)):
             return None
         pairs = pl.concat(parts)
-        edges = np.unique(np.concatenate([[0], *(pairs[end].unique().to_numpy() for end in ANCHORS)]))
-        bounds = np.array([np.searchsorted(edges, pairs[end].to_numpy()).astype(np.int32) for end in ANCHORS])
+        edges = np.unique(np.concatenate([[0], *(pairs[end].unique().to_numpy() for end in POSITIONS)]))
+        bounds = np.array([np.searchsorted(edges, pairs[end].to_numpy()).astype(np.int32) for end in POSITIONS])
         if _areas(bounds).sum() > MOST_PIXELS:
             raise InputError(
                 f"the anchors on {name} cut one another into more than the limit of {MOST_PIXELS:,} pixels. "
@@ -55,29 +64,25 @@ class Bedpe(ContactSource):
                 layout.path,
             )
         pixels = gather(_pixels(bounds, pairs["value"].to_numpy()), len(edges))
-        return ContactMap(pixels, self.resolution, Kind.FINAL, edges=edges)
+        return ContactMap(pixels, self.resolution, _kind(layout), edges=edges)
 
     def split(self, folder: Path) -> None:
-        chrom = pl.col("0")
-        columns = chrom, "x1", "x2", chrom.alias("3"), "y1", "y2", pl.lit(".").alias("name"), "value"
-        frames = (table.frame for table in _tables(_layout(Path(self.location))))
-        write_folder(
-            folder, ".bedpe", (part for frame in frames for part in by_chromosome(frame.select(columns), frame["0"]))
+        # Without a name, the rows are those of a cooler's dump.
+        name = [pl.lit(".").alias("name")] if _kind(self._sample) is Kind.FINAL else []
+        columns = "chrom", "start1", "end1", pl.col("chrom").alias("again"), "start2", "end2", *name, "value"
+        parts = (
+            part for pairs in _pairs(self._sample) for part in by_chromosome(pairs.select(columns), pairs["chrom"])
         )
+        write_folder(folder, ".bedpe", parts)
 
 
-def _layout(path: Path) -> Layout:
-    return positional_layout(path, list(ANCHORS.values()), "two anchors (chromosome, start, end), a name and a value")
-
-
-def _value_column(layout: Layout) -> int:
-    """Seven columns are what `cooler dump --join` writes: there is no name."""
-    return 6 if layout.width == 7 else 7
+def _kind(layout: Layout) -> Kind:
+    return Kind.BALANCED if layout.format in (COOLER_DUMP, FITHICHIP) else Kind.FINAL
 
 
 def _grid(layout: Layout) -> int:
     """The width of the narrow anchors, if the anchors lie on a grid."""
-    starts, ends = opening_rows(layout, [1, 2]).T
+    starts, ends = opening_positions(layout, "start1", "end1")
     widths = np.maximum(ends - starts, 1)
     regular = (starts % widths == 0) & (widths >= FINEST_RESOLUTION)
     if regular.sum() <= 0.9 * len(regular):
@@ -85,36 +90,35 @@ def _grid(layout: Layout) -> int:
     return int(np.quantile(widths[regular], 0.02, method="higher"))
 
 
-def _tables(layout: Layout) -> Iterator[Table]:
-    """The pairs within a chromosome, checked. The chromosome stays in column 0."""
-    value = _value_column(layout)
-    types = dict.fromkeys(ANCHORS.values(), pl.Int64) | {value: pl.Float64}
-    for table in stream_table(layout, [0, 3, *types], types):
-        one, other = table.text(0), table.text(3)
+def _pairs(layout: Layout, chrom: str | None = None) -> Iterator[pl.DataFrame]:
+    """The pairs within one chromosome or within any, checked."""
+    for whole in contact_tables(layout) if layout.width else ():
+        table = rows_on(whole, chrom) if chrom else whole
+        one, other = table.text(layout.roles["chrom1"]), table.text(layout.roles["chrom2"])
         if (one != other).any():
             aliases = {name: alias(name) for name in pl.concat([one, other]).unique()}
-            table = table.where(one.replace(aliases) == other.replace(aliases))
-        ends = {name: table.integers(column, most=limits.COORDINATE) for name, column in ANCHORS.items()}
-        for start, end in ("x1", "x2"), ("y1", "y2"):
-            table.refuse(ends[end] <= ends[start], ANCHORS[end], "an end that lies after its start")
-        values = table.numbers(value, missing=True).astype(np.float32)
-        yield Table(layout, pl.DataFrame({"0": table.text(0), **ends, "value": values}))
+            within = one.replace(aliases) == other.replace(aliases)
+            table, one = table.where(within), one.filter(within)
+        ends = {role: positions(table, role) for role in POSITIONS}
+        for start, end in ("start1", "end1"), ("start2", "end2"):
+            table.refuse(ends[end] <= ends[start], layout.roles[end], "an end that lies after its start")
+        yield pl.DataFrame({"chrom": one, **ends, "value": values(table).astype(np.float32)})
 
 
 def _within(pairs: pl.DataFrame, reach: int) -> pl.DataFrame:
-    near = (pl.col("y1") - pl.col("x2") <= reach) & (pl.col("x1") - pl.col("y2") <= reach)
-    return pairs.filter(near & pl.col("value").is_not_nan()).select(pl.col(list(ANCHORS)).cast(pl.UInt32), "value")
+    near = (pl.col("start2") - pl.col("end1") <= reach) & (pl.col("start1") - pl.col("end2") <= reach)
+    return pairs.filter(near & pl.col("value").is_not_nan()).select(pl.col(POSITIONS).cast(pl.UInt32), "value")
 
 
 def _areas(bounds: np.ndarray) -> np.ndarray:
     return (bounds[1] - bounds[0]).astype(np.int64) * (bounds[3] - bounds[2])
 
 
-def _pixels(bounds: np.ndarray, values: np.ndarray) -> Iterator[Piece]:
+def _pixels(bounds: np.ndarray, given: np.ndarray) -> Iterator[Piece]:
     """Each pair of anchors as all the pixels that it covers."""
-    for at in range(0, len(values), LINES_AT_ONCE):
+    for at in range(0, len(given), LINES_AT_ONCE):
         these = bounds[:, at : at + LINES_AT_ONCE]
         areas = _areas(these)
         line = np.repeat(np.arange(len(areas)), areas)
         down, across = np.divmod(np.arange(len(line)) - (areas.cumsum() - areas)[line], (these[3] - these[2])[line])
-        yield these[0][line] + down, these[2][line] + across, values[at:][line]
+        yield these[0][line] + down, these[2][line] + across, given[at:][line]

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 _BALANCING = ["SCALE", "KR", "weight", "ICE", "GW_SCALE", "GW_KR", "GW_ICE", "INTER_SCALE", "INTERSCALE", "INTER_KR"]
 BEST_FIRST = [*_BALANCING, "VC", "VC_SQRT", "SQRTVC"]
 _JUICER = re.compile(rf"(.*?)({'|'.join(BEST_FIRST)}|RAW|NONE)observed(.*)")
-_HICPRO = re.compile(r"(.+?)(_iced)?\.matrix(\.\w{2,3})?")
+_HICPRO = re.compile(r"(.+?)(_iced)?\.(matrix|hicpro)(\.\w{2,3})?")
 
 
 def companion_names(location: str) -> list[str]:

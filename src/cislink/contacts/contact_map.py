@@ -54,6 +54,10 @@ class ContactMap:
         mean = float(self.pixels.row_sums[self.pixels.row_sums > 0].mean())
         return 1.0 if self.kind is Kind.JUICER_BALANCED and abs(mean - 1) < 0.001 else mean
 
+    def holds_counts(self) -> bool:
+        """Whether values in a format for contact frequencies cannot be such, since those add up to about 1 a row."""
+        return self.kind is Kind.FINAL and self.pixels.row_sums[self.pixels.row_sums > 0].mean() > 10
+
     def covered_span(self) -> int:
         """How many steps of the resolution lie between the outermost bins that have a value."""
         covered, edges = np.flatnonzero(self.pixels.row_sums), self.boundaries()

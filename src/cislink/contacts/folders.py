@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -10,13 +10,17 @@ import polars as pl
 from isal import igzip
 
 from cislink.base.errors import InputError, examples
-from cislink.contacts.companions import BEST_FIRST
+from cislink.contacts.companions import BEST_FIRST, juicer_normalisation
 from cislink.files.publish import whole_files
 from cislink.genome.chromosomes import alias, in_order
 
-_NAME = r"(?:\d+(?:[LRABab](?![A-Za-z]))?(?!\d)|(?:[IVX]+|MT|Un|[YZWM])(?![a-z])|[xym](?![A-Za-z]))"
+LENGTHS = "cislink_lengths.json"  # kept from the one file that a folder was split from
+# Numbers as in chr1, chrA01, chr1D, chr2LHet and chr9_10L, but not the KR of chr1KR; then Roman numbers and letters.
+_NUMBERED = r"[A-Z]{0,3}\d+(?!\d)(?:_\d+(?=[LS]\b))?(?:(?!KR|VC)(?:[A-Z]{1,2}(?:Het)?|[a-z])(?![A-Za-z]))?"
+_NAME = rf"(?:{_NUMBERED}|(?:[IVX]+|MT|Mt|Pt|Un|[A-Z])(?:Het)?(?![a-z])|[xym](?![A-Za-z]))"
 _CONTIG = r"(?:_[A-Za-z]{2}\d{6}(?:v\d+)?)?(?:_random|_alt|_fix)?"
-_CHROMOSOME = re.compile(rf"(?i:chr){_NAME}{_CONTIG}")
+_CHROMOSOME = re.compile(rf"(?i:chr(?:om(?:osome)?)?_?){_NAME}{_CONTIG}")
+_ABC_NAME = re.compile(r"([^.]+)\.(\w+observed|bed)(\.gz)?")
 _NOT_CONTACTS = re.compile(r"^\.|(norm|expected)(\.txt)?(\.\w{2,3})?$|\.(tbi|csi|px2|md5|log|md|json|hic|m?cool)$")
 
 
@@ -26,15 +30,17 @@ def chromosome_in(name: str) -> str | None:
     return found[0] if len(set(map(alias, found))) == 1 else None
 
 
-def juicer_normalisation(path: Path) -> str | None:
-    """`KR` for `chr1.KRobserved.gz`, and so on."""
-    found = re.search(rf"({'|'.join(BEST_FIRST)}|RAW|NONE)observed", path.name)
-    return found[1].replace("NONE", "RAW") if found else None
+def chromosome_of_abc_name(name: str) -> str | None:
+    """The chromosome of a file that is named as ABC's are: `chr1.KRobserved.gz`, or `chr1.bed.gz` for an average."""
+    found = _ABC_NAME.fullmatch(name)
+    if not found or chromosome_in(name) not in (None, found[1]):
+        return None
+    return found[1]
 
 
-def chromosome_of_folder(path: Path) -> str | None:
+def _chromosome_of_folder(path: Path) -> str | None:
     """The chromosome of a file that lies as ABC keeps them: `chr1/chr1.*`."""
-    folder = path.absolute().parent.name
+    folder = path.parent.name
     return unquote(folder) if re.match(rf"{re.escape(folder)}[._]", path.name) else None
 
 
@@ -45,7 +51,7 @@ def files_by_chromosome(folder: Path) -> dict[str, list[Path]]:
     for path in sorted([*folder.glob("*"), *folder.glob("*/*")]):
         if _NOT_CONTACTS.search(path.name) or path.is_dir():
             continue
-        name = chromosome_in(path.name) if path.parent == folder else chromosome_of_folder(path)
+        name = chromosome_in(path.name) if path.parent == folder else _chromosome_of_folder(path)
         if name:
             found[spellings.setdefault(alias(name), name)].append(path)
     if not found:
@@ -59,7 +65,7 @@ def files_by_chromosome(folder: Path) -> dict[str, list[Path]]:
 
 def _best_first(paths: list[Path], name: str, folder: Path) -> list[Path]:
     order = [*BEST_FIRST, "RAW"]
-    ranked = {order.index(kind): path for path in paths if (kind := juicer_normalisation(path))}
+    ranked = {order.index(kind): path for path in paths if (kind := juicer_normalisation(path.name))}
     if len(paths) > 1 and len(ranked) < len(paths):
         raise InputError(
             f"several files are named for {name}: {examples(path.name for path in paths)}. Keep one in the folder.",
@@ -71,6 +77,11 @@ def _best_first(paths: list[Path], name: str, folder: Path) -> list[Path]:
 def require_empty(folder: Path) -> None:
     if folder.is_dir() and any(folder.iterdir()):
         raise InputError("this folder is not empty, and its files would mix with the map's. Choose another.", folder)
+
+
+def by_chromosome(rows: pl.DataFrame, names: pl.Series) -> Iterator[tuple[str, pl.DataFrame]]:
+    for (name,), part in rows.with_columns(of=names).partition_by("of", as_dict=True, include_key=False).items():
+        yield str(name), part
 
 
 def write_folder(folder: Path, suffix: str, pieces: Iterable[tuple[str, pl.DataFrame]]) -> None:

@@ -8,8 +8,10 @@ from pathlib import Path
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.contacts.band import PSEUDOCOUNT_FLAT_WITHIN
+from cislink.contacts.companions import companion_names
 from cislink.contacts.contact_map import ContactMap
-from cislink.genome.chromosomes import match_names
+from cislink.contacts.folders import LENGTHS, files_by_chromosome
+from cislink.genome.chromosomes import alias, match_names
 
 USUAL_RESOLUTION = 5000
 FINEST_RESOLUTION = 100
@@ -42,6 +44,20 @@ class ContactSource(ABC):
                 raise InputError(f"{problem} Keep one value for each pair of places.", self.location)
             warn(f"{self.location}: {problem} The later value of such a pair is used, as STARE does.")
         return matrix if matrix and matrix.pixels.off_diagonal else None
+
+    def parts(self) -> dict[str, list[str]]:
+        """For a folder: by each chromosome's alias, the entries that it needs. Some of them open as the same map."""
+        folder = Path(self.location)
+        if not folder.is_dir():
+            return {}
+        lengths = [LENGTHS] if (folder / LENGTHS).exists() else []
+        parts = {}
+        for name, paths in files_by_chromosome(folder).items():
+            files = (path.with_name(each) for path in paths for each in (path.name, *companion_names(path.name)))
+            parts[alias(name)] = (
+                sorted({file.relative_to(folder).parts[0] for file in files if file.exists()}) + lengths
+            )
+        return parts
 
     def split(self, folder: Path) -> None:
         """Write a map that `needs_splitting` as one file a chromosome, in a folder that opens as the same map."""

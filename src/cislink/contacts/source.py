@@ -1,23 +1,22 @@
 """Recognising a contact map, from its content or its folder's layout."""
 
-from itertools import islice
 from pathlib import Path
 
 from cislink.base.errors import InputError
 from cislink.contacts.bedpe import Bedpe
-from cislink.contacts.companions import split_cooler_uri
+from cislink.contacts.companions import hicpro_bin_names, split_cooler_uri
 from cislink.contacts.dumps import AverageFile, DumpFiles
-from cislink.contacts.folders import chromosome_in, chromosome_of_folder, files_by_chromosome
+from cislink.contacts.folders import LENGTHS, chromosome_in, chromosome_of_abc_name, files_by_chromosome
 from cislink.contacts.hic import HicFile
+from cislink.contacts.hicpro import HicPro, bins_beside, has_bin_numbers
 from cislink.contacts.reader import ContactSource
 from cislink.contacts.remote import is_url, open_bytes
-from cislink.files.layout import LINES_ABOVE_TABLE, SEPARATORS, is_number, split
-from cislink.files.text import lines
+from cislink.contacts.text_formats import contact_layout
+from cislink.files.store import load_json
 
 __all__ = ["ContactSource", "open_contacts"]
 
 HIC_MARK, HDF5_MARK = b"HIC\0", b"\x89HDF"
-DUMP_WIDTH, AVERAGE_WIDTH, BEDPE_WIDTH = 3, 4, 7
 
 
 def open_contacts(location: str | Path, resolution: int | None = None, group: str = "") -> ContactSource:
@@ -34,7 +33,7 @@ def open_contacts(location: str | Path, resolution: int | None = None, group: st
 
         return CoolFile(file, resolution, "/" + (group or named).strip("/"))
     if is_url(location):
-        raise InputError("only .hic, .cool and .mcool maps are read from a web address. Download this file.", location)
+        raise InputError("only .hic, .cool and .mcool maps are read from a URL. Download this file.", location)
     if file.lower().endswith((".hic", ".cool", ".mcool")):
         raise InputError("the file does not begin as a .hic or cooler map does. Copy or download it again.", location)
     return _open_text(Path(location), resolution)
@@ -42,34 +41,32 @@ def open_contacts(location: str | Path, resolution: int | None = None, group: st
 
 def _open_folder(folder: Path, resolution: int | None) -> ContactSource:
     files = files_by_chromosome(folder)
-    largest = max((path for paths in files.values() for path in paths), key=lambda path: path.stat().st_size)
-    return (Bedpe if _width(largest) >= BEDPE_WIDTH else DumpFiles)(folder, files, resolution)
+    paths = [path for paths in files.values() for path in paths]
+    sample = contact_layout(max(paths, key=lambda path: path.stat().st_size))
+    if "chrom2" in sample.roles:
+        return Bedpe(folder, files, sample, resolution)
+    source = DumpFiles(folder, files, sample, resolution, as_abc=all(path.parent != folder for path in paths))
+    source.lengths = load_json(folder / LENGTHS) if (folder / LENGTHS).exists() else {}
+    return source
 
 
 def _open_text(path: Path, resolution: int | None) -> ContactSource:
-    width = _width(path)
-    if width >= BEDPE_WIDTH:
-        return Bedpe(path, None, resolution)
-    if width == AVERAGE_WIDTH:
-        return AverageFile(path, resolution)
-    if not (name := chromosome_in(path.name) or chromosome_of_folder(path)):
+    """Only the file's own name counts, since a workflow engine stages it without its folder."""
+    layout = contact_layout(path)
+    if "chrom2" in layout.roles:
+        return Bedpe(path, {}, layout, resolution)
+    if "chrom1" in layout.roles:
+        return AverageFile(layout, resolution)
+    if layout.width and (bins := bins_beside(path)):
+        return HicPro(layout, bins, resolution)
+    if layout.width and has_bin_numbers(layout):
+        beside = next(iter(hicpro_bin_names(path.name)), "sample_abs.bed, and name it sample.matrix")
+        raise InputError(
+            f"it holds bin numbers, not positions, as HiC-Pro's maps do. Put its bins beside it as {beside}.", path
+        )
+    abc_name = chromosome_of_abc_name(path.name)
+    if not (name := abc_name or chromosome_in(path.name)):
         raise InputError(
             "the file's name does not say which chromosome it holds. Name it like chr1_contacts.txt.gz.", path
         )
-    return DumpFiles(path, {name: [path]}, resolution)
-
-
-def _width(path: Path) -> int:
-    """The number of columns. Every text format has a position in its second one."""
-    rows = (line for _, line in lines(path) if line.strip('\t;," ') and not line.startswith("#"))
-    for line in islice(rows, LINES_ABOVE_TABLE):
-        for fields in (split(line, separator) for separator in SEPARATORS):
-            if len(fields) >= DUMP_WIDTH and is_number(fields[1]):
-                if len(fields) in (DUMP_WIDTH, AVERAGE_WIDTH) or len(fields) >= BEDPE_WIDTH:
-                    return len(fields)
-                break
-    raise InputError(
-        "found no contacts. A text map needs rows of two positions and a value; of a chromosome, two positions "
-        "and a value; or of BEDPE with the value in column 8.",
-        path,
-    )
+    return DumpFiles(path, {name: [path]}, layout, resolution, as_abc=abc_name is not None)

@@ -37,7 +37,11 @@ def abc_weights(
             contact, from_map[at] = observed.contact(tss[at], first[at], last[at], distance)
             contact = contact * scaling(distance, expected, model) + expected
         elif contacts:
-            contact, from_map[at] = expected * contacts.lookup(anchors[at], first[at], last[at], positions), True
+            # The power law is the pseudocount here too.
+            contact, from_map[at] = (
+                expected * contacts.lookup(anchors[at], first[at], last[at], positions) + expected,
+                True,
+            )
         contact[distance >= model.reach] = NOT_A_CANDIDATE
         weight[offsets[at.start] : offsets[at.stop]] = contact
     if contacts and model.shrink_contacts:

@@ -1,12 +1,13 @@
 """One model on one landscape: its weights, and any sample's links."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from cislink.contacts.band import Band
-from cislink.contacts.contact_map import ContactMap
+from cislink.contacts.contact_map import ContactMap, Kind
 from cislink.contacts.shrinkage import Ratios, ratios_of, use_of
 from cislink.contacts.treatment import for_abc, for_gabc
 from cislink.contacts.usage import Use
@@ -51,6 +52,8 @@ class Engine:
             return None
         if use is not Use.AS_IT_IS:
             return ratios_of(contact_map)
+        if self.model.shrink_contacts and contact_map.holds_counts():
+            contact_map = replace(contact_map, kind=Kind.BALANCED)
         return for_abc(contact_map) if isinstance(self.model, Abc) else for_gabc(contact_map, self.model.pseudocount)
 
     def links(

@@ -1,5 +1,6 @@
 """Every model's weights on some chromosomes."""
 
+from copy import deepcopy
 from typing import TYPE_CHECKING
 
 from cislink.files.store import save_json
@@ -17,9 +18,12 @@ if TYPE_CHECKING:
 
 
 def run(job: Job) -> None:
-    landscape = landscape_of(elements_of(job))
+    elements, source = elements_of(job), _source(job)
+    if source:
+        deepcopy(elements.assembly).add_lengths(source.location, source.lengths)
+    landscape = landscape_of(elements)
     engines = [Engine(landscape, model) for model in models_from(job.args["models"]).values()]
-    weigher = Weigher(engines, range(*job.args["genes"]), _source(job))
+    weigher = Weigher(engines, range(*job.args["genes"]), source)
     for engine, weights, mapped in weigher.weights():
         save_weights(job.out / (WEIGHTS_FROM_MAP if mapped else WEIGHTS_FROM_DISTANCE), engine.model.name, weights)
     save_json(job.out / FACTS, {"name": job.args["name"], "map": weigher.facts()})
