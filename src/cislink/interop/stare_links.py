@@ -48,7 +48,12 @@ class StareLinks:
         """Among each gene's candidates; only plain scores are scaled by it."""
         if self.model.adapted:
             return None
-        return np.concatenate([candidate_maxima(weights, activity) for weights in self.store.pieces(self._every_gene)])
+        return np.concatenate(
+            [
+                candidate_maxima(weights, activity, self.store.engine.windows)
+                for weights in self.store.pieces(self._every_gene)
+            ]
+        )
 
     def write_genes(self, path: Path, summary: GeneSummary, listed: np.ndarray) -> None:
         rows = np.flatnonzero(listed)

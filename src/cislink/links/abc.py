@@ -10,7 +10,7 @@ from cislink.genome.intervals import CHROMOSOME_SPACING, expand_slices, slices
 from cislink.links.geometry import Geometry, batches, distances, scored_genes
 from cislink.links.landscape import Landscape
 from cislink.links.models import Abc
-from cislink.links.weights import NOT_A_CANDIDATE, Weights, chromosome_maxima, run_maxima
+from cislink.links.weights import Weights, chromosome_maxima, run_maxima
 
 LEAST_PROMOTER_CONTACT = 0.01
 
@@ -42,7 +42,7 @@ def abc_weights(
                 expected * contacts.lookup(anchors[at], first[at], last[at], positions) + expected,
                 True,
             )
-        contact[distance >= model.reach] = NOT_A_CANDIDATE
+        contact[distance >= model.reach] = 0
         weight[offsets[at.start] : offsets[at.stop]] = contact
     if contacts and model.shrink_contacts:
         from_map &= contacts.contact_map.covers(anchors)

@@ -13,7 +13,7 @@ from cislink.contacts.treatment import for_abc, for_gabc
 from cislink.contacts.usage import Use
 from cislink.links.abc import abc_weights, own_promoters
 from cislink.links.gabc import gabc_weights
-from cislink.links.geometry import geometry_of
+from cislink.links.geometry import geometry_of, windows_of
 from cislink.links.landscape import Landscape
 from cislink.links.models import Abc, Model
 from cislink.links.scores import EVERY_PAIR, Links, Rule, score_pairs
@@ -28,6 +28,7 @@ class Engine:
     def __init__(self, landscape: Landscape, model: Model) -> None:
         self.landscape, self.model = landscape, model
         self.geometry = geometry_of(landscape, model)
+        self.windows = windows_of(landscape, self.geometry, model)
 
     @property
     def map_reach(self) -> int:
@@ -62,7 +63,9 @@ class Engine:
         """The wanted genes' links, and their sums of activity x weight. `EVERY_PAIR` keeps all candidates."""
         rounds = isinstance(self.model, Abc) and threshold != EVERY_PAIR
         keeps_inactive = isinstance(self.model, Abc) and not self.model.require_signal
-        rule = Rule(float(threshold + _ABC_ROUNDING * rounds), wanted, *self._promoter_rule, keeps_inactive)
+        rule = Rule(
+            float(threshold + _ABC_ROUNDING * rounds), wanted, self.windows, *self._promoter_rule, keeps_inactive
+        )
         return score_pairs(weights, activity, rule, self.geometry, (self.landscape.starts, self.landscape.ends))
 
     def pairs(

@@ -10,7 +10,7 @@ from cislink.genome.intervals import CHROMOSOME_SPACING, slices
 from cislink.links.geometry import Geometry, batches, distances
 from cislink.links.landscape import Landscape
 from cislink.links.models import Gabc
-from cislink.links.weights import NOT_A_CANDIDATE, Weights, chromosome_maxima
+from cislink.links.weights import Weights, chromosome_maxima
 
 
 def gabc_weights(
@@ -157,5 +157,5 @@ def _finish_genes(
         reaches, edge, count = ends[first[gene] :], left[gene], np.float32(tss_counts[gene])
         for i in range(len(weight)):
             value, inside = weight[i] if adapted else contact[i], reaches[i] > edge
-            weight[i] = value if inside else np.float32(NOT_A_CANDIDATE)
+            weight[i] = value * inside
             contact[i] = contact[i] / count * inside

@@ -11,6 +11,7 @@ from cislink.base.jit import kernel
 from cislink.genome.chromosomes import alias
 from cislink.links.landscape import Landscape
 from cislink.links.models import Abc, Model
+from cislink.links.weights import Windows
 
 PAIRS_AT_ONCE = 1 << 17
 
@@ -39,6 +40,14 @@ def geometry_of(landscape: Landscape, model: Model) -> Geometry:
     counts = genes["all_tss"].list.len().to_numpy().astype(np.int64)
     tss = np.repeat(landscape.gene_origins, counts) + genes["all_tss"].explode().to_numpy() - 1
     return Geometry(tss, np.r_[0, counts.cumsum()], *edges)
+
+
+def windows_of(landscape: Landscape, geometry: Geometry, model: Model) -> Windows:
+    """ABC takes the elements whose midpoints are within reach, and gABC those that overlap its window."""
+    if isinstance(model, Abc):
+        return Windows(geometry.near, 2 * (geometry.tss - model.reach), 2 * (geometry.tss + model.reach))
+    left = geometry.tss[geometry.tss_offsets[:-1]] - model.window // 2
+    return Windows(landscape.ends, left, np.full(len(left), np.iinfo(np.int64).max))
 
 
 def shown_tss(genes: pl.DataFrame, model: Model) -> np.ndarray:

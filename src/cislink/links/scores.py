@@ -9,7 +9,7 @@ from numba import int64, uint64
 from cislink.base.jit import kernel
 from cislink.elements.classes import PROMOTER_REACH
 from cislink.links.geometry import Geometry, half_bases_between
-from cislink.links.weights import Weights, is_candidate
+from cislink.links.weights import Weights, Windows, is_candidate
 
 EVERY_PAIR = -1.0
 _BLOCK = 32
@@ -44,6 +44,7 @@ class Rule(NamedTuple):
 
     cutoff: float
     wanted_genes: np.ndarray
+    windows: Windows
     barred_elements: np.ndarray
     # Gene g keeps `kept_elements[kept_offsets[g]:kept_offsets[g + 1]]` whatever they score. They must be barred.
     kept_offsets: np.ndarray
@@ -115,7 +116,7 @@ def _select(
             for i in near_cutoff[: _find_at_least(activity, weight, least, near_cutoff)]:
                 reaches = activity[i] > 0 and np.float64(activity[i]) * weight[i] / total >= rule.cutoff
                 allowed = not rule.barred_elements[first[k] + i] and reaches
-                if (allowed or rule.cutoff == EVERY_PAIR) and is_candidate(weight[i]):
+                if (allowed or rule.cutoff == EVERY_PAIR) and is_candidate(rule.windows, gene, first[k] + i):
                     found[count] = first[k] + i
                     count += 1
             for element in rule.kept_elements[rule.kept_offsets[gene] : rule.kept_offsets[gene + 1]]:

@@ -1,15 +1,21 @@
 """What a score owes to position alone. All samples with the same elements and contacts share it."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from cislink.base.jit import kernel
 
-# Where elements nest, a gene's run of elements can hold some outside its window. This weight adds nothing to a sum,
-# and its sign tells it from a candidate that has no contact.
-NOT_A_CANDIDATE = -0.0
+
+class Windows(NamedTuple):
+    """Where elements nest, a gene's run of them can hold some outside its window. Those have the weight 0.
+
+    Element e is a candidate for gene g if `left[g] < marks[e] < right[g]`.
+    """
+
+    marks: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
 
 
 class Weights(NamedTuple):
@@ -51,25 +57,25 @@ def run_maxima(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return maxima
 
 
-def candidate_maxima(weights: Weights, by_element: np.ndarray) -> np.ndarray:
+def candidate_maxima(weights: Weights, by_element: np.ndarray, windows: Windows) -> np.ndarray:
     """For each gene, the largest value among its candidates."""
-    return _candidate_maxima(weights.first, weights.offsets, weights.weight, by_element)
+    return _candidate_maxima(weights.genes, weights.first, weights.offsets, by_element, windows)
 
 
 @kernel()
 def _candidate_maxima(
-    first: np.ndarray, offsets: np.ndarray, weights: np.ndarray, by_element: np.ndarray
+    genes: np.ndarray, first: np.ndarray, offsets: np.ndarray, by_element: np.ndarray, windows: Windows
 ) -> np.ndarray:
-    maxima = np.zeros(len(first), by_element.dtype)
-    for k in range(len(first)):
-        values, weight, largest = by_element[first[k] :], weights[offsets[k] : offsets[k + 1]], maxima[k]
-        for i in range(len(weight)):
-            if values[i] > largest and is_candidate(weight[i]):
+    maxima = np.zeros(len(genes), by_element.dtype)
+    for k, gene in enumerate(genes):
+        values, largest = by_element[first[k] :], maxima[k]
+        for i in range(offsets[k + 1] - offsets[k]):
+            if values[i] > largest and is_candidate(windows, gene, first[k] + i):
                 largest = values[i]
         maxima[k] = largest
     return maxima
 
 
 @kernel(inline="always")
-def is_candidate(weight: float) -> bool:
-    return math.copysign(1.0, weight) > 0
+def is_candidate(windows: Windows, gene: int, element: int) -> bool:
+    return windows.left[gene] < windows.marks[element] < windows.right[gene]
