@@ -21,9 +21,7 @@ QUICK = {"models": "gabc", "gabc_window": 200_000}
 SIGNAL = {
     "megabases": 2800,
     "share_in_elements": 0.03,
-    "share_in_active": 0.03,
     "active": 150_000,
-    "active_promoters": 0.6,
     "counts": None,
     "at_promoters": 10.0,
     "promoters_over_others": 3.0,
@@ -74,7 +72,7 @@ def warned(results):
         ({"measures.signal.atac.at_promoters": 0.5}, "input control"),
         ({"measures.signal.atac.at_promoters": 2}, "far more background"),
         ({"facts.reads.atac.source": "bigwig", "measures.signal.atac.at_promoters": 0.4}, "log ratio"),
-        ({"facts.reads.atac.source": "peaks", "measures.signal.atac.active_promoters": 0.04}, "peaks are"),
+        ({"facts.reads.atac.source": "peaks", "measures.signal.atac.at_promoters": 0.9}, "peaks are"),
         ({"facts": {"cells": 900, "fragments": 9e6}, "measures.signal.activity.promoters_over_others": 1}, "matrix"),
         ({"measures.likeness": 0.1}, "another cell type"),
         ({"measures.signal.activity.active": 3e6}, "--top-peaks"),
@@ -174,8 +172,8 @@ def run_regions(truth, columns, simulated, tmp_path):
 
 def test_they_are_named_in_a_table_of_counts(truth, counts, simulated, tmp_path):
     assert warned(run_regions(truth, counts, simulated, tmp_path)) == [
-        ("Activity promoters over other elements", ["noise"]),
-        ("Activity depth, of the median sample's", ["shallow"]),
+        ("Activity promoters over the rest", ["noise"]),
+        ("Activity depth against peers", ["shallow"]),
     ]
 
 
@@ -185,7 +183,7 @@ def test_they_are_named_among_groups_of_cells(truth, counts, simulated, tmp_path
     pl.DataFrame({"barcode": counts.columns, "group": counts.columns}).write_csv(tmp_path / "cells.csv")
     files = {"matrix": tmp_path / "matrix.csv", "cells": tmp_path / "cells.csv", "annotation": simulated / "genes.gtf"}
     assert warned(run(tmp_path / "out", **files, **QUICK, group_column="group")) == [
-        ("Activity promoters over other elements", ["noise"]),
+        ("Activity promoters over the rest", ["noise"]),
         ("Cells fragments per Mb", ["shallow"]),
     ]
 
@@ -195,7 +193,7 @@ def test_a_column_whose_promoters_are_mixed_up_is_unlike_the_others(truth, count
     at_promoters = bare_run(simulated).sample("type1").elements.filter(chrom="chr1")["class"].eq("promoter").to_numpy()
     values[at_promoters, 0] = np.random.default_rng(0).permutation(values[at_promoters, 0])
     results = run_regions(truth, pl.DataFrame(values, SOUND_NAMES[:5]), simulated, tmp_path)
-    assert warned(results) == [("Activity likeness, of the median sample's", ["s0"])]
+    assert warned(results) == [("Activity likeness against peers", ["s0"])]
     ranks = pl.DataFrame(values[at_promoters]).select(pl.all().rank()).to_numpy()
     expected = np.corrcoef(ranks[:, 1], np.delete(ranks, 1, axis=1).sum(axis=1))[0, 1]
     assert results.record("s1")["measures"]["likeness"] == pytest.approx(expected, abs=1e-3)

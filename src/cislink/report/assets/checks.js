@@ -23,9 +23,11 @@ function checkTable(samples) {
 
 function startChecks(data) {
   byId("check-details").hidden = !data.samples.some((sample) => sample.checks.length);
+  const warned = (sample) => sample.checks.some((check) => check.at(-1));
+  const samples = [...data.samples].sort((a, b) => warned(b) - warned(a));
   const choice = byId("chart-sample");
-  const showCharts = () => byId("charts").replaceChildren(...sampleCharts(data, data.samples[choice.selectedIndex]));
-  filled(choice, {}, data.samples.map((sample) => html("option", {}, sample.name))).onchange = showCharts;
+  const showCharts = () => byId("charts").replaceChildren(...sampleCharts(data, samples[choice.selectedIndex]));
+  filled(choice, {}, samples.map((sample) => html("option", {}, sample.name))).onchange = showCharts;
   showCharts();
-  pager(byId("check-pager"), data.samples, SAMPLES_IN_TABLE, (page) => byId("check-table").replaceChildren(checkTable(page)));
+  pager(byId("check-pager"), samples, SAMPLES_IN_TABLE, (page) => byId("check-table").replaceChildren(checkTable(page)));
 }

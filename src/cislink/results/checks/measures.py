@@ -102,12 +102,10 @@ def _signal_measures(landscape: Landscape, values: np.ndarray) -> dict[str, Any]
         {
             "megabases": covered / 1e6,
             "share_in_elements": min(int(widths @ counted) / max(covered, 1), 1.0),
-            "share_in_active": min(int(widths @ active) / max(covered, 1), 1.0),
             "active": int(active.sum()),
             # Only whole numbers can be read counts; the sum of anything else says nothing about depth.
             "counts": int(values.sum(dtype=float)) if np.array_equal(values, np.rint(values)) else None,
             "at_promoters": at_promoters,
-            "active_promoters": _mean(active[counted & is_promoter]),
             "promoters_over_others": at_promoters / elsewhere if at_promoters is not None and elsewhere else None,
         }
     )

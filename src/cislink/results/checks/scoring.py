@@ -43,7 +43,8 @@ _LINK_RANGES = {
         "Median distance", 3000, 100_000, length,
         "Links stay close to the promoter, as they do in compact genomes. Otherwise, check that the elements "
         "include distal peaks.",
-        "Links reach unusually far. Check that no peaks are missing, and that all files are of one assembly.",
+        "Links reach unusually far, as they do where many genes have no active element nearby. Check that no peaks are "
+        "missing and that all files are of one assembly; to H3K27ac alone, add DNase-seq or ATAC-seq.",
         Gravity.SYMPTOM,
     ),
 }  # fmt: skip

@@ -19,18 +19,19 @@ _FRAGMENTS = Range("Fragments per Mb", 700, inf, WHOLE, _SHALLOW, gravity=Gravit
 _READS = Range("Reads per Mb", 1400, inf, WHOLE, _SHALLOW, gravity=Gravity.SHALLOW)
 # Peaks that were called on noise capture noise, but they cannot raise promoters, which the annotation fixes.
 _OVER_GENOME = Range("Promoters over the genome", 2.5, inf, TIMES, _NOISE, gravity=Gravity.NOISE)
-_OVER_OTHERS = Range("Promoters over other elements", 1.15, inf, "{:.2f}x".format, _NOISE, gravity=Gravity.NOISE)
+_OVER_OTHERS = Range("Promoters over the rest", 1.15, inf, "{:.2f}x".format, _NOISE, gravity=Gravity.NOISE)
 _AT_PROMOTERS = {
     "reads": _OVER_GENOME,
     "fragments": _OVER_GENOME,
-    "peaks": _OVER_GENOME._replace(name="Promoters with a peak, over chance"),
+    # Random peaks give about 2.5, because those near a promoter count as part of it.
+    "peaks": _OVER_GENOME._replace(name="Peak signal at promoters", low=5),
     # A track of fold changes has a high floor.
-    "bigwig": _OVER_GENOME._replace(name="Promoters over the track's mean", low=1.5),
+    "bigwig": _OVER_GENOME._replace(name="Promoters over the mean", low=1.5),
     # A table says nothing of the genome between its elements.
     "regions": _OVER_OTHERS,
     "matrix": _OVER_OTHERS,
 }
-_BEYOND_CHANCE = Range("Reads in elements, beyond chance", 0.1, inf, PERCENT, _WEAK, gravity=Gravity.WEAK)
+_BEYOND_CHANCE = Range("Share beyond chance", 0.1, inf, PERCENT, _WEAK, gravity=Gravity.WEAK)
 _H3K27AC_BEYOND_CHANCE = _BEYOND_CHANCE._replace(low=0.02)
 
 _FEWER = "It has far less data than the other samples, so its links are noisier and do not compare. {if_shallow}"
@@ -38,10 +39,10 @@ _FLATTER = "It has far more background than the other samples. {if_noise}"
 _UNLIKE = "Its promoters resemble the other samples' less than another cell type's would. {if_noise}"
 # Each figure is a share of the median of the samples that have it.
 _AGAINST_PEERS = {
-    "depth": Range("Depth, of the median sample's", 0.1, inf, PERCENT, _FEWER, gravity=Gravity.SHALLOW),
-    "active": Range("Active elements, of the median sample's", 0.1, inf, PERCENT, _FEWER, gravity=Gravity.SHALLOW),
-    "enrichment": Range("Enrichment, of the median sample's", 0.25, inf, PERCENT, _FLATTER, gravity=Gravity.WEAK),
-    "likeness": Range("Likeness, of the median sample's", 0.4, inf, PERCENT, _UNLIKE, gravity=Gravity.UNLIKE),
+    "depth": Range("Depth against peers", 0.1, inf, PERCENT, _FEWER, gravity=Gravity.SHALLOW),
+    "active": Range("Elements against peers", 0.1, inf, PERCENT, _FEWER, gravity=Gravity.SHALLOW),
+    "enrichment": Range("Enrichment against peers", 0.25, inf, PERCENT, _FLATTER, gravity=Gravity.WEAK),
+    "likeness": Range("Likeness against peers", 0.4, inf, PERCENT, _UNLIKE, gravity=Gravity.UNLIKE),
 }
 # Below this correlation, the samples have too little in common for one of them to stand out.
 _LEAST_USUAL_LIKENESS = 0.4
@@ -67,7 +68,8 @@ def signal_checks(samples: Mapping[str, Mapping[str, Any]]) -> dict[str, list[Ch
         usual = median(values.values())
         if len(values) >= FEWEST_PEERS and usual > (_LEAST_USUAL_LIKENESS if kind == "likeness" else 0):
             for name, value in values.items():
-                checks[name].append(_AGAINST_PEERS[kind].check(group, max(value, 0) / usual, **_remedies(route)))
+                check = _AGAINST_PEERS[kind].check(group, max(value, 0) / usual, **_remedies(route))
+                checks[name].append(check._replace(expected=f"{check.expected} of the median"))
     return checks
 
 
@@ -125,8 +127,6 @@ def _enrichment(signal: Mapping[str, Any], route: str) -> float | None:
         return signal["promoters_over_others"]
     if signal["at_promoters"] is None or not signal["megabases"]:
         return None
-    if route == "peaks":
-        return signal["active_promoters"] / signal["share_in_active"]
     # Reads that are spread evenly over M megabases give an RPKM of 1000 / M.
     return signal["at_promoters"] * signal["megabases"] / 1000
 
