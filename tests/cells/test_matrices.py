@@ -63,7 +63,7 @@ def market(folder, table, features="features.tsv", prefix="", zipped=False, tran
     return folder
 
 
-def h5ad(folder, table, store=sparse.csr_matrix, counts_in="X", **options):
+def h5ad(folder, table, store=sparse.csr_matrix, counts_in="X"):
     obs = pd.DataFrame({"cell_type": pd.Categorical(table.columns.map(GROUP_OF)), "depth": 1.234}, table.columns)
     data = anndata.AnnData(store(table.T.to_numpy(np.float32)), obs, pd.DataFrame(index=table.index))
     if counts_in == "layer":
@@ -76,7 +76,14 @@ def h5ad(folder, table, store=sparse.csr_matrix, counts_in="X", **options):
         data.raw = data.copy()
         data = data[:, :2].copy()
         data.X = data.X.toarray() - 0.5
-    data.write_h5ad(folder / "m.h5ad", **options)
+    data.write_h5ad(folder / "m.h5ad")
+    return folder / "m.h5ad"
+
+
+def blosc(folder, table):
+    with h5py.File(h5ad(folder, table), "r+") as file:
+        values = np.resize(file["X"].pop("data")[:], 5000)  # HDF5 skips a filter that saves nothing.
+        file["X"].create_dataset("data", data=values, **hdf5plugin.Blosc("zstd"))
     return folder / "m.h5ad"
 
 
@@ -108,7 +115,7 @@ FORMATS = {
     "layer": lambda *given: h5ad(*given, counts_in="layer"),
     "raw": lambda *given: h5ad(*given, counts_in="raw"),
     "binarised": lambda *given: h5ad(*given, counts_in="binarised"),
-    "Blosc": lambda *given: h5ad(*given, compression=hdf5plugin.BLOSC_ID),
+    "Blosc": blosc,
     "h5mu": h5mu,
     "csv": dense,
     "cells in rows": lambda folder, table: dense(folder, table.T, sep="\t", lineterminator="\r\n"),

@@ -21,8 +21,9 @@ from cislink.analysis.placement import (
 from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
+from cislink.elements.text_reads import opening_values
 from cislink.files.kinds import Column, Positional, TableKind, Titled, anything, find_layout, is_filled, is_word
-from cislink.files.layout import Layout, Row, folded, is_number
+from cislink.files.layout import Layout, Row, is_number
 from cislink.files.tables import MISSING, Table, stream_table
 from cislink.files.text import lines
 from cislink.genome.assemblies import Assembly
@@ -32,7 +33,7 @@ from cislink.genome.intervals import chromosomes_of, renamed_like, sort_interval
 
 MOST_VARIANTS = 50_000_000
 _VCF, _BED, _CATALOG, _IDS, _POSITIONS = "VCF", "BED", "the GWAS Catalog", "IDs", "positions"
-_STARTS = ("start", "chromStart")
+_STARTS = ("start", "chromStart", "BEG")
 _EXPECTED = "a VCF, a BED file, or a table with the columns CHROM and POS or with IDs such as chr1:100:A:G"
 
 
@@ -61,6 +62,7 @@ _VARIANTS = TableKind(
     {
         "chrom": Column(CHROM_TITLES, is_filled),
         "position": Column((*POSITION_TITLES, *_STARTS), is_number),
+        "start": Column(_STARTS, required=False),
         "end": Column(("end", "chromEnd"), required=False),
         "name": Column(
             ("ID", "rsid", "SNP", "SNPS", "rs", "variant_id", "variant", "MarkerName", "name"), required=False
@@ -160,15 +162,22 @@ def _pieces(layout: Layout) -> Iterator[pl.DataFrame]:
 def _has_intervals(layout: Layout) -> bool:
     if layout.format == _BED:
         return True
-    return "end" in layout.roles and folded(layout.header[layout.roles["position"]]) in map(folded, _STARTS)
+    if not layout.roles.keys() >= {"start", "end"}:
+        return False
+    # Some tables repeat a BED start, which counts from 0, under the title "position".
+    position, start, end = (opening_values(layout, role) for role in ("position", "start", "end"))
+    one_base = [left.isdecimal() and right == str(int(left) + 1) for left, right in zip(start, end)]
+    return layout.roles["position"] == layout.roles["start"] or (position == start and 2 * sum(one_base) > len(start))
 
 
 def _from_intervals(table: Table) -> pl.DataFrame:
     chrom, start, end = (table.layout.roles[role] for role in ("chrom", "position", "end"))
     variants = intervals_of(table, (chrom, start, end)).with_columns(variant=_optional(table, "name"))
     # ANNOVAR and VEP count from 1, so most of their rows start where they end.
-    rows = [row for row in table.layout.rows if len(row) > max(start, end)]
-    from_one = len(rows) > 1 and 2 * sum(row[start] == row[end] for row in rows) > len(rows)
+    alike = [
+        left == right for left, right in zip(*(opening_values(table.layout, role) for role in ("position", "end")))
+    ]
+    from_one = len(alike) > 1 and 2 * sum(alike) > len(alike)
     return variants.with_columns((pl.col("start") - 1).clip(0)) if from_one else variants
 
 

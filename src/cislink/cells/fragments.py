@@ -19,7 +19,6 @@ from cislink.cells.barcodes import Seen, match_barcodes
 from cislink.cells.counts import MOST_NAMES
 from cislink.cells.labels import CellLabels, ordered_groups
 from cislink.cells.numbering import BarcodeNumbers, ChromosomeNumbers
-from cislink.elements.read_files import check_read_file
 from cislink.elements.text_reads import PLACE, opening_values, places_of, reads_layout, stream_roles
 from cislink.files.tables import Table
 
@@ -59,11 +58,8 @@ class SplitFragments:
                     yield self.chromosomes[part[0, _CHROMOSOME]], starts, ends, part[:, _CELL]
 
 
-def check_fragments(path: Path, labelled: bool = True) -> None:
-    """Stop if the start of the file is not fragments. Only a file with labels needs barcodes."""
-    if not labelled:
-        check_read_file(path)
-        return
+def check_fragments(path: Path) -> None:
+    """Stop if the start of the file is not fragments with barcodes."""
     table = next(_tables(path))
     places_of(table)
     table.text(table.layout.roles["name"])

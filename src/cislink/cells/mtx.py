@@ -12,7 +12,7 @@ from cislink.cells.counts import CountMatrix, Entries, read_names, require_few_n
 from cislink.cells.labels import read_barcodes
 from cislink.elements.text_reads import PLACE, places_of
 from cislink.files.kinds import Column, Positional, TableKind, find_layout, is_filled, is_word
-from cislink.files.layout import BLANKS, Layout, folded, is_number
+from cislink.files.layout import BLANKS, Layout, Row, folded, is_number
 from cislink.files.tables import stream_table
 from cislink.files.text import lines
 from cislink.genome.peak_names import peak_names
@@ -26,6 +26,11 @@ _LIST_TITLES = ("gene", "genes", "peak", "peak_id", "region", "regions", "featur
 def _is_name(text: str) -> bool:
     """R titles unnamed columns V1, V2 and so on."""
     return is_filled(text) and re.search(r'[\s,;"]|^V1$', text) is None
+
+
+def _starts_with_a_feature(row: Row) -> bool:
+    """The word Peaks cannot be among the titles, since Cell Ranger has it in every row."""
+    return is_word(row[0]) and folded(row[0]) != "peaks"
 
 
 _FEATURES = TableKind(
@@ -42,7 +47,7 @@ _FEATURES = TableKind(
         Positional("BED", (_is_name, is_number, is_number), {"chrom": 0, "start": 1, "end": 2}),
         Positional("Cell Ranger 3", (_is_name, is_filled, is_word), {"id": 0, "name": 1, "kind": 2}),
         Positional("Cell Ranger 2", (_is_name, is_word), {"id": 0, "name": 1}),
-        Positional("names", (_is_name,), {"name": 0}, proof=lambda row: is_word(row[0])),
+        Positional("names", (_is_name,), {"name": 0}, proof=_starts_with_a_feature),
     ),
     ragged=True,
 )

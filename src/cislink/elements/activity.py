@@ -94,8 +94,3 @@ def gene_activity(
     active = quantile.round(6) >= PROMOTER_QUANTILE_CUTOFF
     expressed = np.where(np.isnan(expression), active, expression.round(6) >= EXPRESSION_CUTOFF)
     return GeneActivity(quantile, expression, expressed, coverage)
-
-
-def geometric_mean(assays):
-    first, *second = assays
-    return np.sqrt(first * second[0]) if second else first

@@ -3,7 +3,6 @@
 import shutil
 
 from cislink.cells.fragments import split_fragments
-from cislink.elements.read_files import decode_reads
 from cislink.elements.store import store_fragments
 from cislink.files.store import save_json
 from cislink.pipeline.stages.cell_groups import depth_facts, labels_of
@@ -12,10 +11,6 @@ from cislink.pipeline.task import Job
 
 
 def run(job: Job) -> None:
-    if "cells 0" not in job.files:
-        decode_reads(job.files["fragments 0"], job.out / READS, "fragments", threads=job.threads)
-        save_json(job.out / FACTS, {})
-        return
     paths = [(job.files[f"fragments {at}"], job.files[f"cells {at}"]) for at in range(job.args["files"])]
     labels = {table: labels_of(table, job.args["group_column"]) for _, table in paths}
     split = split_fragments([(path, labels[table]) for path, table in paths], job.out / "split", job.threads)
