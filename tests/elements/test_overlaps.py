@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import cislink
 from cislink.base.progress import keeping_warnings
 from cislink.elements.overlaps import without_overlaps
 from cislink.elements.regions import tidy_regions
@@ -45,3 +47,18 @@ def test_every_base_is_in_exactly_one_element(places):
     given_bases = {(chrom, base) for chrom, start, width in places for base in range(start, start + width)}
     assert [(chrom, base) for chrom, start, end, _ in rows for base in range(start, end)] == sorted(given_bases)
     assert all(start < end and activity > 0 for _, start, end, activity in rows)
+
+
+def test_the_api_merges_alike_in_every_step(simulated):
+    clean = pd.read_csv(simulated / "regions.bed", sep="\t").head(40)
+    doubled = pd.concat([clean, clean.assign(start=clean["start"] + 10)])
+    genes, sequence = simulated / "genes.gtf", (simulated / "genome.fa", simulated / "motifs.transfac")
+    one, other = (
+        cislink.gene_tf(table, genes, cislink.affinities(table, *sequence, threads=1), cislink.score(table, genes))
+        for table in (clean, doubled)
+    )
+    pd.testing.assert_frame_equal(one, other)
+    with pytest.raises(cislink.InputError, match="type2 is 0 in every region"):
+        cislink.score(clean.assign(type2=0), genes)
+    with pytest.raises(cislink.InputError, match="too short to hold a motif"):
+        cislink.affinities(clean.assign(end=clean["start"] + 1), *sequence)

@@ -36,9 +36,7 @@ def test_gencode_gff3_and_ensembl_annotations_agree_on_a_known_gene(shared, tmp_
     ("name", "genes_of"),
     [
         ("annotation/CollapsedGeneBounds.hg19.bed.gz", lambda row: (row[0], row[3])),
-        ("annotation/gencode.v29.basic_coding_transcripts.hg38.bed.gz", lambda row: (row[0], row[3])),
         ("annotation/gencode.v38.chr21.genes_only.hg38.gtf.gz", lambda row: row[8]),
-        ("annotation/refseq.ucsc.small.hg38.gtf", lambda row: row[8].split(";")[0]),
         ("reference/hg38/CollapsedGeneBounds.hg38.bed", lambda row: (row[0], row[3])),
     ],
 )
@@ -46,6 +44,13 @@ def test_no_gene_of_an_annotation_is_lost(shared, name, genes_of):
     path = shared / "data" / name
     genes = read_genes(path)
     assert len(genes) == genes["gene_id"].n_unique() == len(set(map(genes_of, rows_of(path))))
+
+
+def test_no_transcript_is_lost_where_genes_are_put_together_from_them(shared):
+    path = shared / "data/annotation/gencode.v29.basic_coding_transcripts.hg38.bed.gz"
+    assert set(read_genes(path).select("chrom", "gene_name").rows()) == {(row[0], row[3]) for row in rows_of(path)}
+    genes = read_genes(shared / "data/annotation/refseq.ucsc.small.hg38.gtf")
+    assert [sorted(ids) for ids in genes["transcript_ids"]] == [["NM_001276352", "NR_075077"]]
 
 
 @pytest.mark.parametrize(

@@ -182,6 +182,13 @@ def test_a_blocklist_drops_regions_before_scoring(scoring, write, tmp_path):
     assert blocked.scan_links().collect().equals(without.scan_links().collect())
 
 
+def test_chromosome_sizes_restrict_the_regions_and_overlaps_count_once(scoring, write, tmp_path):
+    regions = write("r.bed", "chr1\t5000\t5400\t2\nchr1\t5010\t5410\t3\nchr2\t5000\t5400\t1\n")
+    results = run(tmp_path / "out", **scoring | {"regions": regions}, chrom_sizes=write("sizes", "1\t90000000\n"))
+    assert results.sample("c4").elements.select("chrom", "start", "end", "activity").rows() == [("chr1", 5000, 5410, 3)]
+    assert "2 that mostly coincide were merged into 1" in results.run["warnings"][0]
+
+
 def test_a_peak_file_gives_its_signal_and_repeated_peaks_count_once(scoring, write, tmp_path):
     rows = "".join(
         f"chr1\t{start}\t{start + 400}\tpeak\t0\t.\t{signal}\t1\t1\t9\n"
@@ -272,6 +279,8 @@ GOOD = "chr1\t100\t500\t1\n"
         (GOOD + "chr1\t600\t900\tNaN\n", [], "r.bed, line 2: column 4 holds 'nan'"),
         ("chr1\t100\t500\tpeak1\t5\n", [], "choose the columns with --activity-columns"),
         ("chr1\t100\t500\n", [], "links need an activity column"),
+        ("chr1\t100\t500\t1\t0\n", [], "the activity of c5 is 0 in every region"),
+        ("chr1\t100\t101\t1\n", ["--fasta", "genome.fa", "--motifs", "motifs.transfac"], "too short to hold a motif"),
         ("", [], "r.bed: the file holds no region"),
         ("scaffold9\t100\t500\t1\n", [], "have no chromosome in common"),
         ("chr1\t100\t9000000\t1\n", ["--fasta", "genome.fa", "--motifs", "motifs.transfac"], "different assemblies"),
@@ -285,7 +294,7 @@ def test_bad_input_gives_one_message_and_no_output(simulated, write, tmp_path, m
     status, errors = cli(
         "run", "--regions", path, "--annotation", "genes.gtf", "--outdir", tmp_path / "new/out", *options
     )
-    assert (status, errors.count("\n")) == (2, 1)
+    assert (status, sum(not line.startswith("[") for line in errors.splitlines())) == (2, 1)
     assert message in errors
     assert not (tmp_path / "new").exists()
 

@@ -17,17 +17,23 @@ from cislink.genome.bed import BED, intervals_of
 from cislink.genome.genes import match_genes
 from cislink.genome.intervals import overlap_pairs, overlaps_any
 from cislink.links.landscape import Landscape
+from cislink.links.models import preferred_model
 from cislink.tfs.assignment import Assignment, decayed
 
-_GENE = ("gene_id", "Ensembl ID", "TargetGene", "gene_name", "gene")
+_GENE = ("gene_id", "Ensembl ID", "TargetGene", "GeneEnsemblID", "gene_name", "GeneSymbol", "gene")
 _OWN_WEIGHT = ("adapted_activity", "intergenicScore")
 _CONTACT = ("hic_contact_pl_scaled_adj", "powerlaw_contact")
-_SCORE = ("ABC.Score", "score")
+# ENCODE-rE2G's and scE2G's tables hold the ABC score too, as a feature.
+_SCORE = ("E2G.Score.qnorm", "ENCODE-rE2G.Score", "E2G.Score", "ABC.Score", "score")
+_SAMPLE = ("CellType", "sample", "SampleSummaryShort", "CellAnnotation")
 _CICERO = "Cicero"
 _LINKS = TableKind(
     "links of cislink, STARE or ABC (chrom, start, end, gene and a score), or Cicero's table",
     {"gene": Column(_GENE, is_filled), **BED.columns},
-    [Titled(_CICERO, ("Peak1", "Peak2"), dict.fromkeys(("gene", *BED.columns), "Peak1"))],
+    [
+        Titled(_CICERO, ("Peak1", "Peak2"), dict.fromkeys(("gene", *BED.columns), "Peak1")),
+        Titled("IGVF", ("ElementChr",), {"chrom": "ElementChr", "start": "ElementStart", "end": "ElementEnd"}),
+    ],
 )
 
 
@@ -88,7 +94,7 @@ def read_scores(path: Path, genes: pl.DataFrame, regions: pl.DataFrame) -> pl.Da
     if layout.format == _CICERO:
         links = _coaccessible(path, genes, -np.inf).with_columns(pl.col("score").clip(0))
         return links.filter(overlaps_any(links, regions))
-    value, sample = layout.require("ABC.Score", "score", "powerlaw.Score"), layout.find("CellType", "sample")
+    value, sample = layout.require(*_SCORE, "powerlaw.Score"), layout.find(*_SAMPLE)
     pieces, samples, kept = [], set(), 0
     for table in stream_table(layout, (*layout.roles.values(), value, sample or 0)):
         links, scores = _links_of(table, value)
@@ -122,7 +128,9 @@ def _read(path: Path, sample: str, genes: pl.DataFrame) -> pl.DataFrame:
     """chrom, start, end, gene (a row number or null), and a `weight`, a factor `per_activity`, or neither."""
     if path.suffix == ".parquet":
         links = load_parquet(path).filter(sample=sample)
-        links = links.filter(model="gabc" if "gabc" in links["model"] else "abc")
+        if links.is_empty():
+            raise InputError(f"there are no links for the sample '{sample}'.", path)
+        links = links.filter(model=preferred_model(links["model"].unique().to_list()))
         links = links.select("chrom", "start", "end", name="gene_id", weight="adapted_activity")
     elif (layout := _layout(path)).format == _CICERO:
         return _coaccessible(path, genes, 0).drop("score")

@@ -85,8 +85,8 @@ class StareFlags:
         )
 
     def _matrices(self) -> dict[str, Any]:
-        if not (self.pscm or self.psem):
-            raise InputError("give the motifs, as counts (-s) or as energies (-p).")
+        if bool(self.pscm) == bool(self.psem):
+            raise InputError("give the motifs, as counts (-s) or as energies (-p), and not both.")
         values: dict[str, Any] = {"fasta": self.genome, "motifs": self.pscm or self.psem, "gc_content": self.gc_content}
         if self.scores:
             return values

@@ -37,7 +37,7 @@ def _check(planner: Planner, location: str, cells: str | None, samples: list[str
     if is_cell_matrix(path, labels_of(planner.paths[cells], planner.settings.group_column) if cells else None):
         if not cells:
             raise InputError("these are counts per cell, but the sample has no cell groups. Give a table of TPM.", path)
-        check_matrix(path)
+        check_matrix(path, of_peaks=False)
         return True
     table = read_and_keep(read_expression, path)
     try:
