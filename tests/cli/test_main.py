@@ -20,12 +20,20 @@ def test_every_command_has_an_example_in_its_help(path, command):
     assert f"cislink {' '.join(path)} " in command.help
 
 
-@pytest.mark.parametrize(("path", "command"), list(commands(typer.main.get_command(app))))
+@pytest.mark.parametrize(
+    ("path", "command"), [entry for entry in commands(typer.main.get_command(app)) if "stare" not in entry[0][0]]
+)
 def test_an_option_with_one_value_is_refused_if_repeated(path, command):
     options = [option for option in command.params if option.opts[0].startswith("-") and not option.is_flag]
     for option in (option for option in options if not option.multiple):
         with pytest.raises(Exception, match="is given 2 times"):
             command.make_context(path[-1], [option.opts[0], "1", option.opts[-1], "2"])
+
+
+def test_stares_flags_may_repeat_as_in_stare(capsys):
+    command = typer.main.get_command(app).commands["stare-abc"]
+    given = command.make_context("stare-abc", ["-a", "a", "-b", "b", "-o", "o", "-t", "0.1", "-t", "0.2"]).params
+    assert (given["cutoff"], "The last one counts" in capsys.readouterr().err) == ("0.2", True)
 
 
 def test_a_repeated_list_option_keeps_every_value():

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from cislink.analysis.eqtl_files import Eqtls, match_eqtls, read_eqtls
-from cislink.analysis.selection import by_annotation, chosen_samples, distinct_names, linked_models
+from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples, distinct_names, linked_models
 from cislink.base.errors import InputError
 from cislink.cells.coaccessibility import coaccessible_links, read_coaccessibility
 from cislink.genome.intervals import overlap_pairs
@@ -85,7 +85,9 @@ def eqtl_recall(
     ).astype(int)
     curves, too_few, notes = [], [], []
     for genes, group in by_annotation(results, chosen_samples(results, samples)):
-        matched = (match_eqtls(table, genes, path) for table, path in zip(tables, paths))
+        matched = (
+            match_eqtls(table, genes, path, assembly_of(results, group[0])) for table, path in zip(tables, paths)
+        )
         sets = dict(zip(distinct_names([path.name for path in paths]), matched))
         notes += [
             f"Only {eqtls.gene_match:.0%} of the genes in {name} match a gene of the annotation."

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from cislink.base.errors import InputError
+from cislink.genome.assemblies import Assembly
 from cislink.links.models import preferred_model
 from cislink.results.folder import Results
 
@@ -26,6 +27,10 @@ def by_annotation(results: Results, samples: Sequence[str]) -> list[tuple[pl.Dat
             groups.append((genes, []))
         groups[-1][1].append(sample)
     return groups
+
+
+def assembly_of(results: Results, sample: str) -> Assembly:
+    return results.sample(sample).cohort.element_set.assembly
 
 
 def genes_of_samples(results: Results, samples: Sequence[str]) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.analysis.selection import by_annotation, chosen_samples, default_model
+from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples, default_model
 from cislink.analysis.variant_files import variants_for
 from cislink.genome.intervals import chromosomes_of, overlap_pairs, overlaps_any
 from cislink.results.folder import Results
@@ -35,7 +35,7 @@ def variant_genes(
 ) -> VariantGenes:
     samples, model = chosen_samples(results, samples), model or default_model(results)
     genes = pl.concat(genes for genes, _ in by_annotation(results, samples))
-    variants = variants_for(path, genes).with_row_index("row")
+    variants = variants_for(path, genes, assembly_of(results, samples[0])).with_row_index("row")
     in_any, rows, found = np.zeros(len(variants), bool), [], []
     for sample in samples:
         inside = overlaps_any(variants, results.sample(sample).cohort.element_set.elements)

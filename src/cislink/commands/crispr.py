@@ -11,7 +11,7 @@ from cislink.analysis.crispr.benchmark import benchmarks
 from cislink.analysis.crispr.evaluation import Benchmark, Rules, as_setting
 from cislink.analysis.crispr.labels import read_screen
 from cislink.analysis.crispr.predictors import DISTANCE, OutsideScores
-from cislink.analysis.selection import by_annotation, chosen_samples
+from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.commands.steps import PlannedRun
@@ -27,7 +27,7 @@ _TAKEN = (*_MODELS, DISTANCE, "sample", "chrom", "start", "end", "gene_id", "gen
 
 
 def check(planned: PlannedRun, labels: Path) -> None:
-    read_screen(labels, planned.genes)
+    read_screen(labels, planned.genes, assembly=planned.assembly)
 
 
 def compute(
@@ -49,7 +49,7 @@ def compute(
         if name in _TAKEN or not name.isprintable():
             raise InputError(f"the name '{name}' is taken or not printable. Give another, as in NAME=FILE.", path)
     for genes, group in by_annotation(results, chosen_samples(results, samples)):
-        screen = read_screen(labels, genes, cell_type)
+        screen = read_screen(labels, genes, cell_type, assembly_of(results, group[0]))
         outside = [OutsideScores(name, path, read_scores(path, genes, screen.pairs)) for name, path in scores.items()]
         parts += benchmarks(results, screen, group, outside, rules or Rules(), allow_thresholded)
     found = Benchmark(*(pl.concat(getattr(part, table.name) for part in parts) for table in fields(Benchmark)))

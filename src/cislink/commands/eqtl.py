@@ -12,7 +12,7 @@ from cislink.results.folder import Results
 
 
 def check(planned: PlannedRun, eqtls: Path) -> None:
-    match_eqtls(read_eqtls(eqtls), planned.genes, eqtls)
+    match_eqtls(read_eqtls(eqtls), planned.genes, eqtls, planned.assembly)
 
 
 def run(

@@ -11,6 +11,7 @@ import polars as pl
 from cislink.analysis.registry import ANALYSES
 from cislink.base.errors import InputError
 from cislink.files.publish import hidden_list
+from cislink.genome.assemblies import Assembly
 from cislink.results.folder import Results
 from cislink.results.layout import FAILURE
 
@@ -22,6 +23,7 @@ class PlannedRun(NamedTuple):
     samples: int = 1
     samples_with_expression: int = 0
     motifs: int = 0
+    assembly: Assembly | None = None
 
 
 def check_analysis(name: str, planned: PlannedRun, files: Mapping[str, Path]) -> None:

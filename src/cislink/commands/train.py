@@ -7,7 +7,7 @@ from cislink.analysis.crispr.labels import read_screen
 from cislink.analysis.crispr.screen import Screen
 from cislink.analysis.learned import save_model
 from cislink.analysis.learned.training import Trained, best_sample, require_trainable, train
-from cislink.analysis.selection import by_annotation
+from cislink.analysis.selection import assembly_of, by_annotation
 from cislink.commands.steps import PlannedRun
 from cislink.commands.writing import write_figure, write_findings
 from cislink.results.destinations import analysis_files
@@ -17,7 +17,7 @@ MODEL = "model.json"
 
 
 def check(planned: PlannedRun, labels: Path) -> None:
-    require_trainable(read_screen(labels, planned.genes))
+    require_trainable(read_screen(labels, planned.genes, assembly=planned.assembly))
 
 
 def compute(
@@ -32,7 +32,7 @@ def compute(
     groups = by_annotation(results, results.samples if sample is None else [sample])
     screens: dict[str, Screen] = {}
     for genes, group in groups:
-        screens |= dict.fromkeys(group, read_screen(labels, genes, cell_type))
+        screens |= dict.fromkeys(group, read_screen(labels, genes, cell_type, assembly_of(results, group[0])))
     if sample is None:
         sample = best_sample(results, screens)
     return train(results, screens[sample], sample, rules or Rules())

@@ -12,7 +12,7 @@ from cislink.results.folder import Results
 
 
 def check(planned: PlannedRun, variants: Path) -> None:
-    variants_for(variants, planned.genes)
+    variants_for(variants, planned.genes, planned.assembly)
 
 
 def run(
