@@ -40,7 +40,7 @@ def write_eqtls(path: Path, world: World) -> None:
     eqtls = world.links.gather_every(2).select(
         TISSUE=pl.lit("Simulated"),
         GENE="gene_id",
-        eQTL=pl.format("{}_{}_A_G_b38", "chrom", _POSITION),
+        eQTL=pl.format("{}_{}_A_G", "chrom", _POSITION),
         CHROM="chrom",
         POS=_POSITION,
         Probability=0.9,
