@@ -80,7 +80,9 @@ def _with_implied_types(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _gtf_value(key: str, column: str = "attributes") -> pl.Expr:
-    return pl.col(column).str.extract(rf'(?-u:\b){key} +"*([^";]*[^"; ])')
+    """A quoted value may hold a semicolon, as PIP1;2 does. A whole match is found twice as fast as a group."""
+    pair = pl.col(column).str.extract(rf'(?-u:\b){key} +(?:"+[^";][^"]*|[^"; ][^";]*)', 0)
+    return pair.str.splitn(" ", 2).struct[1].str.strip_chars('" ')
 
 
 def _gtf_rows(layout: Layout, one_based: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -111,16 +113,13 @@ def _named(table: Table, one_based: bool) -> pl.DataFrame:
     rows = _rows(table, one_based).with_columns(
         gene_id=_gtf_value("gene_id"),
         transcript_id=_gtf_value("transcript_id"),
-        # A quoted name may hold a semicolon, as PIP1;2 does.
-        gene_name=attributes.str.extract(r'(?-u:\b)gene_(?:name|symbol) +("+[^";][^"]*|[^";]*[^"; ])').str.strip_chars(
-            '" '
-        ),
+        gene_name=_gtf_value("gene_(?:name|symbol)"),
         gene_type=_gtf_value("gene_(?:bio)?type"),
         is_bare=False,
     )
     if rows["gene_name"].has_nulls():  # RefSeq's key, which is slow to look for
         rows = rows.with_columns(
-            gene_name=pl.coalesce("gene_name", attributes.str.extract(r'; *gene +"+([^";][^"]*)"'))
+            gene_name=pl.coalesce("gene_name", attributes.str.extract(r'(?:; |;)gene "+([^";][^"]*)"'))
         )
     if rows["gene_id"].has_nulls():
         is_stated = attributes.str.contains("gene_id", literal=True)
