@@ -26,6 +26,7 @@ FORMS = {
     "named vector": "x\n{a}\tCD4+ T/NK\n{b}\tB\n",
     "row numbers": "barcode\tmine\n1\t{a}\tCD4+ T/NK\n2\t{b}\tB\n3\t{c}\t<NA>\n",
     "group first": "type,cell\nCD4+ T/NK,{a}\nB,{b}\n",
+    "two barcodes": "atac_barcode,cell,group\nTTTTGGGGCCCC-1,{a},CD4+ T/NK\nTTTTGGGGAAAA-1,{b},B\n",
     "spreadsheet": "\ufeffMy cells;;\n;;\nCell;Cell Type;\n{a};CD4+\xa0T/NK;\n;;\n{b}; B ;\n{b};B;",
     "commented header": "# made today\n#barcode\tgroup\n{a}\tCD4+ T/NK\n{b}\tB\n",
 }
@@ -34,6 +35,8 @@ FORMS = {
 @pytest.mark.parametrize("names", [(A, B, C), ("PBSmall#T.1", "PBSmall#B.1", "PBSmall#M.1")])
 @pytest.mark.parametrize("form", FORMS)
 def test_tables_as_tools_write_them(write, form, names):
+    if form == "two barcodes":
+        names = (A, B, C)
     if form == "group first" and names[0] != A:
         names = ("T.1", "B.1", "M.1")
     a, b, c = names

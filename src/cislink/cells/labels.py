@@ -149,7 +149,12 @@ def _barcode_column(layout: Layout, values: list[pl.Series]) -> int:
     sequences = [at for at, column in enumerate(values) if column.head(50).str.contains(BASES).any()]
     named = [at for at, name in enumerate(layout.header) if _BARCODE_NAME.fullmatch(folded(name))]
     if sequences:
-        return sequences[0]
+        # Multiome tables have several. Row names come first, and then what tells most cells apart, with its prefix.
+        def merit(at: int) -> tuple[bool, bool, int, int]:
+            is_row_name = at == 0 and layout.header[:1] in ((), ("",))
+            return is_row_name, at in named, values[at].n_unique(), len(values[at][0])
+
+        return max(sequences, key=merit)
     if layout.header[:1] == ("",) and not _are_row_numbers(values[0]):
         return 0
     if named:
