@@ -209,7 +209,7 @@ def test_ids_of_gencode_for_hg19_match_with_any_version(write):
 def test_ucscs_gene_table_is_read_with_or_without_its_header(write, header):
     text = header + "".join(f"585 NM_{end} chr1 - 99 {end} 0 0 1 99, {end}, 0 ONE\n" for end in (900, 500))
     genes = read_genes(write("refGene.txt", text.replace(" ", "\t")))
-    assert genes.select("gene_id", "all_tss", "transcript_ids").rows() == [("ONE", [500, 900], ["NM_900", "NM_500"])]
+    assert genes.select("gene_id", "all_tss", "transcript_ids").rows() == [("ONE", [500, 900], ["NM_500", "NM_900"])]
 
 
 def test_peaks_are_not_taken_for_genes(write):

@@ -48,8 +48,6 @@ def test_order_is_natural():
     assert chromosomes.in_order(["chrX", "chr10", "chrM", "chr2"]) == ["chr2", "chr10", "chrM", "chrX"]
 
 
-def test_two_assemblies_are_told_apart():
-    with pytest.raises(InputError, match="different assemblies"):
-        chromosomes.require_same_lengths({"chr1": 5}, "a", {"1": 6}, "b")
+def test_inputs_without_a_common_chromosome_are_refused():
     with pytest.raises(InputError, match="no chromosome in common"):
         chromosomes.require_shared(["chr1"], "a", ["scaffold"], "b")

@@ -1,7 +1,7 @@
 """Chromosome names: their aliases and their order."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cache
 
 from cislink.base.errors import InputError, examples
@@ -58,27 +58,3 @@ def require_shared(
             "Use files from the same assembly, or rename the chromosomes in one of them."
         )
     return matched
-
-
-def require_same_lengths(
-    lengths: Mapping[str, int], source: object, others: Mapping[str, int], other_source: object
-) -> None:
-    """Stop if a chromosome has two lengths. Mitochondria are exempt: hg19 and GRCh37 differ only there."""
-    for name, other in match_names(lengths, others).items():
-        if lengths[name] != others[other] and alias(name) != "m":
-            raise InputError(
-                f"{name} is {lengths[name]:,} bases long in {source} but {others[other]:,} in {other_source}. "
-                "These are different assemblies; use files from one."
-            )
-
-
-def require_within(
-    extents: Mapping[str, int], source: object, lengths: Mapping[str, int], length_source: object
-) -> None:
-    """Stop if coordinates run past the end of their chromosome."""
-    for name, other in match_names(extents, lengths).items():
-        if extents[name] > lengths[other] and alias(name) != "m":
-            raise InputError(
-                f"{source} reaches position {extents[name]:,} on {name}, which is only {lengths[other]:,} bases long "
-                f"in {length_source}. These look like different assemblies; use files from one."
-            )

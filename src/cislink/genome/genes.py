@@ -26,7 +26,7 @@ def genes_from_rows(rows: pl.DataFrame) -> pl.DataFrame:
     abc_tss                     ABC's one TSS: the canonical transcript's BED start on `+`, its end on `-`
     in_abc                      False for the kinds of gene that ABC leaves out
     has_gene_row                False if the file has only transcripts or exons for it
-    transcript_ids              as the file has them
+    transcript_ids              as the file spells them, sorted
     """
     minus = pl.col("strand") == "-"
     absent = {"transcript_id": pl.lit(None, pl.String), "locus": pl.lit(0)}
@@ -69,7 +69,7 @@ def genes_from_rows(rows: pl.DataFrame) -> pl.DataFrame:
         abc_tss=pl.coalesce("canonical_tss", "tss") - (~minus).cast(pl.Int64),
         in_abc=pl.col("is_listed") | ~pl.col("gene_type").fill_null("").str.contains(NOT_FOR_ABC),
         has_gene_row="has_gene_row",
-        transcript_ids="transcript_ids",
+        transcript_ids=pl.col("transcript_ids").list.sort(),
     )
 
 
