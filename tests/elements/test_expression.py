@@ -80,7 +80,7 @@ def test_a_long_table_gives_each_sample_its_own_rows(write, header, samples):
         "A\t1\nB\t3\n__no_feature\t70\n__ambiguous\t5\n",
         "N_unmapped\t9\t9\t9\nN_noFeature\t9\t50\t9\nA\t90\t1\t10\nB\t30\t0\t30\n",
         "N_unmapped\t9\t9\t9\nN_noFeature\t9\t50\t9\nA\t10\t7\t3\nB\t30\t12\t18\n",
-        "gene,counts\nA,1\nB,3\n",
+        "gene,counts\nA,1\nB,3\nTotal,4\n",
         "gene,liver\nA,1000000\nB,3000000\n",
     ],
 )

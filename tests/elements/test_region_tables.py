@@ -49,6 +49,7 @@ TWO_SAMPLES = {
     ),
     "reordered, with remarks": titled("liver|end|why|chrom|start|brain", "{x}|{e}|see lab book|{c}|{s}|{y}"),
     "BED6 and samples": titled("chr|start|end|name|score|strand|liver|brain", "{c}|{s}|{e}|p|0|.|{x}|{y}"),
+    "a row of totals": titled("chr|start|end|liver|brain", "{c}|{s}|{e}|{x}|{y}") + "Total\t\t\t60\t60\n",
     "named rows": titled("liver|brain", "{c}:{s}-{e}|{x}|{y}"),
 }
 
@@ -71,6 +72,7 @@ WITH_SUMMITS = {
         "seqnames|start|end|width|strand|name|score|signalValue|pValue|qValue|peak",
         "{c}|{s1}|{e}|400|*|p|9|{x}|5|2|{o}",
     ),
+    "digits in groups": rows(NARROW).replace("000\t", "\u00a0000\t").replace("400\t", "\u00a0400\t"),
     "IDR": rows(NARROW + "|2.4|2.7|{s}|{e}|8.5|5|{s}|{e}|8.5|7"),
     "hmmratac": "track type=narrowPeak\n" + rows("{c}|{s}|{e}|p{n}|{x}|.|0|0|0|{o}"),
     "peaks.xls": titled(
@@ -149,6 +151,7 @@ def test_a_dataframe_from_bioconductor_reads_like_its_file(write):
         (rows("{c}|.|peak|{s1}|{e}|.|+|.|ID=p{n}") * 20, "line 1: .* but found '1\t.\tpeak"),
         (rows("{c}|{s}|{e}|p{n}|0|.|{x}|{x}|{y}|{y}"), "choose the columns with --activity-columns"),
         (titled("chr|start|end|a|b", "{c}|{s}|{e}|{x}|NA"), "line 2: column 5"),
+        (rows(NARROW).replace("12", "#DIV/0!"), "line 1: column 7"),
         (rows(NARROW) + "1\t5\t5\tp\t9\t.\t1\t5.5\t2.5\t0\n", "line 5: .* an end after the start"),
     ],
 )

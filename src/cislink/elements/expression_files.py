@@ -14,6 +14,7 @@ from cislink.files.kinds import Column, Positional, TableKind, Titled, find_layo
 from cislink.files.layout import Layout, Row, folded, is_number
 from cislink.files.limited import within_limit
 from cislink.files.tables import MISSING, Table, stream_table
+from cislink.files.totals import without_total
 
 _GENE = "gene_id", "ensembl_gene_id", "ensembl_id", "gene", "name", "gene_name", "symbol", "gene_symbol", "feature"
 _TRANSCRIPT = "transcript_id", "ensembl_transcript_id", "transcript", "target_id", "tx", "tx_id", "isoform_id", "t_name"
@@ -140,6 +141,7 @@ def _read_columns(
     most_rows = min(limits.EXPRESSION_ROWS, limits.EXPRESSION_VALUES // len(numbers))
     texts = []
     for piece in within_limit(stream_table(layout, [*of_text, *numbers], types), most_rows, "rows of expression"):
+        piece = without_total(piece, of_text[1])
         texts.append(pl.DataFrame({str(at): piece.text(at, required=at == of_text[1]) for at in of_text}))
         for at, pieces in numbers.items():
             pieces.append(_amounts(piece, at))

@@ -9,11 +9,14 @@ from cislink.files.layout import Layout, Row, folded, is_number
 from cislink.genome.bed import BED, BED_CELLS, BED_ROLES, place_columns
 
 _BED6 = (*BED_CELLS, anything, anything, is_strand)
-_BROAD = (*_BED6, is_number, is_number, is_number)
 _BROAD_ROLES = BED_ROLES | {"score": 4, "signal": 6}
 _P_AND_Q = 7, 8
 # Titles of a peak file's p- and q-values, or the ones that R and pandas make up.
 _NO_SAMPLE = re.compile(r"(v|x|col|column|field)?\d*|[pq]|.*([pq]val|log10|fdr|padj).*")
+
+
+def _is_statistic(text: str) -> bool:
+    return is_number(text) or text.lower() in ("na", "nan", "inf")
 
 
 def _is_offset(text: str) -> bool:
@@ -40,6 +43,7 @@ def _has_no_tenth_number(row: Row) -> bool:
     return not any(map(is_number, row[9:10]))
 
 
+_BROAD = (*_BED6, is_number, _is_statistic, _is_statistic)
 _POSITIONAL = (
     Positional("gappedPeak", (*_BED6, *[anything] * 6, is_number), _BROAD_ROLES | {"signal": 12}, proof=_has_blocks),
     Positional("BED", (*_BED6, *[anything] * 6), BED_ROLES, proof=_has_blocks),
@@ -67,21 +71,21 @@ _PEAKS = replace(
 def peak_layout(path: Path) -> Layout:
     """A table of intervals. A peak caller's also has some of the roles `signal`, `score` and `summit`."""
     layout = find_layout(path, _PEAKS)
-    if not layout.format and layout.rows:
-        layout = _under_own_titles(layout)
+    if layout.format in ("", "BED") and layout.rows:
+        layout = _as_most_rows_have_it(layout)
     if layout.format in ("narrowPeak", "broadPeak") and not layout.header and _holds_counts(layout):
         return replace(layout, format="BED", roles=dict(zip(BED_ROLES, place_columns(layout))))
     return layout
 
 
-def _under_own_titles(layout: Layout) -> Layout:
-    """People give a peak file a header of their own. Titles that could be samples' names make it a table of samples."""
+def _as_most_rows_have_it(layout: Layout) -> Layout:
+    """A peak file may have a user's own header, or a damaged first row. Titles that could be samples' rule it out."""
     first = layout.roles["chrom"]
     statistics = [folded(title) for title in layout.header[first + _P_AND_Q[0] : first + _P_AND_Q[1] + 1]]
     if place_columns(layout) != (first, first + 1, first + 2) or not all(map(_NO_SAMPLE.fullmatch, statistics)):
         return layout
     for known in _POSITIONAL:
-        if all(known.fits(row[first:]) for row in layout.rows):
+        if 2 * sum(known.fits(row[first:]) for row in layout.rows) > len(layout.rows):
             return replace(layout, format=known.name, roles={role: at + first for role, at in known.roles.items()})
     return layout
 

@@ -13,23 +13,33 @@ from cislink.files.kinds import Column, Positional, TableKind, Titled, find_layo
 from cislink.files.layout import Layout, Row, folded, is_number
 from cislink.files.limited import within_limit
 from cislink.files.tables import Table, Types, stream_table
+from cislink.files.totals import without_total
 from cislink.genome.peak_names import parse_peaks
 
 COORDINATE_TYPES = {1: pl.Int64, 2: pl.Int64}
-BED_CELLS = (is_filled, is_number, is_number)
 BED_ROLES = {"chrom": 0, "start": 1, "end": 2}
 _AFTER_ID = {"chrom": 1, "start": 2, "end": 3}
 _NO_INTERVALS = pl.DataFrame(schema={"chrom": pl.String, "start": pl.Int64, "end": pl.Int64})
 
 
+def _is_coordinate(text: str) -> bool:
+    """Spreadsheets may group the digits with blanks."""
+    return is_number(text) or re.fullmatch(r"\d{1,3}(\s\d{3})+", text) is not None
+
+
+def _is_name(text: str) -> bool:
+    return is_filled(text) and not _is_coordinate(text)
+
+
 def _is_chromosome(text: str) -> bool:
-    return is_word(text) or (text.isdecimal() and len(text) < 3)
+    return _is_name(text) or (text.isdecimal() and len(text) < 3)
 
 
 def _is_place(text: str) -> bool:
     return re.fullmatch(r"\S+[-:_.]\d+[-:_.]\d+", text[:200]) is not None and not is_number(text)
 
 
+BED_CELLS = (is_filled, _is_coordinate, _is_coordinate)
 BED = TableKind(
     "a BED row (chromosome, start, end)",
     {
@@ -42,7 +52,7 @@ BED = TableKind(
         Titled("HOMER", ("PeakID", "chr", "start", "end", "strand", "Normalized Tag Count")),
         Titled("HOMER", ("Peak Score", "Focus Ratio/Region Size")),
         Positional("SAF", (is_word, _is_chromosome, is_number, is_number, is_strand), _AFTER_ID),
-        Positional("BED after an ID", (is_filled, is_word, is_number, is_number), _AFTER_ID),
+        Positional("BED after an ID", (is_filled, _is_name, _is_coordinate, _is_coordinate), _AFTER_ID),
         Positional("names such as chr1:100-600", (_is_place,), dict.fromkeys(BED_ROLES, 0)),
         Positional("BED", BED_CELLS, BED_ROLES),
     ],
@@ -90,6 +100,7 @@ def stream_intervals(
     edges = dict.fromkeys(set(places[1:]) - {places[0]}, pl.Int64)
     pieces = stream_table(layout, (*places, *columns), {**edges, **(types or {})})
     for piece in within_limit(pieces, limits.ELEMENTS, "regions"):
+        piece = without_total(piece, places[0])
         intervals = intervals_of(piece) if edges else _named_intervals(piece, places[0])
         yield intervals.with_columns((pl.col("start") - 1).clip(0)) if one_based else intervals, piece
 
@@ -126,6 +137,7 @@ def read_chromosome_sizes(path: Path) -> dict[str, int]:
     chrom, length = layout.roles["chrom"], layout.roles["length"]
     sizes: dict[str, int] = {}
     for piece in within_limit(stream_table(layout, (chrom, length)), limits.ELEMENTS, "chromosomes"):
+        piece = without_total(piece, chrom)
         names, lengths = piece.text(chrom), piece.integers(length, least=1, most=limits.COORDINATE)
         first_stated = [sizes.setdefault(name, size) for name, size in zip(names, lengths.tolist())]
         piece.refuse(lengths != first_stated, chrom, "a name that has only one length")
