@@ -187,6 +187,9 @@ def test_a_stray_read_does_not_bring_its_chromosome_into_the_ranks(straight):
 def test_an_open_element_without_h3k27ac_reads_gets_the_rank_of_all_such(straight):
     values = activity_of(straight, atac=[range(1, 81)], h3k27ac=[[0, 1] * 40])
     assert values[78] == pytest.approx(np.sqrt((1 + 79 / 80) * (1 + 20.5 / 80)))
+    closed_too = activity_of(straight, atac=[[*[0] * 20, *range(21, 81)]], h3k27ac=[[0, 1] * 40])
+    assert closed_too[78] == pytest.approx(np.sqrt((1 + 79 / 80) * (1 + (10 + 15.5) / 80)))
+    assert not closed_too[:20].any()
 
 
 def test_accessibility_stands_in_where_h3k27ac_lacks_a_chromosome():

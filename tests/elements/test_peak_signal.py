@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from cislink.base.errors import InputError
-from cislink.elements.pooling import pooling_strength
 from cislink.elements.signal_files import decode_signal
 from cislink.elements.signals import open_signal
 from tests.support.alignments import intervals
@@ -35,10 +34,9 @@ def test_peaks_count_like_a_track_of_their_highest_value(signal_of, form):
     assert signal.total == track.sum()
 
 
-def test_only_narrow_peaks_get_their_middle_as_a_summit(signal_of):
-    signal = signal_of([(100, 250, 1.5), (1000, 5000, 2.5)])
-    assert signal.peaks["summit"].to_list() == [75, None]
-    assert pooling_strength([signal]) is None
+def test_a_peak_without_a_summit_gets_one_in_the_middle_of_each_kilobase(signal_of):
+    peaks = signal_of([(100, 250, 1.5), (1000, 4300, 2.5)]).peaks
+    assert (peaks["start"] + peaks["summit"]).to_list() == [175, 1550, 2650, 3750]
 
 
 def test_peaks_without_signal_are_refused(signal_of):

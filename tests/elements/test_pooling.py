@@ -18,12 +18,12 @@ def naive(summits, width, most):
 
 
 def pooled(samples, waiting_rows):
-    pool = SummitPool(10)
+    pool = SummitPool(10, 6)
     with patch("cislink.elements.pooling._WAITING_ROWS", waiting_rows):
         for summits in samples:
             peaks = pl.DataFrame(summits, ["chrom", "start", "p_value"], orient="row")
-            pool.add(peaks.with_columns(summit=0), pl.col("p_value"))
-    return pool.peaks(6).rows()
+            pool.add(peaks.with_columns(summit=0))
+    return pool.peaks().rows()
 
 
 @settings(max_examples=60)
@@ -38,3 +38,10 @@ def test_pooling_equals_the_naive_way(summits, most):
 def test_the_order_of_samples_and_of_their_peaks_changes_nothing(samples, data):
     shuffled = [summits[::-1] for summits in data.draw(st.permutations(samples))]
     assert pooled(shuffled, waiting_rows=0) == pooled(samples, waiting_rows=1000)
+
+
+def test_each_peak_file_keeps_its_strongest_peaks_whatever_its_scale():
+    pool = SummitPool(10, 2, of_peak_files=True)
+    for starts, signal in ([100, 200, 300], [1, 2, 3]), ([305, 400, 500], [800, 900, 700]):
+        pool.add(pl.DataFrame({"chrom": "1", "start": starts, "summit": 0, "signal": signal}))
+    assert pool.peaks()["start"].to_list() == [200, 300, 400]

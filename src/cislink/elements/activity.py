@@ -52,13 +52,17 @@ def element_activity(
     """
     coverage = measure(elements, signals, doubled, require_signal)
     main = main_assay(coverage)
+    is_closed = coverage[main].rpm == 0
     methods = {assay: choose_normalisation(normalisation, own.measured.sum()) for assay, own in coverage.items()}
     normalised = {assay: np.zeros(len(elements)) for assay in coverage}
     for assay, own in coverage.items():
-        rows = own.measured
-        normalised[assay][rows] = normalise(own.rpm[rows], is_promoter[rows], assay, reference, methods[assay])
+        rows, rpm = own.measured, own.rpm
+        if require_signal and methods[assay] != "none":
+            # Closed elements, such as other samples' peaks, must not drag down the rank of open ones without H3K27ac.
+            rpm = np.where(is_closed & (rpm == 0), -1, rpm)
+        normalised[assay][rows] = normalise(rpm[rows], is_promoter[rows], assay, reference, methods[assay])
     if require_signal:
-        normalised[main][coverage[main].rpm == 0] = 0
+        normalised[main][is_closed] = 0
     return ElementActivity(combined(normalised, coverage), methods[main], coverage, normalised)
 
 

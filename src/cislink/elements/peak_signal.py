@@ -6,14 +6,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.elements.peaks import read_peaks
 from cislink.files.store import load_json, load_parquet, save_json, save_parquet
-from cislink.genome.intervals import extents, overlap_pairs, sort_intervals, with_one_spelling
+from cislink.genome.intervals import expand_slices, extents, overlap_pairs, sort_intervals, with_one_spelling
 
 PEAKS_FILE = "peaks.parquet"
-# A peak up to the width of an element has its middle for a summit, if it names none.
-_NARROW = 500
+# A peak that names no summit is cut into parts at least this wide, each with a summit in its middle.
+# As one element, a domain of 100 kb would be linked to every gene around it.
+_PART = 1000
 
 
 class PeakSignal:
@@ -24,7 +26,6 @@ class PeakSignal:
         self.total: float = index["total"]
         self.extents: dict[str, int] = index["extents"]
         self.lengths: dict[str, int] = {}
-        self.has_summits: bool = index["has_summits"]
 
     @property
     def peaks(self) -> pl.DataFrame:
@@ -49,14 +50,23 @@ def decode_peaks(path: Path, folder: Path) -> None:
             "no peak has a signal value above 0. Give reads or a bigWig as the sample's file, and these as its peaks.",
             path,
         )
-    width = pl.col("end") - pl.col("start")
-    peaks = peaks.with_columns(summit=pl.coalesce("summit", pl.when(width <= _NARROW).then(width // 2)))
+    total = float(((steps["end"] - steps["start"]) * steps["signal"]).to_numpy().sum())
     folder.mkdir(parents=True, exist_ok=True)
-    save_parquet(folder / PEAKS_FILE, peaks)
+    save_parquet(folder / PEAKS_FILE, _with_summits(peaks, path))
     save_parquet(folder / "steps.parquet", steps)
-    total = float(steps.select(width * pl.col("signal")).to_numpy().sum())
-    index = {"total": total, "extents": extents(peaks), "has_summits": not peaks["summit"].has_nulls()}
-    save_json(folder / "index.json", index)
+    save_json(folder / "index.json", {"total": total, "extents": extents(peaks)})
+
+
+def _with_summits(peaks: pl.DataFrame, path: Path) -> pl.DataFrame:
+    widths = (peaks["end"] - peaks["start"]).to_numpy()
+    parts = np.where(peaks["summit"].is_null(), np.maximum(widths // _PART, 1), 1)
+    if parts.sum() > limits.ELEMENTS:
+        raise InputError(f"these peaks would give more than {limits.ELEMENTS:,} elements, which is the limit.", path)
+    rows, part = expand_slices(np.zeros_like(parts), parts)
+    start, end = (peaks["start"].to_numpy()[rows] + at * widths[rows] // parts[rows] for at in (part, part + 1))
+    return peaks[rows].with_columns(
+        start=start, end=end, summit=pl.col("summit").fill_null(pl.Series((end - start) // 2))
+    )
 
 
 def _as_steps(peaks: pl.DataFrame) -> pl.DataFrame:

@@ -1,50 +1,41 @@
 """One set of summits for many samples, by iterative overlap removal (as ArchR does)."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import polars as pl
 
 from cislink.base.jit import kernel
-from cislink.elements.peak_signal import PeakSignal
-from cislink.elements.signals import Signal
 from cislink.genome.intervals import chromosomes_of, origins, with_one_spelling
 
 _WAITING_ROWS = 2_000_000
-
-
-def pooling_strength(replicates: Iterable[Signal]) -> pl.Expr | None:
-    """How peaks from these files compare between samples. None if some are broad, and so have no summit to pool."""
-    summits = {signal.has_summits for signal in replicates if isinstance(signal, PeakSignal)}
-    if False in summits:
-        return None
-    if not summits:
-        return pl.col("p_value")
-    # Each peak caller has its own scale, so only ranks within a sample compare.
-    return -pl.col("signal").rank("average", descending=True)
 
 
 class SummitPool:
     """Gathers samples' summits. The result does not depend on their order, nor the memory on their number.
 
     Only the strongest summit in each bin of half a `width` is held. Merging the samples' peaks instead would chain
-    them into ever wider elements as samples are added.
+    them into ever wider elements as samples are added. `most` limits the summits of all samples together, since
+    calling is lenient. Peak files hold only significant peaks, so there it limits those of each sample.
     """
 
-    def __init__(self, width: int) -> None:
-        self._width, self._waiting = width, 0
-        self._tables: list[pl.DataFrame] = []
+    def __init__(self, width: int, most: int, of_peak_files: bool = False) -> None:
+        self._width, self._most, self._of_peak_files = width, most, of_peak_files
+        self._tables, self._waiting = list[pl.DataFrame](), 0
 
-    def add(self, peaks: pl.DataFrame, strength: pl.Expr) -> None:
-        position = pl.col("start") + pl.col("summit")
-        self._tables.append(peaks.select("chrom", position=position, strength=strength.cast(pl.Float64)))
-        self._waiting += len(peaks)
+    def add(self, peaks: pl.DataFrame) -> None:
+        # Each peak caller has its own scale, so only ranks within a sample compare.
+        strength = -peaks["signal"].rank(descending=True) if self._of_peak_files else peaks["p_value"]
+        summits = peaks.select("chrom", position=pl.col("start") + pl.col("summit"), strength=strength.cast(pl.Float64))
+        if self._of_peak_files:
+            summits = pool_summits(summits, self._width, self._most)
+        self._tables.append(summits)
+        self._waiting += len(summits)
         if self._waiting > _WAITING_ROWS:
             self._tables, self._waiting = [self._strongest_in_bins()], 0
 
-    def peaks(self, most: int) -> pl.DataFrame:
+    def peaks(self) -> pl.DataFrame:
         """The chosen summits, as peaks of one base."""
-        summits = pool_summits(self._strongest_in_bins(), self._width, most)
+        summits = self._strongest_in_bins()
+        summits = pool_summits(summits, self._width, len(summits) if self._of_peak_files else self._most)
         return summits.select("chrom", start="position", end=pl.col("position") + 1, summit=0)
 
     def _strongest_in_bins(self) -> pl.DataFrame:

@@ -9,9 +9,9 @@ import polars as pl
 from cislink.base.errors import InputError
 from cislink.elements.candidates import REACH, candidate_elements, count_peaks, peak_shares
 from cislink.elements.classes import promoters
-from cislink.elements.pooling import SummitPool, pooling_strength
+from cislink.elements.pooling import SummitPool
 from cislink.elements.signal_checks import add_signals, stated_lengths
-from cislink.elements.signals import Signals
+from cislink.elements.signals import Signals, source_of
 from cislink.genome.assemblies import Assembly
 from cislink.genome.bed import read_bed
 from cislink.genome.intervals import extents, with_one_spelling
@@ -25,11 +25,12 @@ def choose_elements(
     job: Job, genes: pl.DataFrame, assembly: Assembly
 ) -> tuple[pl.DataFrame, dict[str, dict[str, Any]], dict[str, str]]:
     """The elements, each sample's number of peaks, and the cell groups that are skipped, with the reason."""
-    samples, strength = job.args["samples"], None
+    samples, pool, most = job.args["samples"], None, job.args["top_peaks"]
     if len(samples) > 1 and not any(sample["peak_file"] for sample in samples):
-        strength = pooling_strength(own for signals in _signals(job) for own in peak_replicates(signals))
+        sources = {source_of(peak_replicates(signals)) for signals in _signals(job)}
+        pool = SummitPool(2 * REACH, most, of_peak_files="peaks" in sources)
     tables: dict[str, pl.DataFrame] = {}
-    pool, facts, skipped = SummitPool(2 * REACH), {}, {}
+    facts, skipped = {}, {}
     for sample, signals in zip(samples, _signals(job)):
         add_signals(assembly, signals, genes)
         peaks = tables[sample["peak_file"]] if sample["peak_file"] in tables else _peaks(job, sample, genes, assembly)
@@ -37,20 +38,20 @@ def choose_elements(
             skipped[sample["name"]] = reason
             continue
         facts[sample["name"]] = {"peaks": peaks.n_unique(["chrom", "start", "end"])}
-        if strength is None:
+        if pool is None:
             tables[sample["peak_file"] or f"called for {sample['name']}"] = peaks
         else:
-            pool.add(peaks, strength)
+            pool.add(peaks)
     if not facts:
         return _NO_ELEMENTS, facts, skipped
 
-    peaks = with_one_spelling(pl.concat(tables.values())) if tables else pool.peaks(job.args["top_peaks"])
-    counts = _counts(job, peaks) if tables else np.ones(len(peaks))
+    peaks = pool.peaks() if pool else with_one_spelling(pl.concat(tables.values()))
+    counts = np.ones(len(peaks)) if pool else _counts(job, peaks)
     if any(sample["is_group"] for sample in samples):
         around = peaks.select("chrom", start=(pl.col("start") - REACH).clip(0), end=pl.col("end") + REACH)
-        assembly.require_promoters("The cells' fragments", peaks if tables else around, genes)
+        assembly.require_promoters("The cells' fragments", around if pool else peaks, genes)
     try:
-        return _candidates(job, peaks, counts, genes), facts, skipped
+        return _candidates(job, peaks, counts, genes, len(peaks) if pool else most), facts, skipped
     except InputError as error:
         if len(samples) == 1 and samples[0]["is_group"]:
             return _NO_ELEMENTS, {}, {samples[0]["name"]: str(error).partition(". ")[0]}
@@ -94,11 +95,11 @@ def _counts(job: Job, peaks: pl.DataFrame) -> np.ndarray:
     return peak_shares(peaks, samples, job.args["doubled_chromosomes"])
 
 
-def _candidates(job: Job, peaks: pl.DataFrame, counts: np.ndarray, genes: pl.DataFrame) -> pl.DataFrame:
+def _candidates(job: Job, peaks: pl.DataFrame, counts: np.ndarray, genes: pl.DataFrame, most: int) -> pl.DataFrame:
     include = (
         read_bed(job.files["include_list"]) if "include_list" in job.files else promoters(genes.filter("in_abc"), REACH)
     )
     blocklist = read_bed(job.files["blocklist"]) if "blocklist" in job.files else None
     return candidate_elements(
-        peaks, counts, include, blocklist, listed_lengths(job) or stated_lengths(_signals(job)), job.args["top_peaks"]
+        peaks, counts, include, blocklist, listed_lengths(job) or stated_lengths(_signals(job)), most
     )
