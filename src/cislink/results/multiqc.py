@@ -29,7 +29,9 @@ def _figures(sample: Mapping[str, Any]) -> dict[str, float]:
     facts = sample["facts"]
     figures = {name: facts[name] for name in ("cells", "fragments", "peaks") if name in facts}
     for assay, reads in facts.get("reads", {}).items():
-        figures |= {f"{assay} reads": reads["total"], f"{assay} in elements (%)": round(100 * reads["in_elements"], 2)}
+        if reads["source"] == "reads":
+            figures[f"{assay} reads"] = reads["total"]
+            figures[f"{assay} in elements (%)"] = round(100 * reads["in_elements"], 2)
     for model, found in sample["models"].items():
         figures |= {f"{model} links": found["links"], f"{model} linked genes": found["linked_genes"]}
     return figures
