@@ -85,7 +85,7 @@ def test_gabc_contacts_equal_stare(shared):
     columns = links.join(genes, on="Ensembl ID").select("TSS", "start", "end", "Contact").cast(float)
     tss, start, end, expected = columns.to_numpy().T
     source = open_contacts(shared / "data/hic/chr22.hg38.5kb.RAWobserved.gz")
-    assert "used as it is" in source.caution
+    assert "used as they are" in source.caution
     found = contacts_of(for_gabc(source.read("22", 2_500_000)), tss, (start + end) // 2)
     np.testing.assert_allclose(found, expected, rtol=1e-6)
 

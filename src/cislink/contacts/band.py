@@ -31,15 +31,15 @@ class Band:
             raise IndexError("a slice reaches outside the positions")
         positions = np.asarray(positions[low:high], np.int64)
         pixels, slices = self.contact_map.pixels, (first - low, last - low)
-        rows, columns = (self.contact_map.bins_of(places).astype(np.uint32) for places in (anchors, positions))
+        rows, columns = self.contact_map.bins_of(anchors), self.contact_map.bins_of(positions).astype(np.uint32)
         treated = pixels.starts, pixels.columns, pixels.values, self.diagonal, self.divisors
-        _look_up(treated, rows.astype(np.int64), *slices, columns, contacts)
+        _look_up(treated, rows, *slices, columns, contacts)
         if self.pseudocount:
-            rows, columns = anchors // self.contact_map.resolution, positions // self.contact_map.resolution
-            widest = max(rows.max() - columns.min(), columns.max() - rows.min())
+            rows, steps = anchors // self.contact_map.resolution, positions // self.contact_map.resolution
+            widest = max(rows.max() - steps.min(), steps.max() - rows.min())
             distances = np.maximum(np.arange(widest + 1) * self.contact_map.resolution, PSEUDOCOUNT_FLAT_WITHIN)
             by_offset = np.exp(np.polyval(self.pseudocount, np.log(distances))).astype(np.float32)
-            _add_by_offset(by_offset, rows, *slices, columns, contacts)
+            _add_by_offset(by_offset, rows, *slices, steps, contacts)
         return contacts
 
     def poorly_covered(self, positions: np.ndarray) -> np.ndarray:

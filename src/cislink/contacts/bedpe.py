@@ -69,7 +69,13 @@ class Bedpe(ContactSource):
     def split(self, folder: Path) -> None:
         # Without a name, the rows are those of a cooler's dump.
         name = [pl.lit(".").alias("name")] if _kind(self._sample) is Kind.FINAL else []
-        columns = "chrom", "start1", "end1", pl.col("chrom").alias("again"), "start2", "end2", *name, "value"
+        columns = [
+            pl.col("chrom", "start1", "end1"),
+            pl.col("chrom").alias("again"),
+            pl.col("start2", "end2"),
+            *name,
+            pl.col("value"),
+        ]
         parts = (
             part for pairs in _pairs(self._sample) for part in by_chromosome(pairs.select(columns), pairs["chrom"])
         )

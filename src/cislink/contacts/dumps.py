@@ -39,8 +39,8 @@ class DumpFiles(ContactSource):
         for best, *_ in files.values():
             if juicer_normalisation(best.name) and not self._method(best):
                 self.caution = (
-                    f"{best.name} is named as raw counts, but is used as it is. To have it balanced, put its norm "
-                    "vector beside it, or lay the files out as chr1/chr1.RAWobserved.gz."
+                    "raw counts are used as they are, as STARE does. To have them balanced, put the norm "
+                    "vector beside each file, or lay the files out as chr1/chr1.RAWobserved.gz."
                 )
 
     def _method(self, path: Path) -> str | None:

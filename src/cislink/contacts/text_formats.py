@@ -120,7 +120,8 @@ def contact_layout(path: Path) -> Layout:
             "or give the .hic or cooler map.",
             path,
         )
-    return replace(layout, roles=roles)
+    # Looking for surplus fields costs a sixth of the reading, and no value holds a tab.
+    return replace(layout, roles=roles, most_fields=None if layout.separator == "\t" else layout.most_fields)
 
 
 def contact_tables(layout: Layout) -> Iterator[Table]:
