@@ -125,6 +125,42 @@ def test_an_anndata_file_brings_its_groups_and_rna_gives_expression(simulated, t
     np.testing.assert_allclose(results.gene_table("b").sort("gene_id")["expression"], rna / rna.sum() * 1e6, rtol=1e-5)
 
 
+@pytest.fixture
+def from_matrix(write, tmp_path):
+    """Run on two cells of the group None, and give each element's activity."""
+    gene = '{0}\t.\tgene\t5000\t9000\t.\t+\t.\tgene_id "{0}g"; gene_name "{0}g";\n'
+    annotation = write("genes.gtf", gene.format("chr1") + gene.format("chr2"))
+    write("cells.csv", "AAAAAAAA-1,None\nCCCCCCCC-1,None\n")
+
+    def activity(counts, rows="", **settings):
+        write("m.csv", ",AAAAAAAA-1,CCCCCCCC-1\n" + "".join(f"{peak},{n},{n}\n" for peak, n in counts.items()))
+        sheet = write("sheet.csv", f"sample,assay,file,cells\nt,matrix,m.csv,cells.csv\n{rows}")
+        results = run(tmp_path / "out", input=sheet, annotation=annotation, models=["gabc"], **settings)
+        pairs = results.sample("None").pairs("gabc")
+        return {row[:3]: row[3] for row in pairs.select("chrom", "start", "end", "activity").rows()}
+
+    return activity
+
+
+def test_chromosome_sizes_restrict_a_matrix_and_overlapping_peaks_count_once(from_matrix, write):
+    counts = {"chr1:4800-5300": 9, "chr1:20000-20500": 4, "chr1:20100-20600": 4, "chr2:4800-5300": 3}
+    first, second = sorted(from_matrix(counts, chrom_sizes=write("sizes", "chr1\t90000\n")))
+    assert (first[0], second[0]) == ("chr1", "chr1")
+
+
+def test_a_matrix_of_zeros_is_refused(from_matrix):
+    with pytest.raises(InputError, match="count|activity"):
+        from_matrix({"chr1:4800-5300": 0, "chr2:4800-5300": 0})
+
+
+def test_a_chromosome_without_h3k27ac_keeps_its_accessibility(from_matrix, write):
+    write("k27.bed", "".join(f"chr1\t{at}\t{at + 50}\tN\t1000\t+\n" for at in (4900, 5000, 20100)))
+    counts = {"chr1:4800-5300": 9, "chr1:20000-20500": 4, "chr2:4800-5300": 6, "chr2:20000-20500": 2}
+    found = from_matrix(counts, "all,h3k27ac,k27.bed,\n")
+    assert found["chr2", 4800, 5300] / found["chr2", 20000, 20500] == pytest.approx(3)
+    assert found["chr1", 4800, 5300] / found["chr1", 20000, 20500] == pytest.approx((9 / 4 * 2) ** 0.5)
+
+
 def test_real_pbmc_groups_equal_an_independent_count_and_their_bulk_samples(shared, write, tmp_path):
     source = shared / "data/singlecell/PBMC_ArchR/PBSmall.fragments.hg19.tsv.gz"
     lines = fragments_of(source)
