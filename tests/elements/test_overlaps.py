@@ -22,11 +22,16 @@ def merged(rows):
 def test_regions_that_nearly_coincide_count_once():
     rows, (warning,) = merged([("1", 110, 510, 4), ("1", 100, 500, 5), ("1", 90, 490, 3), ("2", 100, 500, 1)])
     assert rows == [("1", 90, 510, 5), ("2", 100, 500, 1)]
-    assert "3 that mostly coincide were merged into 1" in warning
+    assert "3 of the 4 were merged or trimmed, which leaves 2 elements" in warning
 
 
 def test_neighbours_divide_the_bases_that_they_share():
     assert merged([("1", 0, 400, 8), ("1", 300, 700, 16)])[0] == [("1", 0, 350, 7), ("1", 350, 700, 14)]
+
+
+def test_a_broad_domain_gives_way_to_the_sharp_peaks_in_it():
+    rows, _ = merged([("1", 0, 1600, 16), ("1", 0, 100, 50), ("1", 800, 1000, 30), ("1", 810, 1000, 20)])
+    assert rows == [("1", 0, 100, 50), ("1", 100, 800, 7), ("1", 800, 1000, 30), ("1", 1000, 1600, 6)]
 
 
 def test_touching_bins_and_repeated_peaks_are_no_overlap():

@@ -7,11 +7,16 @@ import numpy as np
 import polars as pl
 import pytest
 
-from cislink.files.atomic import files_under
+from cislink.files import atomic
 from tests.support.runs import cli, run, table
 
 COMMANDS = {"STARE.sh": "stare", "STARE_ABCpp": "stare-abc"}
 CUTOFF = 0.02
+
+
+def files_under(folder):
+    """Without the hidden list of the files that the command wrote."""
+    return [name for name in atomic.files_under(folder) if not name.startswith(".cislink-")]
 
 
 def assert_close(ours, theirs, relative):

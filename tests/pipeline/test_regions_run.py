@@ -186,7 +186,7 @@ def test_chromosome_sizes_restrict_the_regions_and_overlaps_count_once(scoring, 
     regions = write("r.bed", "chr1\t5000\t5400\t2\nchr1\t5010\t5410\t3\nchr2\t5000\t5400\t1\n")
     results = run(tmp_path / "out", **scoring | {"regions": regions}, chrom_sizes=write("sizes", "1\t90000000\n"))
     assert results.sample("c4").elements.select("chrom", "start", "end", "activity").rows() == [("chr1", 5000, 5410, 3)]
-    assert "2 that mostly coincide were merged into 1" in results.run["warnings"][0]
+    assert "2 of the 2 were merged or trimmed" in results.run["warnings"][0]
 
 
 def test_a_peak_file_gives_its_signal_and_repeated_peaks_count_once(scoring, write, tmp_path):

@@ -132,9 +132,11 @@ def _from_cells(data: Any, groupby: str) -> Regions:
     from cislink.cells.labels import labels_from
     from cislink.cells.matrices import grouped_peaks
 
+    counts = data.layers.get("counts", data.X)  # X is often binarised or normalised.
+
     def entries() -> Iterator[Entries]:
         for first in range(0, data.n_obs, _CELLS_AT_ONCE):
-            block = coo_array(data.X[first : first + _CELLS_AT_ONCE])
+            block = coo_array(counts[first : first + _CELLS_AT_ONCE])
             yield block.col, block.row + first, block.data
 
     name, barcodes = Path("AnnData"), pl.Series(list(map(str, data.obs_names)))

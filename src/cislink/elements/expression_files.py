@@ -93,6 +93,7 @@ def read_measurements(path: Path) -> Measurements:
         numbers = _of_the_right_strand(numbers)
 
     label = _label_of_long_table(layout, texts, name, labels)
+    rows: slice | np.ndarray
     if label is None:
         rows, unit, values = slice(None), None, dict(zip(_sample_names(layout, list(numbers)), numbers.values()))
     else:
@@ -191,9 +192,9 @@ def _widened(
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Each name's first row, and each sample's values in that order."""
     if len(numbers) != 1:
-        titles = examples(layout.describe(at) for at in numbers)
+        found = examples(layout.describe(at) for at in numbers)
         raise InputError(
-            f"a table with a row for each gene and sample needs one column of values, not {titles}.", layout.path
+            f"a table with a row for each gene and sample needs one column of values, not {found}.", layout.path
         )
     firsts, titles = names.arg_unique().to_numpy(), samples.unique(maintain_order=True)
     if len(titles) > limits.SAMPLES or len(titles) * len(firsts) > limits.EXPRESSION_VALUES:
