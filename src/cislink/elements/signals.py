@@ -108,7 +108,7 @@ def measure(
         counts = count_replicates(intervals, replicates, doubled)
         # The order of operations is ABC's, since rounding decides which values tie.
         rpm = 1e6 * counts / np.array([[signal.total or 1] for signal in replicates])
-        measured = _measured(intervals, counts.any(axis=0)) if require_signal else np.ones(len(intervals), bool)
+        measured = _measured(intervals, counts.sum(axis=0) > 0) if require_signal else np.ones(len(intervals), bool)
         coverage[assay] = Coverage(list(labels), counts, rpm, 1e3 * rpm / widths, measured)
     return coverage
 
