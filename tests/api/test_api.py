@@ -86,7 +86,7 @@ def test_callers_tables_are_not_changed(genes):
     [
         ({"type1": -1.0}, {}, "type1 has the activity -1.0 at chr"),
         ({"type1": np.nan}, {}, "type1 has the activity nan"),
-        ({"name": "peak"}, {}, "the column name is not numeric"),
+        ({"remark_a": "peak"}, {}, "the column remark_a is not numeric"),
         ({"end": 5}, {}, "0 <= start < end"),
         ({"#chrom": "scaffold"}, {}, "no chromosome in common"),
         ({}, {"treshold": 1}, "no setting treshold"),
