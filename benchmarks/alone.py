@@ -16,11 +16,9 @@ from benchmarks.measure import CISLINK, ROOT, cislink_run, in_scratch, made, mea
 _SPLIT = """
 import sys
 from pathlib import Path
-from cislink.pipeline.task import Task, run_task
-files = {"fragments 0": "f", "cells 0": "c"}
-folders = {group: str(at) for at, group in enumerate({line.split()[1] for line in list(open(sys.argv[2]))[1:]})}
-task = Task("split", "fragments", {"files": 1, "folders": folders, "group_column": None}, files)
-run_task(task, {"f": Path(sys.argv[1]), "c": Path(sys.argv[2])}, {}, Path("out"), 2)
+from cislink.pipeline.settings import Settings
+from cislink.pipeline.stages import fragments
+fragments.run(Path("out"), [Path(sys.argv[1])], [Path(sys.argv[2])], Settings(), threads=2)
 """
 _ANALYSES = """
 import cislink

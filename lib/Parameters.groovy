@@ -1,7 +1,6 @@
 import groovy.json.JsonSlurper
-import java.nio.file.Path
 
-/** The pipeline's parameters. The Python package checks them, so that both engines accept the same. */
+/** The pipeline's parameters and its help. The Python package checks the settings, so that both engines accept the same. */
 class Parameters {
     private static final Map COUNT = [pattern: /[1-9]\d{0,5}/, wanted: 'a whole number above 0']
     private static final Map FORMS = [
@@ -13,31 +12,38 @@ class Parameters {
 
     private final Map schema
     private final Map given
+    private final List<List<String>> typed
 
-    Parameters(Map params, Path projectDir) {
+    Parameters(Map params, String commandLine, projectDir) {
         schema = new JsonSlurper().parseText(projectDir.resolve('nextflow_schema.json').text)['$defs']
+        def unquoted = commandLine.replaceAll(/'[^']*'/, 'quoted')
+        typed = unquoted.findAll(/ --([\w-]+)(?:[= ](?!--)(\S+))?/) { all, name, word -> [snakeCase(name), word] }
         // Nextflow turns --top-peaks into topPeaks, which then wins over the default of top_peaks.
         given = params.toSorted { entry -> entry.key == snakeCase(entry.key) ? 0 : 1 }
-            .collectEntries { name, value -> [snakeCase(name), asTyped(name, value)] }
+            .collectEntries { name, value -> [snakeCase(name), asTyped(snakeCase(name), value)] }
     }
 
-    /** What Nextflow itself reads, and so the package never sees. */
-    void check(List words) {
-        def strayWords = words - 'true' // Nextflow adds this word after -stub-run.
-        if (strayWords) {
-            Refusal.stop("'${strayWords[0]}' belongs to no option. Join a list with commas, and quote a value that has spaces.")
+    /** What is wrong with the parameters that Nextflow itself reads, if anything. `words` are those of no option. */
+    String problem(List words) {
+        def stray = words - 'true' // Nextflow adds this word after -stub-run.
+        if (stray) {
+            return "'${stray[0]}' belongs to no option. Join a list with commas, and quote a value that has spaces."
+        }
+        def repeated = typed.countBy { it[0] }.find { name, count -> count > 1 }
+        if (repeated) {
+            return "--${repeated.key} is given ${repeated.value} times. Give it once, and join a list with commas."
         }
         if (!given.outdir || isOn('outdir')) {
-            Refusal.stop('give the results folder, with --outdir.')
+            return 'give the results folder, with --outdir.'
         }
-        FORMS.each { name, form ->
-            if (given[name] != null && !(given[name] ==~ form.pattern)) {
-                Refusal.stop("--${name} is '${given[name]}', but it should be ${form.wanted}.")
-            }
+        if (given.image?.endsWith('.sif') && !given.image.contains('://') && !new File(given.image).exists()) {
+            return "${given.image}: there is no such image. Name yours with --image, or build it with `make sif`."
         }
+        def wrong = FORMS.find { name, form -> given[name] != null && !(given[name] ==~ form.pattern) }
+        wrong ? "--${wrong.key} is '${given[wrong.key]}', but it should be ${wrong.value.wanted}." : null
     }
 
-    def getAt(String name) { given[name] }
+    def value(String name) { given[name] }
 
     /** From release 26.04 on, `--flag false` arrives as text. */
     boolean isOn(String name) { given[name].toString().equalsIgnoreCase('true') }
@@ -64,16 +70,11 @@ class Parameters {
     private static String snakeCase(String name) { name.replaceAll(/(?<=[a-z])(?=[A-Z])|-/, '_').toLowerCase() }
 
     /** Before 26.04 Nextflow reads `007` as 7 and `1.10` as 1.1, so a number's text is taken from the command line. */
-    private static asTyped(String name, value) {
+    private asTyped(String name, value) {
         if (value instanceof List) {
             return value.collect { item -> item.toString() }
         }
-        if (!(value instanceof Number)) {
-            return value?.toString()
-        }
-        def words = System.getProperty('sun.java.command', '').findAll(/ --([\w-]+)[= ](-?[\d.]\S*)/) { all, option, word ->
-            snakeCase(option) == snakeCase(name) && word.isDouble() && word.toDouble() == value.toString().toDouble() ? word : null
-        }.findAll()
-        words ? words.last() : value.toString()
+        def word = value instanceof Number ? typed.find { it[0] == name }?.getAt(1) : null
+        word ?: value?.toString()
     }
 }

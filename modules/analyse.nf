@@ -1,23 +1,28 @@
-// Runs one optional analysis.
+include { option ; sampleOption ; common ; stubOf } from './options'
+
+// Runs the analysis that meta.id names. meta.roles says what each file is to it.
 process ANALYSE {
     tag "${meta.id}"
     label 'process_low'
 
     input:
-    tuple val(meta), path(inputs, stageAs: 'inputs/?/*'), path(needs, stageAs: 'needs/*')
+    tuple val(meta), path(results), path(files, stageAs: 'files/?/*')
 
     output:
-    tuple val(meta), path("${meta.id}"), emit: folder
+    tuple val(meta), path("${meta.id}.analysis"), emit: analysis
+    path 'versions.yml', emit: versions
 
     script:
     """
-    cislink-analyse --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-analyse \\
+        ${option('--analysis', meta.id)} \\
+        ${option('--results', results)} \\
+        ${sampleOption('--file', files, meta.roles?.collect { role -> [role] })} \\
+        ${common(meta, task.ext.args, "${meta.id}.analysis")}
     """
 
     stub:
     """
-    mkdir ${meta.id}
+    ${stubOf("${meta.id}.analysis", 'mkdir results; touch results/stub')}
     """
 }

@@ -1,24 +1,29 @@
-// Splits a text contact map by chromosome.
+include { option ; common ; stubOf } from './options'
+
+// Checks a contact map, and splits a text map by chromosome. Files after the first belong beside it, as norm vectors do.
 process CONTACTS {
     tag "${meta.id}"
     label 'process_low'
     label 'process_long'
 
     input:
-    tuple val(meta), path(inputs, stageAs: 'inputs/?/*'), path(needs, stageAs: 'needs/*')
+    tuple val(meta), path(contacts, stageAs: 'contacts/*', arity: '0..*')
 
     output:
-    tuple val(meta), path("${meta.id}"), emit: folder
+    tuple val(meta), path("${meta.id}.map"), emit: map
+    path 'versions.yml', emit: versions
 
     script:
     """
-    cislink-contacts --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-contacts \\
+        ${option('--contacts', meta.url ?: contacts.take(1))} \\
+        ${option('--cooler-group', meta.group)} \\
+        ${option('--contact-resolution', meta.resolution)} \\
+        ${common(meta, task.ext.args, "${meta.id}.map")}
     """
 
     stub:
     """
-    mkdir ${meta.id}
+    ${stubOf("${meta.id}.map", "echo '{}' >map.json")}
     """
 }

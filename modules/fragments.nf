@@ -1,23 +1,31 @@
-// Splits fragment files by cell group.
+include { option ; common ; stubOf } from './options'
+
+// Splits fragments by cell group. Each file has its table of cells, and each group gets a folder like that of READS.
+// meta.samples lists the groups, and meta.folders their folders. Where files share a table, meta.tables numbers each one's.
 process FRAGMENTS {
     tag "${meta.id}"
     label 'process_high'
 
     input:
-    tuple val(meta), path(inputs, stageAs: 'inputs/?/*'), path(needs, stageAs: 'needs/*')
+    tuple val(meta), path(fragments, stageAs: 'fragments/?/*'), path(cells, stageAs: 'cells/?/*', arity: '1..*')
 
     output:
-    tuple val(meta), path("${meta.id}"), emit: folder
+    tuple val(meta), path("${meta.id}.groups"), emit: groups
+    path 'versions.yml', emit: versions
 
     script:
     """
-    cislink-fragments --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-fragments \\
+        ${option('--fragments', fragments)} \\
+        ${option('--cells', meta.tables?.collect { at -> cells[at] } ?: cells)} \\
+        ${option('--sample', meta.samples)} \\
+        ${option('--folder', meta.folders)} \\
+        --threads ${task.cpus} \\
+        ${common(meta, task.ext.args, "${meta.id}.groups")}
     """
 
     stub:
     """
-    mkdir ${meta.id}
+    ${stubOf("${meta.id}.groups", meta.folders.collect { folder -> "mkdir ${folder}; echo chr1,1,1000 >${folder}/chromosomes.csv" }.join('; '))}
     """
 }

@@ -1,23 +1,31 @@
-// Scores a cell type, or a batch of them.
+include { option ; common ; stubOf } from './options'
+
+// Scores the samples in meta.samples, or all.
 process LINKS {
     tag "${meta.id}"
     label 'process_low'
 
     input:
-    tuple val(meta), path(inputs, stageAs: 'inputs/?/*'), path(needs, stageAs: 'needs/*')
+    tuple val(meta), path(elements), path(weights)
+    path(learned_model, stageAs: 'learned_model/*')
 
     output:
-    tuple val(meta), path("${meta.id}"), emit: folder
+    tuple val(meta), path("${meta.id}.links"), emit: links
+    path 'versions.yml', emit: versions
 
     script:
     """
-    cislink-links --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-links \\
+        ${option('--elements', elements)} \\
+        ${option('--weights', weights)} \\
+        ${option('--sample', meta.samples)} \\
+        ${option('--folder', meta.folders)} \\
+        ${option('--learned-model', learned_model)} \\
+        ${common(meta, task.ext.args, "${meta.id}.links")}
     """
 
     stub:
     """
-    mkdir ${meta.id}
+    ${stubOf("${meta.id}.links")}
     """
 }

@@ -1,23 +1,32 @@
-// Sums affinities into gene-TF matrices.
+include { option ; common ; stubOf } from './options'
+
+// Sums affinities into the gene-TF matrices of the samples in meta.samples, or of all.
 process MATRICES {
     tag "${meta.id}"
     label 'process_low'
 
     input:
-    tuple val(meta), path(inputs, stageAs: 'inputs/?/*'), path(needs, stageAs: 'needs/*')
+    tuple val(meta), path(elements), path(weights), path(affinities)
+    path(links, stageAs: 'links/*')
 
     output:
-    tuple val(meta), path("${meta.id}"), emit: folder
+    tuple val(meta), path("${meta.id}.matrices"), emit: matrices
+    path 'versions.yml', emit: versions
 
     script:
     """
-    cislink-matrices --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-matrices \\
+        ${option('--elements', elements)} \\
+        ${option('--weights', weights)} \\
+        ${option('--affinities', affinities)} \\
+        ${option('--sample', meta.samples)} \\
+        ${option('--folder', meta.folders)} \\
+        ${option('--links', links)} \\
+        ${common(meta, task.ext.args, "${meta.id}.matrices")}
     """
 
     stub:
     """
-    mkdir ${meta.id}
+    ${stubOf("${meta.id}.matrices")}
     """
 }

@@ -1,23 +1,36 @@
-// Writes the files that span all samples.
+include { option ; common ; stubOf } from './options'
+
+// Joins all into one results folder, and fails if anything that was planned is missing.
 process MERGE {
     tag "${meta.id}"
     label 'process_low'
 
     input:
-    tuple val(meta), path(inputs, stageAs: 'inputs/?/*'), path(needs, stageAs: 'needs/*')
+    tuple val(meta), path(plan)
+    path elements
+    path weights
+    path parts
+    path notes, stageAs: 'notes/?/*'
+    path(learned_model, stageAs: 'learned_model/*')
 
     output:
-    tuple val(meta), path("${meta.id}"), emit: folder
+    tuple val(meta), path("${meta.id}.merged"), emit: merged
+    path 'versions.yml', emit: versions
 
     script:
     """
-    cislink-merge --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-merge \\
+        ${option('--plan', plan)} \\
+        ${option('--elements', elements)} \\
+        ${option('--weights', weights)} \\
+        ${option('--part', parts)} \\
+        ${option('--notes', notes)} \\
+        ${option('--learned-model', learned_model)} \\
+        ${common(meta, task.ext.args, "${meta.id}.merged")}
     """
 
     stub:
     """
-    mkdir ${meta.id}
+    ${stubOf("${meta.id}.merged", 'mkdir results; touch summary.txt results/links.parquet')}
     """
 }

@@ -1,23 +1,29 @@
-// Calls peaks on some chromosomes.
+include { option ; sampleOption ; common ; stubOf } from './options'
+
+// Calls peaks on some chromosomes. meta.reads lists the samples of each folder of reads.
 process PEAKS {
     tag "${meta.id}"
     label 'process_low'
 
     input:
-    tuple val(meta), path(inputs, stageAs: 'inputs/?/*'), path(needs, stageAs: 'needs/*')
+    tuple val(meta), path(reads), val(chroms)
+    path(chrom_sizes, stageAs: 'chrom_sizes/*')
 
     output:
-    tuple val(meta), path("${meta.id}"), emit: folder
+    tuple val(meta), path("${meta.id}.peaks"), emit: peaks
+    path 'versions.yml', emit: versions
 
     script:
     """
-    cislink-peaks --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-peaks \\
+        ${sampleOption('--reads', reads, meta.reads)} \\
+        ${option('--chrom', chroms)} \\
+        ${option('--chrom-sizes', chrom_sizes)} \\
+        ${common(meta, task.ext.args, "${meta.id}.peaks")}
     """
 
     stub:
     """
-    mkdir ${meta.id}
+    ${stubOf("${meta.id}.peaks")}
     """
 }

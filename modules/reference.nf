@@ -1,25 +1,27 @@
-// Gets ABC's reference files.
+include { option ; common ; stubOf } from './options'
+
+// Gets the genes, promoters and blocklist of meta.genome, from a site's folder or from the web.
 process REFERENCE {
     tag "${meta.id}"
     label 'process_single'
 
     input:
-    tuple val(meta), path(inputs, stageAs: 'inputs/?/*'), path(needs, stageAs: 'needs/*')
+    tuple val(meta), path(folder, stageAs: 'folder/*')
 
     output:
-    tuple val(meta), path("${meta.id}"), emit: folder
+    tuple val(meta), path("${meta.id}.reference"), emit: reference
+    path 'versions.yml', emit: versions
 
     script:
     """
-    cislink-reference --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-reference \\
+        ${option('--genome', meta.genome)} \\
+        ${option('--reference-dir', folder)} \\
+        ${common(meta, task.ext.args, "${meta.id}.reference")}
     """
 
     stub:
     """
-    cislink-reference --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    ${stubOf("${meta.id}.reference", "touch ${meta.files.join(' ')}")}
     """
 }

@@ -1,23 +1,32 @@
-// Makes an element set from a table of regions, a cell matrix or promoter windows.
+include { option ; sampleOption ; common ; stubOf } from './options'
+
+// Takes elements and their activity from a table of regions.
 process REGIONS {
     tag "${meta.id}"
     label 'process_low'
 
     input:
-    tuple val(meta), path(inputs, stageAs: 'inputs/?/*'), path(needs, stageAs: 'needs/*')
+    tuple val(meta), path(genes), path(regions, stageAs: 'regions/*'), path(expression, stageAs: 'expression/?/*')
+    path(blocklist, stageAs: 'blocklist/*')
+    path(chrom_sizes, stageAs: 'chrom_sizes/*')
 
     output:
-    tuple val(meta), path("${meta.id}"), emit: folder
+    tuple val(meta), path("${meta.id}.elements"), emit: elements
+    path 'versions.yml', emit: versions
 
     script:
     """
-    cislink-regions --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-regions \\
+        ${option('--genes', genes)} \\
+        ${option('--regions', regions)} \\
+        ${sampleOption('--expression', expression, meta.expression)} \\
+        ${option('--blocklist', blocklist)} \\
+        ${option('--chrom-sizes', chrom_sizes)} \\
+        ${common(meta, task.ext.args, "${meta.id}.elements")}
     """
 
     stub:
     """
-    mkdir ${meta.id}
+    ${stubOf("${meta.id}.elements", "echo 'chr1,1,1000' >chromosomes.csv")}
     """
 }

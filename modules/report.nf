@@ -1,23 +1,28 @@
-// Writes the report page.
+include { option ; common ; stubOf } from './options'
+
+// Writes report.html.
 process REPORT {
     tag "${meta.id}"
     label 'process_high'
 
     input:
-    tuple val(meta), path(inputs, stageAs: 'inputs/?/*'), path(needs, stageAs: 'needs/*')
+    tuple val(meta), path(results), path(analyses)
 
     output:
-    tuple val(meta), path("${meta.id}"), emit: folder
+    tuple val(meta), path("${meta.id}.report"), emit: report
+    path 'versions.yml', emit: versions
 
     script:
     """
-    cislink-report --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-report \\
+        ${option('--results', results)} \\
+        ${option('--analysis', analyses)} \\
+        --threads ${task.cpus} \\
+        ${common(meta, task.ext.args, "${meta.id}.report")}
     """
 
     stub:
     """
-    mkdir ${meta.id}
+    ${stubOf("${meta.id}.report", 'mkdir results; touch results/stub')}
     """
 }

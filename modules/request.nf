@@ -1,25 +1,34 @@
-// Checks the parameters and the sample sheet, and lists the files that they name.
+include { option ; common ; stubOf } from './options'
+
+// Checks the parameters and the sample sheet, and lists the files that they name. A stub run needs it too.
 process REQUEST {
     tag "${meta.id}"
     label 'process_single'
+    // It also tells whether the Python package has changed, which Nextflow cannot see.
+    cache false
 
     input:
-    tuple val(meta), path(inputs, stageAs: 'inputs/?/*'), path(needs, stageAs: 'needs/*')
+    tuple val(meta), path(parameters), path(sheet, stageAs: 'sheet/*')
 
     output:
-    tuple val(meta), path("${meta.id}"), emit: folder
+    tuple val(meta), path("${meta.id}.request"), emit: request
+    path 'versions.yml', emit: versions
 
     script:
     """
-    cislink-request --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-request \\
+        ${option('--params-file', parameters)} \\
+        ${option('--sheet', sheet)} \\
+        ${option('--pipeline-version', meta.version)} \\
+        ${common(meta, task.ext.args, "${meta.id}.request")}
     """
 
     stub:
     """
-    cislink-request --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-request \\
+        ${option('--params-file', parameters)} \\
+        ${option('--sheet', sheet)} \\
+        ${option('--pipeline-version', meta.version)} \\
+        ${common(meta, task.ext.args, "${meta.id}.request")}
     """
 }

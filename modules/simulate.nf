@@ -1,25 +1,26 @@
-// Simulated data for the test profiles.
+include { common ; stubOf } from './options'
+
+// Simulates the input of the test profiles. A stub run needs it too.
 process SIMULATE {
     tag "${meta.id}"
     label 'process_single'
 
     input:
-    tuple val(meta), path(inputs, stageAs: 'inputs/?/*'), path(needs, stageAs: 'needs/*')
+    val meta
 
     output:
-    tuple val(meta), path("${meta.id}"), emit: folder
+    tuple val(meta), path("${meta.id}.data"), emit: data
+    path 'versions.yml', emit: versions
 
     script:
     """
-    cislink-simulate --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-simulate \\
+        ${common(meta, task.ext.args, "${meta.id}.data")}
     """
 
     stub:
     """
-    cislink-simulate --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-simulate \\
+        ${common(meta, task.ext.args, "${meta.id}.data")}
     """
 }

@@ -1,23 +1,26 @@
+include { option ; common ; stubOf } from './options'
+
 // Writes browser tracks.
 process TRACKS {
     tag "${meta.id}"
     label 'process_low'
 
     input:
-    tuple val(meta), path(inputs, stageAs: 'inputs/?/*'), path(needs, stageAs: 'needs/*')
+    tuple val(meta), path(results)
 
     output:
-    tuple val(meta), path("${meta.id}"), emit: folder
+    tuple val(meta), path("${meta.id}.tracks"), emit: tracks
+    path 'versions.yml', emit: versions
 
     script:
     """
-    cislink-tracks --threads ${task.cpus} --out ${meta.id} <<'ORDER'
-    ${meta.order}
-    ORDER
+    cislink-tracks \\
+        ${option('--results', results)} \\
+        ${common(meta, task.ext.args, "${meta.id}.tracks")}
     """
 
     stub:
     """
-    mkdir ${meta.id}
+    ${stubOf("${meta.id}.tracks", 'mkdir results; touch results/stub')}
     """
 }

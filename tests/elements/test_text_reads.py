@@ -49,7 +49,7 @@ def test_peaks_are_never_taken_for_reads(write, rest):
 
 
 def test_regions_with_signal_are_not_fragments(write):
-    with pytest.raises(InputError, match="'K562'. holds numbers"):
+    with pytest.raises(InputError, match=r"'K562'. holds numbers"):
         check_read_file(write("x.bed", "chr\tstart\tend\tK562\nchr1\t100\t600\t3.5\n"))
 
 

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cislink.base.errors import InputError
-from cislink.files.layout import named_layout
 from cislink.files.names import safe_names
 from cislink.files.tables import read_table
 from cislink.genome.bed import bed_layout, read_bed, read_chromosome_sizes
@@ -50,7 +49,7 @@ def test_a_bed_file_reads_the_same_however_it_is_saved(write, form):
         ("chrX\tNA\tNA\n" + BED, r"line 1: expected a BED row"),
         (BED + "chr1\t5.000\t6.000\n", r"line 3: .* without a point"),
         ('"chr1",1,2\n"chr1,3,4\nchr1",5,6\n', r"line 2: a quotation mark"),
-        (">chr1\nACGT\n", r"expected a BED row"),
+        (">chr1\nACGT\n", r"this is a FASTA or motif file. Expected a BED row"),
         (gzip.compress(BED.encode() * 999)[:-20], r"damaged or cut short"),
     ],
 )
@@ -62,18 +61,6 @@ def test_a_bad_bed_file_is_refused_with_its_line(write, content, message):
 def test_line_numbers_hold_across_blocks(write):
     with pytest.raises(InputError, match="line 1000002: column 2"):
         read_bed(write("a.bed", "#h\n" + BED * 500_000 + "chr1\tx\t5\n"))
-
-
-def test_a_header_is_found_below_a_title_in_any_case(write):
-    layout = named_layout(
-        write("s.csv", 'My samples;;\n\nSample;File Name\n"a;b";x\n;\nc;y\n'), "sample", ("file", "file_name")
-    )
-    assert read_table(layout).text(layout.require("sample")).to_list() == ["a;b", "c"]
-
-
-def test_a_missing_column_is_named(write):
-    with pytest.raises(InputError, match="line 1: the header needs the column 'file'"):
-        named_layout(write("s.csv", "sample,fiel\na,b\n"), "sample", "file")
 
 
 def test_decimal_commas_are_read_unless_they_could_mark_thousands(write):

@@ -1,9 +1,9 @@
 import re
 
 import pytest
+from cislink.pipeline.task import STAGES
 
 from cislink.pipeline.schema import generated_files
-from cislink.pipeline.task import STAGES
 from cislink.version import __version__
 from tests.support.nextflow import OLDEST, ROOT, STRICT, Nextflow, digests, simulated, without_nextflow
 

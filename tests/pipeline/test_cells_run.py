@@ -149,7 +149,7 @@ def test_chromosome_sizes_restrict_a_matrix_and_overlapping_peaks_count_once(fro
 
 
 def test_a_matrix_of_zeros_is_refused(from_matrix):
-    with pytest.raises(InputError, match="count|activity"):
+    with pytest.raises(InputError, match=r"count|activity"):
         from_matrix({"chr1:4800-5300": 0, "chr2:4800-5300": 0})
 
 

@@ -67,12 +67,12 @@ def test_a_full_disk_keeps_the_earlier_results_whole(inputs, tmp_path, monkeypat
 
 
 def test_running_out_of_memory_ends_with_the_code_that_nextflow_retries(inputs, tmp_path, monkeypatch):
-    monkeypatch.setattr(links, "run", lambda job: bytearray(1 << 60))
+    monkeypatch.setattr(links, "SampleBatch", lambda *_: bytearray(1 << 60))
     assert cli("run", *options(inputs | {"outdir": tmp_path}))[0] == 137
 
 
 def test_the_results_are_written_before_the_report_can_fail(inputs, tmp_path, monkeypatch):
-    monkeypatch.setattr("cislink.pipeline.stages.report.run", lambda job: 1 / 0)
+    monkeypatch.setattr("cislink.report.page.write_report", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         run(tmp_path, **inputs, report=True)
     assert (tmp_path / "pipeline_info/run.json").is_file()
@@ -121,7 +121,6 @@ def test_a_kept_work_folder_reruns_only_what_changed(simulated, write, tmp_path)
 
     settings["motifs"] = write("few.transfac", settings["motifs"].read_text().partition("//\n")[2])
     assert {task.partition("-")[0] for task in rerun(cli("run", *options(settings))[1])} == {
-        "checksum",
         "affinities",
         "matrices",
         "merge",
@@ -129,6 +128,5 @@ def test_a_kept_work_folder_reruns_only_what_changed(simulated, write, tmp_path)
 
     write("s.csv", "".join([header, *rows[2:4], *rows[:2]]))
     assert {task for task in rerun(cli("run", *options(settings))[1]) if "type2" not in task} == {
-        "checksum-s.csv",
         "merge",
     }

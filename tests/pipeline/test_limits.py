@@ -59,6 +59,6 @@ def test_input_past_a_limit_is_refused(simulated, tmp_path, excess):
     done = process(
         "run", *(word for name, value in settings.items() for word in (f"--{name}", value)), preexec_fn=capped
     )
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
+    assert (done.returncode, sum(line[0] != "[" for line in done.stderr.splitlines())) == (2, 1), done.stderr
     assert limit in done.stderr
     assert not (tmp_path / "out").exists()

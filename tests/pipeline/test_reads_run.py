@@ -56,7 +56,7 @@ def test_the_record_has_read_totals_and_the_threshold(results):
 def test_peaks_per_chromosome_and_in_other_processes_change_no_byte(
     results, simulated, references, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("cislink.pipeline.scheduler.WORTH_A_PROCESS", 0)
+    monkeypatch.setattr("cislink.pipeline.tasks.WORTH_A_PROCESS", 0)
     sharded = run(tmp_path, input=simulated / "samples.csv", **references, threads=2, shard_megabases=8)
     assert contents(sharded.folder) == contents(results.folder)
 

@@ -124,7 +124,7 @@ def test_a_column_that_looks_like_a_setting_is_not_passed_over(write, column, va
 def test_a_column_may_repeat_a_setting_or_be_a_note(write):
     sheet = write("s.csv", "sample,assay,file,genome,threshold,strain,region\nk,atac,a.bam,MM10,0.50,B6,cortex\n")
     request = request_for(sheet, genome="mm10", threshold=0.5)
-    assert request.locations == [str(sheet), "g.gtf", str(sheet.with_name("a.bam"))]
+    assert list(request.missing_messages()) == [str(sheet), "g.gtf", str(sheet.with_name("a.bam"))]
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_a_design_of_nf_core_atacseq_gives_each_replicates_bam(tmp_path, design,
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
     sheet.write_text("\n".join([header, *(row.format(*run) for run in RUNS)]))
-    request = request_for(sheet, atacseq_dir=tmp_path / "out" if design == "s.csv" else None)
+    request = request_for(sheet, annotation=sheet, atacseq_dir=tmp_path / "out" if design == "s.csv" else None)
     paths = locate_all(request, tmp_path)
     assert [(row.sample, paths[row.files["file"]]) for row in request.rows] == list(zip(["T0", "T0", "wt_R2"], bams))
 

@@ -121,6 +121,8 @@ def _layout(path: Path) -> Layout:
         raise InputError(f"the header needs the columns CHROM and POS, but reads '{found}'.", path)
     if layout.format == _VCF:  # The genotypes need not be parsed.
         return replace(layout, most_fields=None)
+    if layout.format == _CATALOG and layout.separator == "\t":  # Studies' titles hold stray quotation marks.
+        return replace(layout, quotes=False)
     if layout.format == _IDS:
         column = next(at for at, text in enumerate(layout.first_row) if is_placed_id(text))
         return replace(layout, roles={"id": column, "name": layout.roles.get("name", column)})

@@ -24,11 +24,10 @@ from cislink.genome.intervals import chromosomes_of, extents, renamed_like
 from cislink.links.engine import Engine
 from cislink.links.landscape import Landscape
 from cislink.links.mapped import Weigher
-from cislink.links.models import models_from
 from cislink.links.scores import joined
 from cislink.links.table import LINK_COLUMNS, links_table
 from cislink.links.thresholds import choose_threshold
-from cislink.pipeline.planning.scoring import model_records
+from cislink.pipeline.cohorts import models_of
 from cislink.pipeline.settings import settings_from
 from cislink.tfs.assignment import Assignment, by_links, by_window
 from cislink.tfs.matrix import gene_tf_matrix
@@ -74,13 +73,16 @@ def score(
     checked = settings_from(settings | {"regions": "given", "annotation": "given", "models": [model]})
     found = _elements(regions, groupby, checked.merge_overlaps)
     landscape, assembly = _landscape(found, genes, checked.check_assembly)
-    (engine,) = (Engine(landscape, chosen) for chosen in models_from(model_records(checked)).values())
+    (engine,) = (Engine(landscape, chosen) for chosen in models_of(checked))
     source = None
     if checked.contacts:
-        from cislink.pipeline.planning.contacts import open_checked
+        from cislink.contacts.source import open_checked
 
-        source = open_checked(checked.contacts, checked.contact_resolution, extents(found.table), "the regions")
-        assembly.add_lengths(checked.contacts, source.lengths)
+        source = open_checked(
+            checked.contacts, checked.contact_resolution, None, extents(found.table), "the regions", assembly
+        )
+        if source.caution:
+            warn(source.caution)
     every_gene = np.ones(len(landscape.genes), bool)
     weigher = Weigher([engine], range(len(every_gene)), source)
     # The threshold depends on what the whole map turns out to be worth.

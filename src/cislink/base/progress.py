@@ -1,5 +1,6 @@
 """Messages and progress on standard error: a bar in a terminal, plain lines in a log."""
 
+import itertools
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -31,11 +32,11 @@ def keeping_warnings() -> Iterator[list[str]]:
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[[str], None]]:
-    """Yield a function to call, with a label, each time one of `total` steps is done."""
+def progress(title: str, total: int | None = None) -> Iterator[Callable[[str], None]]:
+    """Yield a function to call, with a label, each time a step is done."""
     if not sys.stderr.isatty():
-        steps = iter(range(1, total + 1))
-        yield lambda label: say(f"[{next(steps)}/{total}] {label}")
+        steps, of_total = itertools.count(1), f"/{total}" if total else ""
+        yield lambda label: say(f"[{next(steps)}{of_total}] {label}")
         return
 
     from rich.console import Console

@@ -1,5 +1,6 @@
 """Recognising a contact map, from its content or its folder's layout."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from cislink.base.errors import InputError
@@ -13,6 +14,8 @@ from cislink.contacts.reader import ContactSource
 from cislink.contacts.remote import is_url, open_bytes
 from cislink.contacts.text_formats import contact_layout
 from cislink.files.store import load_json
+from cislink.genome.assemblies import Assembly
+from cislink.genome.chromosomes import require_shared
 
 __all__ = ["ContactSource", "open_contacts"]
 
@@ -37,6 +40,22 @@ def open_contacts(location: str | Path, resolution: int | None = None, group: st
     if file.lower().endswith((".hic", ".cool", ".mcool")):
         raise InputError("the file does not begin as a .hic or cooler map does. Copy or download it again.", location)
     return _open_text(Path(location), resolution)
+
+
+def open_checked(
+    place: Path | str,
+    resolution: int | None,
+    group: str | None,
+    reach: Mapping[str, int],
+    origin: str,
+    assembly: Assembly,
+) -> ContactSource:
+    """Open a map that must fit the assembly, and share a chromosome with those that `origin` reaches."""
+    source = open_contacts(place, resolution, group or "")
+    if source.chromosomes is not None:
+        require_shared(source.chromosomes, place, reach, origin)
+    assembly.add_lengths(place, source.lengths)
+    return source
 
 
 def _open_folder(folder: Path, resolution: int | None) -> ContactSource:

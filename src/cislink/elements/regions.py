@@ -87,6 +87,16 @@ def read_regions(path: Path, columns: str | None = None, as_given: bool = False)
     return regions
 
 
+def region_samples(path: Path, columns: str | None = None, as_given: bool = False) -> list[str]:
+    """The samples that `read_regions` gives, from the first rows alone."""
+    layout = peak_layout(path)
+    if not layout.rows:
+        raise InputError("the file holds no region.", path)
+    if columns is None and "signal" in layout.roles:
+        return [name_of_file(path)]
+    return (column_titles if as_given else sample_names)(layout, activity_columns(layout, columns))
+
+
 def _from_peaks(layout: Layout) -> Regions:
     peaks = peaks_in(layout, with_summits=False)
     if not widths_of(peaks).all() or (peaks["signal"] > _LARGEST_ACTIVITY).any():

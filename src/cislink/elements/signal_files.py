@@ -7,10 +7,11 @@ import polars as pl
 
 from cislink.base.errors import InputError
 from cislink.elements.peak_signal import PeakSignal, decode_peaks
-from cislink.elements.peaks import call_peaks, has_peak_signal
-from cislink.elements.read_files import decode_reads
-from cislink.elements.signals import Signal, source_of
+from cislink.elements.peaks import call_peaks, default_genome_size, has_peak_signal
+from cislink.elements.read_files import check_read_file, decode_reads
+from cislink.elements.signals import TRACK, Signal, source_of
 from cislink.elements.store import Reads
+from cislink.files.atomic import link_or_copy
 from cislink.genome.chromosomes import alias, in_order
 from cislink.genome.intervals import renamed_like
 
@@ -19,8 +20,16 @@ def decode_signal(path: Path, folder: Path, assay: str, all_records: bool = Fals
     """Decode a file into a folder that `open_signal` opens."""
     if has_peak_signal(path):
         decode_peaks(path, folder)
+    elif check_read_file(path).kind == "bigwig":
+        (folder / TRACK).mkdir(parents=True)
+        link_or_copy(path, folder / TRACK / path.name)
     else:
         decode_reads(path, folder, assay, all_records, threads)
+
+
+def header_lengths(path: Path) -> dict[str, int]:
+    """The chromosome lengths that a file states, if any."""
+    return {} if has_peak_signal(path) else check_read_file(path).lengths
 
 
 def chromosomes_with_signal(replicates: Sequence[Signal]) -> list[str]:
@@ -36,6 +45,7 @@ def sample_peaks(
     p_value: float,
     lengths: Mapping[str, int],
     as_listed: bool = False,
+    caller: str = "cislink",
 ) -> pl.DataFrame:
     """The peaks on these chromosomes: those of the peak files, or called from the reads.
 
@@ -48,4 +58,8 @@ def sample_peaks(
     reads = [own for own in replicates if isinstance(own, Reads)]
     if not as_listed:
         reads.sort(key=lambda own: own.tag_size, reverse=True)
+    if caller == "macs3":
+        from cislink.elements.macs_program import macs3_peaks
+
+        return macs3_peaks(reads, chromosomes, genome_size or default_genome_size(reads, lengths), p_value)
     return call_peaks(reads, chromosomes, genome_size, p_value, lengths)

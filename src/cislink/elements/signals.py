@@ -14,6 +14,8 @@ from cislink.elements.store import Reads
 from cislink.genome.chromosomes import alias
 
 ASSAYS = {"h3k27ac": "H3K27ac", "atac": "ATAC", "dnase": "DHS"}  # with ABC's names, in ABC's order
+# Where a bigWig lies, as it is, in a folder of decoded signal.
+TRACK = "track"
 # A chromosome counts as left out if its intervals have signal this much less often than is usual in the assay.
 _STRAY_SHARE = 0.05
 
@@ -62,7 +64,9 @@ def mean_of_replicates(values: np.ndarray) -> np.ndarray:
 
 
 def open_signal(path: Path) -> Signal:
-    """A folder of decoded reads or peaks, or a bigWig file."""
+    """A folder that `decode_signal` wrote, or a bigWig file."""
+    if (path / TRACK).is_dir():
+        (path,) = (path / TRACK).iterdir()
     if path.is_dir():
         return PeakSignal(path) if (path / PEAKS_FILE).exists() else Reads(path)
     from cislink.elements.bigwig import BigWig

@@ -222,8 +222,8 @@ def _layout(
     plain = [line for line in lines if not _is_comment(line)]
     widths = Counter(len(split(line.text, separator, whole=True)) for line in plain)
     width = max(widths, key=widths.__getitem__, default=0)
-    # A header may leave the last columns untitled, if all rows have them and no comma in a value could explain them.
-    if title_line and (separator == "," or len(widths) > 1 or len(plain) < 2):
+    # The last columns may be untitled, if all rows have them and no comma or blank in a value explains them.
+    if title_line and (separator in (",", BLANKS) or len(widths) > 1 or len(plain) < 2):
         empty_titles = len(split(title_line.text, separator, whole=True)) - len(split(title_line.text, separator))
         width = len(header) + empty_titles
     first_line = plain[0].number if plain else title_line.number + 1 if title_line else 1

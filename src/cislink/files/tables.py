@@ -104,7 +104,7 @@ class Table:
 def stream_table(layout: Layout, columns: Sequence[int] | None = None, types: Types | None = None) -> Iterator[Table]:
     """Yield a large table piece by piece. `types` only makes clean pieces parse faster."""
     wanted = sorted({0, *(range(layout.width) if columns is None else columns)})
-    surplus = [] if layout.most_fields in (None, *wanted) else [layout.most_fields]
+    surplus = [] if layout.most_fields is None or layout.most_fields in wanted else [layout.most_fields]
     line, skip = 1, layout.first_line - 1
     # Each column of each block has a fixed cost, so wide tables are read in larger ones.
     for block in blocks(layout.path, BLOCK_CHARACTERS * (4 if len(wanted) > 100 else 1)):
@@ -149,7 +149,11 @@ def _parse(block: str, layout: Layout, wanted: list[int], types: Types, first_li
     data = f"{separator.join(names)}\n{block}".encode()
     # Free text is full of quotation marks, which are slow to look through. A spreadsheet would quote all of its rows.
     sample = data[:_FIRST_ROWS] if layout.text_column else data
-    quoted = b'"' in sample and any(f'{mark}"'.encode() in sample for mark in ("\n", separator, f"{separator} "))
+    quoted = (
+        layout.quotes
+        and b'"' in sample
+        and any(f'{mark}"'.encode() in sample for mark in ("\n", separator, f"{separator} "))
+    )
     if quoted:
         data = re.sub(f'{separator} +"'.encode(), f'{separator}"'.encode(), data)
     for attempt in (types, {}) if types else ({},):

@@ -1,5 +1,6 @@
 """Users' files as blocks of whole lines: text, plain or compressed, and also Excel sheets and Parquet tables."""
 
+import codecs
 import io
 import lzma
 import re
@@ -84,10 +85,11 @@ def _open_text(path: Path, head: bytes) -> IO[str]:
         return xopen(path, "rt", encoding="utf-8-sig", threads=0)
     from bs4.dammit import UnicodeDammit
 
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text[:1000]:
+    data = path.read_bytes()
+    if b"\0" in data[:1000] and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise InputError("this is not a text file. Check that it is the right one, or export it as text.", path)
-    return io.StringIO(text, newline=None)
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
 
 
 def _first_sheet(path: Path) -> str:

@@ -11,6 +11,8 @@ from cislink.links.models import Gabc
 from cislink.links.scores import Links
 from cislink.links.summary import GeneSummary
 from cislink.links.weights import candidate_maxima, run_maxima
+from cislink.results.sample import Sample
+from cislink.results.scoring import in_blocks, scored_links
 from cislink.results.weight_store import WeightStore
 
 _GENE_HEADER = (
@@ -34,7 +36,17 @@ class StareLinks:
         names = ["#chr", "start", "end", "Ensembl ID", "Gene Name", "PeakID", "signalValue", "Contact", activity]
         return [*names, "scaledContact", "intergenicScore", "TSS-dist", "ABC-Score"]
 
-    def write_links(self, writer: TsvWriter, links: Links, largest_activity: np.ndarray | None) -> None:
+    def write(self, sample: Sample, links_file: Path, genes_file: Path) -> int:
+        """Returns the number of links."""
+        summary, largest = GeneSummary(len(self.landscape.genes)), self._largest_activity(sample.activity)
+        with TsvWriter(links_file, self.header) as writer:
+            for links in in_blocks(scored_links(sample, self.model.name, summary)):
+                summary.add(links)
+                self._write_links(writer, links, largest)
+        self._write_genes(genes_file, summary, sample.genes["listed"].to_numpy())
+        return int(summary.links.sum())
+
+    def _write_links(self, writer: TsvWriter, links: Links, largest_activity: np.ndarray | None) -> None:
         places, names, peak_ids = self._labels
         adapted = links.adapted_activity
         activity = adapted if largest_activity is None else links.activity / largest_activity[links.gene] * 100
@@ -44,7 +56,7 @@ class StareLinks:
             [*text, links.activity, links.contact, activity, scaled_contact, adapted, links.distance, links.score]
         )
 
-    def largest_activity(self, activity: np.ndarray) -> np.ndarray | None:
+    def _largest_activity(self, activity: np.ndarray) -> np.ndarray | None:
         """Among each gene's candidates; only plain scores are scaled by it."""
         if self.model.adapted:
             return None
@@ -55,7 +67,7 @@ class StareLinks:
             ]
         )
 
-    def write_genes(self, path: Path, summary: GeneSummary, listed: np.ndarray) -> None:
+    def _write_genes(self, path: Path, summary: GeneSummary, listed: np.ndarray) -> None:
         rows = np.flatnonzero(listed)
         failures = np.select([summary.links > 0, summary.candidates == 0], [0, 1], 2)
         with TsvWriter(path, _GENE_HEADER) as writer:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from cislink.files.bgzf import BgzfWriter
-from cislink.files.tsv import Fixed, Labels, TsvWriter
+from cislink.files.tsv import Fixed, Labels, TsvWriter, write_tsv
 
 FEATURES = ("NumPeaks", "AvgPeakDistance", "AvgPeakSize")
 _DECIMALS = 10
@@ -25,6 +25,10 @@ def write_matrix(
 ) -> None:
     with TsvWriter(path, ["geneID", *motifs, *FEATURES]) as writer:
         writer.write([Labels(gene_ids)[np.arange(len(gene_ids))], Fixed(matrix, _DECIMALS), Fixed(features, _DECIMALS)])
+
+
+def write_promoters(path: Path, windows: pl.DataFrame) -> None:
+    write_tsv(path, windows.with_columns(pl.col("chrom").str.strip_prefix("chr")), header=False)
 
 
 def write_discarded(path: Path, gene_ids: pl.Series) -> None:

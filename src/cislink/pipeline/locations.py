@@ -1,5 +1,6 @@
 """Finding, or fetching, the files that `cislink run` was pointed to."""
 
+import os
 import posixpath
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,15 +12,22 @@ from cislink.pipeline.request import REFERENCE, Request
 
 def locate_all(request: Request, downloads: Path) -> dict[str, Path]:
     """The local path of every location."""
-    settings = request.settings
-    names = [location.removeprefix(REFERENCE) for location in request.locations if location.startswith(REFERENCE)]
-    paths = {
-        location: locate(location, downloads, request.fallbacks.get(location, ()))
-        for location in request.locations
-        if not location.startswith(REFERENCE)
-    }
-    folder = Path(settings.reference_dir) if settings.reference_dir else None
-    return paths | {REFERENCE + name: path for name, path in reference_paths(names, settings.genome, folder).items()}
+    settings, paths = request.settings, {}
+    for location, missing in request.missing_messages().items():
+        if location.startswith(REFERENCE):
+            continue
+        paths[location] = path = locate(location, downloads, request.fallbacks.get(location, ()))
+        if not path.exists():
+            raise InputError(missing)
+        if not (path.is_file() or path.is_dir()):
+            raise InputError("this is a pipe or a device, which can be read only once. Save it as a file.", location)
+        if not os.access(path, os.R_OK):
+            raise InputError("you may not read this file. Check its permissions.", location)
+    presets = {location: name for name, location in request.files.items() if location.startswith(REFERENCE)}
+    if presets:
+        files = reference_files(str(settings.genome), Path(settings.reference_dir) if settings.reference_dir else None)
+        paths |= {location: files[name] for location, name in presets.items()}
+    return paths
 
 
 def locate(location: str, downloads: Path, fallbacks: Sequence[str] = ()) -> Path:
@@ -29,17 +37,11 @@ def locate(location: str, downloads: Path, fallbacks: Sequence[str] = ()) -> Pat
     return next((path for path in paths if path.exists()), paths[0])
 
 
-def identities(location: str, path: Path) -> set[object]:
-    """Two locations that share any of these are one file. Nextflow stages copies, so the text counts as well."""
-    status = path.stat()
+def identities(location: str, path: Path | None) -> set[object]:
+    """Two locations that share any of these are one file. The text counts as well, since it may not be at hand."""
     plain = location.removeprefix("file://")
-    return {plain if "://" in plain else posixpath.normpath(plain), (status.st_dev, status.st_ino or path.resolve())}
-
-
-def reference_paths(names: list[str], genome: str | None, folder: Path | None) -> dict[str, Path]:
-    """ABC's reference files, by the name of the setting that each stands for."""
-    paths = reference_files(genome, folder) if genome and names else {}
-    return {name: paths[name] for name in names}
+    found: set[object] = {plain if "://" in plain else posixpath.normpath(plain)}
+    return found | {(path.stat().st_dev, path.stat().st_ino or path.resolve())} if path else found
 
 
 def _download(address: str, downloads: Path) -> Path:

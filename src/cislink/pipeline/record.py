@@ -1,71 +1,88 @@
 """The run record, pipeline_info/run.json. It holds no time and no path, so equal runs give equal bytes."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
-from cislink.base.errors import InputError
 from cislink.contacts.usage import describe_use, merged_facts
-from cislink.elements.element_set import ElementSet
-from cislink.results.checks.findings import finding_as_text, judged
-from cislink.results.layout import FORMAT_VERSION
+from cislink.files.store import load_json
+from cislink.pipeline.plan import Plan
+from cislink.pipeline.settings import EXECUTION, FIELDS, FILE_SETTINGS, Settings
 from cislink.version import __version__
 
+OUTLINE = "outline.json"
 _LIBRARIES = ("numba", "numpy", "polars", "pyarrow", "pysam", "scipy")
 _SAMPLES_IN_SUMMARY = 10
 
 
-def run_record(
-    planned: Mapping[str, Any], sets: Mapping[str, ElementSet], facts: Mapping[str, list[Any]], notes: Sequence[str]
-) -> dict[str, Any]:
-    """Join what the plan decided with the facts that the weights, links and checksum tasks found."""
-    scored = {name: found for batch in facts["links"] for name, found in batch.items()}
-    skipped = {name: reason for element_set in sets.values() for name, reason in element_set.skipped.items()}
+@dataclass(frozen=True)
+class Outline:
+    """What a run set out to write: each sample's folder, element set and weights, and the stages that each needs."""
+
+    settings: dict[str, Any]
+    samples: dict[str, dict[str, str]]
+    stages: list[str]
+
+
+def outline_of(settings: Settings, plan: Plan) -> Outline:
     samples = {
-        name: sample | {"facts": sets[sample["elements"]].facts[name], "models": scored[name]["models"]}
-        for name, sample in planned["samples"].items()
-        if name not in skipped
+        name: {"folder": folder, "elements": batch.elements, "weights": batch.weights or batch.elements}
+        for batch in plan.batches
+        for name, folder in zip(batch.samples, batch.folders)
     }
-    if not samples:
-        raise InputError(
-            "no sample is left. " + " ".join(f"{name}: {reason}." for name, reason in list(skipped.items())[:3])
-        )
+    wanted = {
+        "links": True,
+        "matrices": settings.motifs,
+        "export_abc": plan.abc_exports,
+        "export_stare": plan.stare_exports,
+    }
+    return Outline(_recorded_settings(settings), samples, [stage for stage, asked in wanted.items() if asked])
+
+
+def _recorded_settings(settings: Settings) -> dict[str, Any]:
+    """The settings that decide the results. Files go by name and checksum, so that sites can compare records."""
+    recorded = {
+        name: value
+        for name, value in asdict(settings).items()
+        if FIELDS[name].metadata["group"] != EXECUTION and FIELDS[name].metadata["kind"] != "folder"
+    }
+    return recorded | {name: Path(recorded[name].partition("?")[0]).name for name in FILE_SETTINGS if recorded[name]}
+
+
+def versions() -> dict[str, str]:
+    return {"cislink": __version__} | {name: version(name) for name in _LIBRARIES}
+
+
+def inputs_in(notes: Iterable[Path]) -> list[dict[str, Any]]:
+    files = {(file["name"], file["sha256"]): file for path in notes for file in load_json(path)["inputs"]}
+    return [files[key] for key in sorted(files)]
+
+
+def maps_in(weights: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """What was done with each cohort's contact map, from the facts of its shards."""
     shards = defaultdict(list)
-    for shard in facts["weights"]:
-        shards[shard["name"]].append(shard["map"])
-    maps = {name: merged for name, own in shards.items() if (merged := merged_facts(own))}
+    for shard in sorted(weights, key=lambda shard: (shard["cohort"], shard["first_gene"])):
+        shards[shard["cohort"]].append(shard["map"])
+    return {name: merged for name, own in shards.items() if (merged := merged_facts(own))}
+
+
+def warnings_in(notes: Iterable[Path], maps: Mapping[str, Any], skipped: Mapping[str, str]) -> list[str]:
     warnings = [
-        *planned["warnings"],
-        *notes,
+        *sorted(warning for path in notes for warning in load_json(path)["warnings"]),
         *(sentence for contact_map in maps.values() for sentence in describe_use(contact_map)),
         *(f"{name} was skipped: {why}." for name, why in skipped.items()),
     ]
-    record = {
-        "format_version": FORMAT_VERSION,
-        "versions": {"cislink": __version__}
-        | ({name: version(name) for name in _LIBRARIES} if planned["native"] else {}),
-        "settings": planned["settings"],
-        "inputs": [file for files in facts["checksums"] for file in files],
-        "models": planned["models"],
-        "samples": samples,
-        "skipped": skipped,
-        "contacts": maps,
-        "warnings": list(dict.fromkeys(warnings)),
-    }
-    if not planned["native"]:
-        return record
-    return judged(record, {name: scored[name]["measures"] for name in samples}, sets.values())
+    return list(dict.fromkeys(warnings))
 
 
-def closing_summary(record: Mapping[str, Any]) -> str:
-    """The counts come first, so that what needs attention is the last thing on the screen."""
+def closing_summary(links: Mapping[str, Mapping[str, int]], findings: Sequence[str], warnings: Sequence[str]) -> str:
+    """`links` counts each sample's by model. They come first, so that what needs attention is last on the screen."""
     lines = []
-    for name, sample in list(record["samples"].items())[:_SAMPLES_IN_SUMMARY]:
-        counts = (f"{facts['links']:,} {model} links" for model, facts in sample["models"].items())
-        lines.append(f"{name}: {', '.join(counts) or 'gene-TF matrix'}")
-    if len(record["samples"]) > _SAMPLES_IN_SUMMARY:
-        lines.append(f"... and {len(record['samples']) - _SAMPLES_IN_SUMMARY:,} more samples")
-    lines += [finding_as_text(finding) for finding in record.get("checks", ())]
-    lines += [f"Warning: {warning}" for warning in record["warnings"]]
-    return "".join(line + "\n" for line in lines)
+    for name, counts in list(links.items())[:_SAMPLES_IN_SUMMARY]:
+        lines.append(f"{name}: {', '.join(f'{n:,} {model} links' for model, n in counts.items()) or 'gene-TF matrix'}")
+    if len(links) > _SAMPLES_IN_SUMMARY:
+        lines.append(f"... and {len(links) - _SAMPLES_IN_SUMMARY:,} more samples")
+    return "".join(line + "\n" for line in (*lines, *findings, *(f"Warning: {warning}" for warning in warnings)))

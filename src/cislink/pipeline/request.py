@@ -1,12 +1,15 @@
 """What a run was asked to do, and which files that takes, before any of them is opened."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from cislink.base.errors import InputError
 from cislink.contacts.companions import split_cooler_uri
 from cislink.elements.presets import GENOMES
+from cislink.files.names import safe_names
 from cislink.pipeline.setting_names import option
 from cislink.pipeline.setting_rules import check_with_rows
 from cislink.pipeline.settings import FILE_SETTINGS, Settings
@@ -28,28 +31,47 @@ class Request:
     is_design: bool = False
 
     @property
-    def locations(self) -> list[str]:
-        """Every file that an engine must have at hand."""
-        named = [
-            location for files in (self.files, *(row.files for row in self.rows)) for location in _whole(files).values()
-        ]
-        return [location for location in dict.fromkeys(named) if not is_streamed(location)]
+    def small_files(self) -> list[str]:
+        """Those that the check opens under Nextflow too."""
+        large = ("annotation", "matrix", "contacts", "fasta", "expression", "peaks", "file")
+        named = [place for files in self._all_files for name, place in files.items() if name not in large]
+        return list(dict.fromkeys([*named, *filter(None, map(self.cells_of, self.rows))]))
 
-    def missing(self, location: str) -> str:
-        """What to say if nothing is at a location."""
+    @cached_property
+    def annotations(self) -> dict[str, str]:
+        """An id for each."""
+        ids = {self.files["annotation"]: "genes"}
+        for location in (row.files["annotation"] for row in self.rows if "annotation" in row.files):
+            ids[location] = ids.get(location) or unused_id(location, ids.values())
+        return ids
+
+    @property
+    def _all_files(self) -> list[dict[str, str]]:
+        return [_whole(files) for files in (self.files, *(row.files for row in self.rows))]
+
+    def cells_of(self, row: Row) -> str | None:
+        """The table of groups of a single-cell row. An AnnData matrix can be its own."""
+        table = row.files.get("cells", self.settings.cells)
+        if row.assay == "matrix":
+            return table or row.files["file"]
+        return table if row.assay == "fragments" else None
+
+    def missing_messages(self) -> dict[str, str]:
+        """Every file that an engine must have at hand, with what to say if it is not there."""
+        messages = {
+            place: f"{place}: there is no such file. Check {option(name)}."
+            for name, place in _whole(self.files).items()
+        }
         for row in self.rows:
-            if self.is_design and location == row.files.get("file"):
-                return (
-                    f"{self.settings.input}, line {row.line}: there is no file {location}, nor one like it from "
-                    "another aligner. Name the results folder of nf-core/atacseq with --atacseq-dir."
-                )
-            if row.line and location in _whole(row.files).values():
-                return (
-                    f"{self.settings.input}, line {row.line}: there is no file {location}. "
-                    "Paths in a sample sheet are relative to the sheet."
-                )
-        name = next(name for name, place in _whole(self.files).items() if place == location)
-        return f"{location}: there is no such file. Check {option(name)}."
+            for column, place in _whole(row.files).items():
+                remedy = ". Paths in a sample sheet are relative to the sheet."
+                if self.is_design and column == "file":
+                    remedy = (
+                        ", nor one like it from another aligner. "
+                        "Name the results folder of nf-core/atacseq with --atacseq-dir."
+                    )
+                messages.setdefault(place, f"{self.settings.input}, line {row.line}: there is no file {place}{remedy}")
+        return {place: message for place, message in messages.items() if not is_streamed(place)}
 
 
 def make_request(settings: Settings, sheet: Path | None) -> Request:
@@ -86,6 +108,14 @@ def _require_all_used(settings: Settings, sheet: Sheet, assays: set[str]) -> Non
         columns = {column for row in sheet.rows for column in row.files}
         columns |= {"contact_resolution" for row in sheet.rows if row.contact_resolution}
         check_with_rows(settings.changed, assays, columns, bool(settings.models))
+
+
+def unused_id(location: str, taken: Collection[str]) -> str:
+    """From the file's name, so that a further input does not rename, and so rerun, the others' tasks."""
+    name = safe_names([Path(location.partition("?")[0]).name])[0]
+    while name in taken:
+        name += "_"
+    return name
 
 
 def is_streamed(location: str) -> bool:

@@ -2,17 +2,18 @@
 
 import json
 import sys
+from dataclasses import Field
 from pathlib import Path
 from typing import Any
 
-from pydantic.fields import FieldInfo
+from annotated_types import Interval
 
-from cislink.pipeline.settings import GROUPS, Settings, as_typed, choices_of, note_of, option, plain_type
+from cislink.pipeline.settings import FIELDS, GROUPS, as_typed, choices_of, option, parts_of, plain_type
 from cislink.pipeline.sheet import ASSAYS, FILE_COLUMNS
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
-_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
+_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
 _NOTICE = "Generated from src/cislink/pipeline/settings.py by `make generated`."
 _ONLY_FOR_CISLINK_RUN = ("workdir",)
 # Parameters that only the Nextflow pipeline has.
@@ -38,15 +39,14 @@ def generated_files() -> dict[str, str]:
     }
 
 
-def _in_group(group: str) -> dict[str, FieldInfo]:
-    return {name: field for name, field in Settings.model_fields.items() if note_of(field, "group") == group}
+def _in_group(group: str) -> dict[str, Field]:
+    return {name: field for name, field in FIELDS.items() if field.metadata["group"] == group}
 
 
 def _groups() -> dict[str, dict[str, dict[str, Any]]]:
-    described = Settings.model_json_schema()["properties"]
     groups = {
         group: {
-            name: _property(name, field, described[name])
+            name: _property(name, field)
             for name, field in _in_group(group).items()
             if name not in _ONLY_FOR_CISLINK_RUN
         }
@@ -55,17 +55,18 @@ def _groups() -> dict[str, dict[str, dict[str, Any]]]:
     return groups | {"Nextflow": NEXTFLOW_ONLY}
 
 
-def _property(name: str, field: FieldInfo, described: dict[str, Any]) -> dict[str, Any]:
-    entry: dict[str, Any] = {"type": _TYPES[plain_type(field)], "description": field.description}
-    if note_of(field, "kind"):
-        entry["format"] = "path" if note_of(field, "kind") == "file" else "directory-path"
+def _property(name: str, field: Field) -> dict[str, Any]:
+    entry: dict[str, Any] = {"type": _TYPES[plain_type(field)], "description": field.metadata["description"]}
+    if field.metadata["kind"]:
+        entry["format"] = "path" if field.metadata["kind"] == "file" else "directory-path"
     if choices := choices_of(field):
         any_of = f"({'|'.join(choices)}|both|none)" if name == "models" else f"({'|'.join(choices)})"
         entry |= {"pattern": f"^{any_of}(,{any_of})*$"} if isinstance(field.default, tuple) else {"enum": choices}
-    entry |= {key: value for key, value in described.get("anyOf", [described])[0].items() if key in _BOUNDS}
+    for bounds in (part for part in parts_of(field.type) if isinstance(part, Interval)):
+        entry |= {key: getattr(bounds, name) for name, key in _BOUNDS.items() if getattr(bounds, name) is not None}
     if field.default not in (None, ()):
         entry["default"] = as_typed(field.default) if isinstance(field.default, tuple) else field.default
-    return entry | ({"schema": "assets/schema_input.json"} if name == "input" else {})
+    return entry | ({"schema": "assets/schema_input.json", "mimetype": "text/csv"} if name == "input" else {})
 
 
 def _parameter_schema() -> dict[str, Any]:
@@ -121,7 +122,7 @@ def _manual() -> str:
         lines += ["", f"## {group}", *table]
         for name, field in _in_group(group).items():
             choices = f" ({', '.join(f'`{choice}`' for choice in choices_of(field))})" if choices_of(field) else ""
-            lines.append(f"| `{option(name)}` | {field.description}{choices} | {as_typed(field.default)} |")
+            lines.append(f"| `{option(name)}` | {field.metadata['description']}{choices} | {as_typed(field.default)} |")
     lines += ["", "## Nextflow only", *table]
     lines += [
         f"| `--{name}` | {entry['description']} | {as_typed(entry.get('default'))} |"

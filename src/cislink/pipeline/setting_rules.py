@@ -12,7 +12,7 @@ from cislink.pipeline.setting_names import option
 
 _SOURCES = ("input", "regions", "matrix")
 _FOR_READS = (
-    *("peaks", "include_list", "top_peaks", "elements", "macs_p_value", "macs_genome_size"),
+    *("peaks", "include_list", "top_peaks", "elements", "peak_caller", "macs_p_value", "macs_genome_size"),
     *("normalisation", "qnorm_reference", "doubled_chromosomes"),
 )
 # A setting, and those of which it needs at least one.
@@ -96,7 +96,7 @@ def _why_unused(name: str, values: Mapping[str, Any], changed: Collection[str], 
         return "when each model has a threshold of its own"
     if name == "qnorm_reference" and values["normalisation"] == "none":
         return "with --normalisation none"
-    if name == "macs_p_value" and values["peaks"]:
+    if name in ("macs_p_value", "peak_caller") and values["peaks"]:
         return "with --peaks, since no peaks are called"
     return None
 

@@ -1,23 +1,21 @@
-"""Every setting of a run. The command line, the Nextflow schema and docs/parameters.md all follow from this."""
+"""Every setting of a run. The command lines, the Nextflow schema and docs/parameters.md all follow from this."""
 
 import re
 from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields
 from os import PathLike
-from typing import Annotated, Any, Literal, Self, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
-from pydantic.fields import FieldInfo
+from annotated_types import Interval
 
 from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean
-from cislink.pipeline.cooler_uri import without_cooler_uri
 from cislink.pipeline.setting_names import option, setting_name
-from cislink.pipeline.setting_rules import check_together
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Positive = Annotated[float, Field(gt=0)]
-Count = Annotated[int, Field(ge=1)]
-Window = Annotated[int, Field(ge=1, le=limits.WINDOW)]
+Share = Annotated[float, Interval(ge=0, le=1)]
+Positive = Annotated[float, Interval(gt=0)]
+Count = Annotated[int, Interval(ge=1)]
+Window = Annotated[int, Interval(ge=1, le=limits.WINDOW)]
 
 INPUT, GENOME, ELEMENTS, CONTACTS, SCORING, TFS, ANALYSES, OUTPUT, EXECUTION = GROUPS = (
     *("Input", "Genome", "Elements from reads", "Contacts", "Scoring"),
@@ -26,18 +24,15 @@ INPUT, GENOME, ELEMENTS, CONTACTS, SCORING, TFS, ANALYSES, OUTPUT, EXECUTION = G
 
 
 def _setting(group: str, description: str, default: Any = None, kind: str | None = None) -> Any:
-    return Field(default, description=description, json_schema_extra={"group": group, "kind": kind})
+    return field(default=default, metadata={"description": description, "group": group, "kind": kind})
 
 
 def _file(group: str, description: str) -> Any:
     return _setting(group, description, kind="file")
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, defer_build=True, coerce_numbers_to_str=True, allow_inf_nan=False
-    )
-
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
     input: str | None = _file(
         INPUT, "Sample sheet with the columns sample, assay and file; or ABC's or nf-core/atacseq's."
     )
@@ -74,11 +69,14 @@ class Settings(BaseModel):
     elements: Literal["auto", "shared", "own"] = _setting(
         ELEMENTS, "One element set for all samples, or one each. auto: cell groups share, bulk samples do not.", "auto"
     )
-    top_peaks: Annotated[int, Field(ge=1, le=limits.ELEMENTS)] = _setting(
+    top_peaks: Annotated[int, Interval(ge=1, le=limits.ELEMENTS)] = _setting(
         ELEMENTS, "How many of the strongest peaks become elements.", 150_000
     )
     include_list: str | None = _file(ELEMENTS, "BED of regions that are always elements. Default: 500 bp at each TSS.")
-    macs_p_value: Annotated[float, Field(gt=0, lt=1)] = _setting(ELEMENTS, "MACS3's p-value cut-off.", 0.1)
+    peak_caller: Literal["cislink", "macs3"] = _setting(
+        ELEMENTS, "Both find MACS's peaks. macs3 is an optional extra, which is slower and adds q-values.", "cislink"
+    )
+    macs_p_value: Annotated[float, Interval(gt=0, lt=1)] = _setting(ELEMENTS, "MACS3's p-value cut-off.", 0.1)
     macs_genome_size: Positive | None = _setting(
         ELEMENTS, "MACS3's genome size. Default: 0.875 of the length of the chromosomes that have reads."
     )
@@ -130,7 +128,7 @@ class Settings(BaseModel):
     motif_sites: Positive | None = _setting(
         TFS, "Number of sites behind motifs that are probabilities and state none. Default: 100."
     )
-    gc_content: Annotated[float, Field(gt=0, lt=1)] | None = _setting(
+    gc_content: Annotated[float, Interval(gt=0, lt=1)] | None = _setting(
         TFS, "Background GC share. Default: the elements'."
     )
     tf_mode: Literal["links", "window", "promoter"] | None = _setting(
@@ -161,44 +159,15 @@ class Settings(BaseModel):
         "cislink run: keep intermediate files here, so that later runs redo only what changed.",
         kind="folder",
     )
-    batch_size: Count | None = _setting(EXECUTION, "Samples per task, among those that share elements.")
-    shard_megabases: Positive = _setting(EXECUTION, "Chromosomes are packed into tasks of up to this length.", 800)
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _as_users_type_it(cls, value: Any, info: Any) -> Any:
-        """Accept lists as `a,b`, choices in any letter case, and numbers such as `150,000` or `5e6`."""
-        field = cls.model_fields[info.field_name]
-        if choices_of(field) and isinstance(value, str | list | tuple):
-            value = value.casefold() if isinstance(value, str) else [str(item).casefold() for item in value]
-        if get_origin(field.annotation) is tuple:
-            items = re.split(r"[,\s]+", value.strip()) if isinstance(value, str) else value
-            if not isinstance(items, list | tuple):
-                return (items,)
-            if info.field_name == "models" and items == ["both"]:
-                return field.default
-            return tuple(sorted({str(item) for item in items} - {"", "none"}))
-        if (
-            plain_type(field) is int
-            and isinstance(value, str)
-            and re.fullmatch(r"\d{1,3}(,\d{3})+|\d+(\.\d+)?e\d", value)
-        ):
-            return float(value.replace(",", ""))
-        return ",".join(map(str, value)) if info.field_name == "activity_columns" and isinstance(value, list) else value
-
-    @model_validator(mode="after")
-    def _fit_together(self) -> Self:
-        check_together(dict(self), self.changed, self.matrix_mode)
-        return self
+    batch_size: Count | None = _setting(EXECUTION, "Samples per task. Default under Nextflow: one, for up to 50.")
+    shard_megabases: Positive | None = _setting(
+        EXECUTION, "Pack chromosomes into tasks of up to this length. Default under Nextflow: a task for each."
+    )
 
     @property
     def changed(self) -> list[str]:
         """The settings that differ from their defaults."""
-        return [name for name, field in type(self).model_fields.items() if getattr(self, name) != field.default]
-
-    @property
-    def asks_for_analyses(self) -> bool:
-        return bool(self.compare or self.crispr_labels or self.eqtls or self.variants or self.expression_model)
+        return [name for name, own in FIELDS.items() if getattr(self, name, own.default) != own.default]
 
     @property
     def matrix_mode(self) -> str | None:
@@ -210,22 +179,57 @@ class Settings(BaseModel):
         return self.tf_mode or ("links" if self.models or self.links else "window")
 
 
+FIELDS = {own.name: own for own in fields(Settings)}
+FILE_SETTINGS = [name for name, own in FIELDS.items() if own.metadata["kind"] == "file"]
+
+
 def settings_from(values: Mapping[str, Any]) -> Settings:
-    """Check settings as users spell them. A setting whose value is None or empty keeps its default."""
-    named = {
-        setting_name(str(name)): str(value) if isinstance(value, PathLike) else value for name, value in values.items()
-    }
-    for name in named:
-        if name not in Settings.model_fields:
-            raise InputError(f"there is no setting '{name}'.{did_you_mean(name, Settings.model_fields)}")
+    """Check a run's settings as users spell them. A setting whose value is None or empty keeps its default."""
+    from cislink.pipeline.cooler_uri import without_cooler_uri
+    from cislink.pipeline.setting_rules import check_together
+
+    settings = parsed_settings(without_cooler_uri({setting_name(str(name)): value for name, value in values.items()}))
+    check_together({name: getattr(settings, name) for name in FIELDS}, settings.changed, settings.matrix_mode)
+    return settings
+
+
+def parsed_settings(values: Mapping[str, Any]) -> Settings:
+    """Each value is checked on its own."""
+    for name in values:
+        if name not in FIELDS:
+            raise InputError(f"there is no setting '{name}'.{did_you_mean(name, FIELDS)}")
+    return Settings(**{name: _parsed(FIELDS[name], value) for name, value in values.items() if value not in (None, "")})
+
+
+def _parsed(own: Field, value: Any) -> Any:
+    if own.type == str | None and isinstance(value, str | PathLike):
+        return str(value)
+    from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+    kind: Any = own.type
+    adapter = TypeAdapter(kind, config=ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False))
     try:
-        return Settings(**{name: value for name, value in without_cooler_uri(named).items() if value not in (None, "")})
+        return adapter.validate_python(_as_users_type_it(own, value))
     except ValidationError as error:
         problem = error.errors()[0]
-        if not problem["loc"]:
-            raise problem["ctx"]["error"] from None
         wanted = problem["msg"].replace("Input should", "it should")
-        raise InputError(f"{option(str(problem['loc'][0]))} is '{problem['input']}', but {wanted}.") from None
+        raise InputError(f"{option(own.name)} is '{problem['input']}', but {wanted}.") from None
+
+
+def _as_users_type_it(own: Field, value: Any) -> Any:
+    """Accept lists as `a,b`, choices in any letter case, and numbers such as `150,000` or `5e6`."""
+    if choices_of(own) and isinstance(value, str | list | tuple):
+        value = value.casefold() if isinstance(value, str) else [str(item).casefold() for item in value]
+    if get_origin(own.type) is tuple:
+        items = re.split(r"[,\s]+", value.strip()) if isinstance(value, str) else value
+        if not isinstance(items, list | tuple):
+            return (items,)
+        if own.name == "models" and items == ["both"]:
+            return ("abc", "gabc")
+        return tuple(sorted({str(item) for item in items} - {"", "none"}))
+    if plain_type(own) is int and isinstance(value, str) and re.fullmatch(r"\d{1,3}(,\d{3})+|\d+(\.\d+)?e\d", value):
+        return float(value.replace(",", ""))
+    return ",".join(map(str, value)) if own.name == "activity_columns" and isinstance(value, list) else value
 
 
 def as_typed(value: Any) -> str:
@@ -235,23 +239,15 @@ def as_typed(value: Any) -> str:
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def note_of(field: FieldInfo, key: str) -> Any:
-    return field.json_schema_extra[key]  # type: ignore[index]
+def parts_of(annotation: Any) -> list[Any]:
+    """The types, choices and bounds that a setting's type is made of."""
+    return [part for inner in get_args(annotation) for part in parts_of(inner)] or [annotation]
 
 
-def _leaves(annotation: Any) -> list[Any]:
-    if get_origin(annotation) is Annotated:
-        return _leaves(get_args(annotation)[0])
-    return [leaf for part in get_args(annotation) for leaf in _leaves(part)] or [annotation]
+def choices_of(own: Field) -> list[str]:
+    return [part for part in parts_of(own.type) if isinstance(part, str)]
 
 
-def choices_of(field: FieldInfo) -> list[str]:
-    return [leaf for leaf in _leaves(field.annotation) if isinstance(leaf, str)]
-
-
-def plain_type(field: FieldInfo) -> type:
+def plain_type(own: Field) -> type:
     """bool, int, float, or str for all else."""
-    return next((leaf for leaf in _leaves(field.annotation) if leaf in (bool, int, float)), str)
-
-
-FILE_SETTINGS = [name for name, field in Settings.model_fields.items() if note_of(field, "kind") == "file"]
+    return next((part for part in parts_of(own.type) if part in (bool, int, float)), str)

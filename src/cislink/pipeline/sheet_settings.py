@@ -1,13 +1,14 @@
 """Columns of a sheet that look like settings. Columns of notes are passed over, so these must not be."""
 
 from collections.abc import Collection
+from dataclasses import asdict
 from difflib import get_close_matches
 from typing import NamedTuple
 
 from cislink.base.errors import InputError
 from cislink.files.layout import folded
 from cislink.pipeline.setting_names import option
-from cislink.pipeline.settings import Settings, settings_from
+from cislink.pipeline.settings import FIELDS, Settings, settings_from
 
 # What ABC's configuration and its users call our settings and columns.
 _OTHER_WORDS = {
@@ -41,7 +42,7 @@ class SettingColumn(NamedTuple):
 
 def setting_meant(title: str, columns: Collection[str]) -> str | None:
     """The setting that a further column is named after, if any. A misspelling of one of `columns` is refused."""
-    names = {folded(name): name for name in (*Settings.model_fields, *columns)} | _OTHER_WORDS
+    names = {folded(name): name for name in (*FIELDS, *columns)} | _OTHER_WORDS
     near = [word for word, name in names.items() if name in columns or len(word) >= _LONG_NAME]
     word = folded(title)
     if word not in names:
@@ -69,6 +70,6 @@ def require_applied(column: SettingColumn, settings: Settings) -> None:
 
 def _is_set_to(settings: Settings, name: str, value: str) -> bool:
     try:
-        return settings_from(dict(settings) | {name: value}) == settings_from(dict(settings))
+        return settings_from(asdict(settings) | {name: value}) == settings
     except InputError:
         return False

@@ -1,16 +1,28 @@
 """The pipeline in STARE's place: its flags in, its files out."""
 
+import os
 import re
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from cislink.base.errors import InputError
 from cislink.elements.activity_columns import activity_columns, column_titles
 from cislink.elements.peak_formats import peak_layout
 from cislink.files.publish import Destination, own_files
+from cislink.files.store import load_json, load_parquet
+from cislink.interop.link_files import check_link_file
 from cislink.interop.stare_flags import StareFlags, given, switch
-from cislink.interop.stare_names import StareRun, column_names
-from cislink.pipeline.runner import run_for_stare
+from cislink.interop.stare_matrices import known_to_stare, write_promoters
+from cislink.interop.stare_names import column_names
+from cislink.pipeline.record import closing_summary, maps_in, warnings_in
+from cislink.pipeline.runner import OWN_WORKDIR, gathered, wired
 from cislink.pipeline.settings import FILE_SETTINGS, settings_from
+from cislink.pipeline.stage import FACTS, SampleFile
+from cislink.pipeline.stages import export_stare
+from cislink.pipeline.stages.genes import GENES
+from cislink.pipeline.stages.promoters import promoter_windows
+from cislink.pipeline.wiring import Wiring
 from cislink.version import __version__
 
 
@@ -19,31 +31,71 @@ def run_like_stare(flags: StareFlags) -> str:
     settings, base = settings_from(flags.settings()), flags.output.absolute().name
     if flags.genome and flags.output.exists() and (flags.output.is_file() or any(flags.output.iterdir())):
         raise InputError("this exists already. Remove it, or choose another -o.", flags.output)
-    numbers = _column_numbers(flags)
-    columns = column_names(list(numbers))
-    if flags.genome:
-        run = StareRun(
-            columns,
-            links_prefix=f"ABC_output/{base}" if flags.scores else None,
-            matrices_prefix=f"Gene_TF_matrices/{base}",
-            reshape=switch(flags.reshape, "-z"),
-            psem=f"{base}_{Path(flags.pscm).name}.PSEM" if flags.pscm else None,
-            promoters=None if given(flags.regions) else f"{base}_STARE_PromoterWindows.bed",
-            link_files=_existing_links(flags, columns, numbers),
-        )
-    else:
-        run = StareRun(columns, links_prefix=base)
     # STARE.sh takes a new folder; STARE_ABCpp adds to any, where several prefixes may be written side by side.
     destination = Destination(flags.folder) if flags.genome else own_files(flags.folder, "stare-abc")
     inputs = [Path(location) for name in FILE_SETTINGS if (location := getattr(settings, name))]
+    numbers = _column_numbers(flags)
+    columns = column_names(list(numbers))
+    existing = [SampleFile(sample, Path(name)) for sample, name in _existing_links(flags, columns, numbers).items()]
+    for _, path in existing:
+        check_link_file(path)
     with destination.receiving(inputs) as scratch:
-        summary = run_for_stare(settings, run, scratch)
-        warnings = "".join(line + "\n" for line in summary.splitlines() if line.startswith("Warning"))
+        with wired(
+            replace(settings, links=None) if existing else settings, scratch / OWN_WORKDIR, checksums=False
+        ) as run:
+            exported = _export(run, flags, base, columns, existing)
+            if flags.genome:
+                _write_side_files(run, flags, scratch / base)
+            weights = run.tasks.folders(shard for shards in run.weights.values() for shard in shards)
+            warnings = warnings_in(run.notes(), maps_in(load_json(folder / FACTS) for folder in weights), {})
+        links = {name: counts for folder in exported for name, counts in load_json(folder / FACTS)["samples"].items()}
+        shutil.rmtree(gathered(exported, scratch, os.replace) / OWN_WORKDIR)
         metadata = f"{base}_metadata.amd.tsv" if flags.genome else f"{base}_ABCpp_metadata.txt"
-        (scratch / metadata).write_text(
-            f"process\tcislink {__version__}\n{flags.metadata()}{warnings}", encoding="utf-8"
-        )
-    return summary
+        text = f"process\tcislink {__version__}\n{flags.metadata()}{closing_summary({}, (), warnings)}"
+        (scratch / metadata).write_text(text, encoding="utf-8")
+    return closing_summary(links, (), warnings)
+
+
+def _export(
+    run: Wiring, flags: StareFlags, base: str, columns: dict[str, str], existing: list[SampleFile]
+) -> list[Path]:
+    """The stages that STARE's files need, without cislink's own results."""
+    reshape = switch(flags.reshape, "-z")
+    batches = run.check(as_stare=True).batches
+    run.start_files()
+    run.start_element_sets(as_stare=True)
+    run.start_weights_and_affinities()
+    matrices = run.tasks.folders(run.start_matrices(existing).values())
+    if reshape:
+        batches = [replace(batches[0], samples=[name for batch in batches for name in batch.samples])]
+    return run.tasks.folders(
+        [
+            run.tasks.start(
+                batch.id,
+                export_stare.run,
+                **run.scored(replace(batch, folders=[columns.get(name, "") for name in batch.samples])),
+                matrices=matrices,
+                links_prefix=f"ABC_output/{base}" if flags.genome else base,
+                matrices_prefix=f"Gene_TF_matrices/{base}",
+                reshape=reshape,
+            )
+            for batch in batches
+        ]
+    )
+
+
+def _write_side_files(run: Wiring, flags: StareFlags, prefix: Path) -> None:
+    from cislink.tfs.energies import psem_text
+    from cislink.tfs.motif_files import read_motifs
+
+    if flags.pscm:
+        (sequences,) = run.tasks.folders(run.sequences.values())
+        gc_share = run.settings.gc_content or load_json(sequences / FACTS)["gc_share"]
+        text = psem_text(read_motifs(run.inputs["motifs"], None), gc_share)
+        Path(f"{prefix}_{Path(flags.pscm).name}.PSEM").write_text(text, encoding="utf-8")
+    if not given(flags.regions):
+        genes = load_parquet(run.genes["genes"] / GENES).filter(known_to_stare())
+        write_promoters(Path(f"{prefix}_STARE_PromoterWindows.bed"), promoter_windows(genes, run.settings.tf_window))
 
 
 def _column_numbers(flags: StareFlags) -> dict[str, int]:

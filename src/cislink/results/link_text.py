@@ -9,6 +9,7 @@ import polars as pl
 
 from cislink.elements.classes import CLASSES
 from cislink.files.tabix import IndexedWriter
+from cislink.files.text import blocks
 from cislink.files.tsv import Column, Labels, TsvWriter, columns_of, joined_labels
 from cislink.links.engine import Engine
 from cislink.links.geometry import scored_genes, shown_tss
@@ -56,7 +57,6 @@ class SampleText:
         path: Path,
         sample: Sample,
         summaries: Mapping[str, tuple[Engine, GeneSummary]],
-        features: np.ndarray | None,
     ) -> None:
         rows = np.flatnonzero(sample.genes["listed"].to_numpy())
         known = [name for name in _GENE_VALUES if name in sample.genes.columns]
@@ -72,11 +72,15 @@ class SampleText:
             )
             means = np.where(summary.links[:, None] > 0, summary.means, np.nan)
             columns += [summary.links[rows], means[rows], _SOURCES[summary.from_map[rows]], _STATUSES[statuses[rows]]]
-        if features is not None:
-            header += REGION_FEATURES
-            columns.append(features[rows])
         with TsvWriter(path, header) as writer:
             writer.write(columns)
+
+
+def add_region_features(source: Path, target: Path, features: np.ndarray) -> None:
+    """Copy a gene table, with these further columns."""
+    header, *rows = "".join(blocks(source)).split("\n")[:-1]
+    with TsvWriter(target, [header, *REGION_FEATURES]) as writer:
+        writer.write([Labels(rows)[np.arange(len(rows))], features])
 
 
 def _prefixed(model: str, names: Sequence[str]) -> list[str]:

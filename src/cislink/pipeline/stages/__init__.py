@@ -1,1 +1,1 @@
-"""One module a stage. Each has `run(job)`, which reads only the job's files and writes only into its folder."""
+"""One module a stage; pipeline/stage.py says what they share."""

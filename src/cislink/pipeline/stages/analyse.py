@@ -1,12 +1,28 @@
-"""One of the optional analyses, on the finished results."""
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
 
+from cislink.analysis.registry import ANALYSES
+from cislink.base.errors import InputError
 from cislink.commands.steps import run_analysis
-from cislink.pipeline.stages.finished import finished_results
-from cislink.pipeline.task import Job
-from cislink.results.layout import ANALYSIS
+from cislink.pipeline.stage import PUBLISHED, ResultsFolder, SampleFile
+from cislink.results import layout
+from cislink.results.folder import Results
+
+FAILURE = "failure.txt"
 
 
-def run(job: Job) -> None:
-    name = job.args["analysis"]
-    with finished_results(job) as results:
-        run_analysis(name, results, job.published / ANALYSIS / name, job.files)
+def run(
+    out: Path,
+    analysis: Annotated[str, f"One of {', '.join(ANALYSES)}."],
+    results: ResultsFolder,
+    file: Annotated[Sequence[SampleFile], "One of its inputs, named by its role, as in labels=screen.tsv."] = (),
+) -> None:
+    """Run one analysis. If it fails, failure.txt says why, and the report can still follow."""
+    if analysis not in ANALYSES:
+        raise InputError(f"there is no analysis '{analysis}', only {', '.join(ANALYSES)}.")
+    folder = out / PUBLISHED / layout.ANALYSIS / analysis
+    run_analysis(analysis, Results(results), folder, {str(role): path for role, path in file})
+    if (folder / layout.FAILURE).exists():
+        cause = (folder / layout.FAILURE).read_text(encoding="utf-8")
+        (out / FAILURE).write_text(f"the analysis '{analysis}' failed: {cause}", encoding="utf-8")

@@ -1,9 +1,26 @@
-"""One text file of many chromosomes, split so that each task reads only its own."""
+from pathlib import Path
 
-from cislink.contacts.source import open_contacts
-from cislink.pipeline.stages.folders import CONTACTS
-from cislink.pipeline.task import Job
+from cislink.base.progress import warn
+from cislink.contacts.companions import companion_names
+from cislink.files.store import save_json
+from cislink.pipeline.stage import ContactMap, CoolerGroup, Resolution
+
+MAP, SPLIT = "map.json", "split"
 
 
-def run(job: Job) -> None:
-    open_contacts(job.files["contacts"], job.args["resolution"]).split(job.out / CONTACTS)
+def run(
+    out: Path, contacts: ContactMap, cooler_group: CoolerGroup = None, contact_resolution: Resolution = None
+) -> list[Path]:
+    """Check a contact map and find its bin size. A text file of many chromosomes is split into one for each."""
+    from cislink.contacts.source import open_contacts
+
+    source = open_contacts(contacts, contact_resolution, cooler_group or "")
+    if source.caution:
+        warn(f"{Path(contacts).name}: {source.caution}")
+    if is_split := source.needs_splitting:
+        source.split(out / SPLIT)
+        source = open_contacts(out / SPLIT, source.resolution)
+    save_json(out / MAP, {"resolution": source.resolution, "is_split": is_split, "parts": source.parts()})
+    if not isinstance(contacts, Path):
+        return []
+    return [contacts, *filter(Path.exists, map(contacts.with_name, companion_names(contacts.name)))]

@@ -1,72 +1,106 @@
-"""An element set from reads. This gathers all chromosomes: the strongest peaks and the quantiles span them."""
-
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import polars as pl
 
+from cislink.base.errors import InputError
 from cislink.elements.activity import element_activity, gene_activity
-from cislink.elements.classes import classify
-from cislink.elements.element_set import ElementSet
+from cislink.elements.candidates import REACH, candidate_elements
+from cislink.elements.classes import classify, promoters
+from cislink.elements.normalisation import read_normalisation_reference
+from cislink.elements.presets import NORMALISATION_CURVE
 from cislink.elements.regions import Regions
-from cislink.elements.signal_checks import signal_facts
-from cislink.files.store import load_json, load_parquet
-from cislink.genome.assemblies import Assembly
-from cislink.pipeline.stages.candidates import choose_elements
-from cislink.pipeline.stages.expression import expressed_by_value, expression_values
-from cislink.pipeline.stages.folders import ELEMENT_SET, FACTS, GENES
-from cislink.pipeline.stages.signals import reference_of, signals_of
-from cislink.pipeline.task import Job
+from cislink.elements.signal_checks import signal_facts, stated_lengths
+from cislink.genome.bed import read_bed, read_chromosome_sizes
+from cislink.pipeline.candidates import PeakGatherer
+from cislink.pipeline.decoded import CalledPeaks, SampleReads, reads_by_sample
+from cislink.pipeline.element_sets import NewElementSet
+from cislink.pipeline.settings import Settings
+from cislink.pipeline.stage import (
+    Blocklist,
+    ChromSizes,
+    Expression,
+    GeneFolder,
+    Given,
+    QnormReference,
+    SampleFile,
+    files_by_sample,
+)
 
 
-def run(job: Job) -> None:
-    genes = load_parquet(job.need("genes") / GENES)
-    assembly = Assembly.load(job.need("genes"))
-    elements, peak_facts, skipped = choose_elements(job, genes, assembly)
-    samples = [sample for sample in job.args["samples"] if sample["name"] not in skipped]
-    names = [sample["name"] for sample in samples]
-    expression = expression_values(job, names, genes)
-    of_elements, of_genes, facts = _measure(job, samples, elements, genes, expression)
+def run(
+    out: Path,
+    genes: GeneFolder,
+    reads: Annotated[Sequence[SampleFile], "What cislink-reads wrote; repeat for each file of each sample."],
+    settings: Settings,
+    called_peaks: Annotated[Sequence[Path], "What cislink-peaks wrote; repeat until all is covered."] = (),
+    peaks: Annotated[Sequence[SampleFile], Given("A sample's own peaks, in place of called ones.")] = (),
+    expression: Expression = (),
+    cells: Annotated[Sequence[SampleFile], Given("The table of cells, for RNA counts per cell.")] = (),
+    include_list: Annotated[Path | None, Given("Regions that are always elements. Default: the promoters.")] = None,
+    blocklist: Blocklist = None,
+    chrom_sizes: ChromSizes = None,
+    qnorm_reference: QnormReference = None,
+) -> None:
+    """Choose the elements that these samples share, and measure their activity.
 
-    depths = load_json(job.need("fragments") / FACTS) if "fragments" in job.needs else {}
-    facts = {name: facts[name] | peak_facts[name] | depths.get(name, {}) for name in names}
-    regions = Regions(elements, names, of_elements.pop("activity"))
-    of_genes |= {} if expression is None else {"expression": expression}
-    ElementSet.save(job.out / ELEMENT_SET, regions, genes, facts, skipped, of_elements, of_genes, assembly)
+    This gathers all chromosomes, because the strongest peaks and the quantiles span them.
+    """
+    samples, new = list(reads_by_sample(reads).values()), NewElementSet(genes, "the reads")
+    own_peaks = files_by_sample(peaks, (sample.name for sample in samples))
+    elements = pl.DataFrame(schema={"chrom": pl.String, "start": pl.Int64, "end": pl.Int64})
+    if found := PeakGatherer(samples, CalledPeaks(called_peaks), own_peaks, new, settings).peaks():
+        table, counts, most = found
+        include = read_bed(include_list) if include_list else promoters(new.genes.filter("in_abc"), REACH)
+        excluded = read_bed(blocklist) if blocklist else None
+        lengths = read_chromosome_sizes(chrom_sizes) if chrom_sizes else stated_lengths(s.signals() for s in samples)
+        try:
+            elements = candidate_elements(table, counts, include, excluded, lengths, most)
+        except InputError as error:
+            if len(samples) > 1:
+                raise
+            if not samples[0].depth:
+                raise InputError(f"{samples[0].name}: {error}") from None
+            new.skipped[samples[0].name] = str(error).partition(". ")[0]
+    samples = [sample for sample in samples if sample.name not in new.skipped]
+    names = [sample.name for sample in samples]
+    new.add_expression(names, expression, cells, settings.group_column)
+    activity = _measure(
+        samples, elements, new, read_normalisation_reference(qnorm_reference or NORMALISATION_CURVE), settings
+    )
+    new.save(out, Regions(elements, names, activity), {sample.name: sample.assays for sample in samples})
 
 
 def _measure(
-    job: Job,
-    samples: Sequence[Mapping[str, Any]],
+    samples: Sequence[SampleReads],
     elements: pl.DataFrame,
-    genes: pl.DataFrame,
-    expression: np.ndarray | None,
-) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray], dict[str, dict[str, Any]]]:
-    """Values of samples x elements and of samples x genes, and facts about each sample."""
+    new: NewElementSet,
+    reference: pl.DataFrame,
+    settings: Settings,
+) -> np.ndarray:
+    """Returns the activity. Each assay's signal, the promoters' and the samples' facts go into `new`."""
 
     def unknown(columns: int) -> np.ndarray:
         return np.full((len(samples), columns), np.nan, np.float32)
 
-    in_abc, doubled = genes["in_abc"].to_numpy(), job.args["doubled_chromosomes"]
-    abc_genes, require_signal = genes.filter(in_abc), job.args["require_signal"]
+    in_abc, options = new.genes["in_abc"].to_numpy(), (settings.doubled_chromosomes, settings.require_signal)
+    abc_genes, activity = new.genes.filter(in_abc), unknown(len(elements))
     is_promoter = (classify(elements, abc_genes) == "promoter").to_numpy()
-    reference = reference_of(job)
-    assays = sorted({assay for sample in samples for assay in sample["signals"]})
-    of_elements = {name: unknown(len(elements)) for name in ("activity", *assays)}
-    of_genes, facts = {name: unknown(len(genes)) for name in ("promoter_activity", "expressed")}, {}
+    expression = new.of_genes.get("expression", unknown(len(in_abc)))
+    new.of_elements = {assay: unknown(len(elements)) for assay in {a for sample in samples for a in sample.assays}}
+    new.of_genes = {name: unknown(len(in_abc)) for name in ("promoter_activity", "expressed")} | new.of_genes
     for row, sample in enumerate(samples):
-        signals = signals_of(job, sample["signals"])
-        activity = element_activity(
-            elements, is_promoter, signals, reference, job.args["normalisation"], doubled, require_signal
+        signals = sample.signals()
+        measured = element_activity(elements, is_promoter, signals, reference, settings.normalisation, *options)
+        activity[row] = measured.values
+        for assay, coverage in measured.coverage.items():
+            new.of_elements[assay][row] = coverage.rpkm
+        at_promoters = gene_activity(abc_genes, signals, expression[row, in_abc].astype(float), *options)
+        new.of_genes["promoter_activity"][row, in_abc] = at_promoters.promoter_quantile
+        new.of_genes["expressed"][row, in_abc] = at_promoters.expressed
+        new.facts[sample.name] = (
+            signal_facts(sample.name, elements, signals, measured) | new.facts[sample.name] | sample.depth
         )
-        of_elements["activity"][row] = activity.values
-        for assay, coverage in activity.coverage.items():
-            of_elements[assay][row] = coverage.rpkm
-        values = np.full(len(genes), np.nan) if expression is None else expression[row].astype(float)
-        promoters = gene_activity(abc_genes, signals, values[in_abc], doubled, require_signal)
-        of_genes["expressed"][row] = expressed_by_value(values)
-        of_genes["promoter_activity"][row, in_abc] = promoters.promoter_quantile
-        of_genes["expressed"][row, in_abc] = promoters.expressed
-        facts[sample["name"]] = signal_facts(sample["name"], elements, signals, activity)
-    return of_elements, of_genes, facts
+    return activity

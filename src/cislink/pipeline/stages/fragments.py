@@ -1,22 +1,30 @@
-"""Fragment files, split into each group's reads in one pass."""
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
 
-import shutil
-
-from cislink.cells.fragments import split_fragments
-from cislink.elements.store import store_fragments
-from cislink.files.store import save_json
-from cislink.pipeline.stages.cell_groups import depth_facts, labels_of
-from cislink.pipeline.stages.folders import FACTS, READS
-from cislink.pipeline.task import Job
+from cislink.base.errors import InputError
+from cislink.cells.groups import labels_of, store_groups
+from cislink.files.names import safe_names
+from cislink.pipeline.decoded import save_description
+from cislink.pipeline.settings import Settings
+from cislink.pipeline.stage import Folders, Given, Threads
 
 
-def run(job: Job) -> None:
-    paths = [(job.files[f"fragments {at}"], job.files[f"cells {at}"]) for at in range(job.args["files"])]
-    labels = {table: labels_of(table, job.args["group_column"]) for _, table in paths}
-    split = split_fragments([(path, labels[table]) for path, table in paths], job.out / "split", job.threads)
-    folders = job.args["folders"]
-    for group in split.groups:
-        store_fragments(split.chunks(group), job.out / READS / folders[group])
-    shutil.rmtree(job.out / "split")
-    depths = {group: depth_facts(*counts) for group, *counts in zip(split.groups, split.cells, split.fragments)}
-    save_json(job.out / FACTS, depths)
+def run(
+    out: Path,
+    fragments: Annotated[Sequence[Path], Given("A fragments file; repeat for more.")],
+    cells: Annotated[Sequence[Path], Given("The table of barcodes and groups: one for all files, or one for each.")],
+    settings: Settings,
+    sample: Annotated[Sequence[str], "Every group, if --folder is given."] = (),
+    folder: Folders = (),
+    threads: Threads = 1,
+) -> None:
+    """Split fragments by cell group in one pass. Each group gets a folder like the one that cislink-reads writes."""
+    if len(cells) not in (1, len(fragments)):
+        raise InputError("give --cells once, or once for each --fragments.")
+    labels = {table: labels_of(table, settings.group_column) for table in cells}
+    groups = sample or list(dict.fromkeys(group for own in labels.values() for group in own.groups))
+    folders = dict(zip(groups, folder or safe_names(groups)))
+    files = [(path, labels[cells[at % len(cells)]]) for at, path in enumerate(fragments)]
+    for group, depth in store_groups(files, folders, out, threads).items():
+        save_description(out / folders[group], "atac", "fragments", depth)

@@ -1,25 +1,53 @@
-"""The annotation as a gene table, with the user's gene lists marked."""
+from pathlib import Path
+from typing import Annotated
 
+import numpy as np
 import polars as pl
 
+from cislink.base.errors import InputError, examples
+from cislink.base.progress import warn
 from cislink.files.store import save_parquet
 from cislink.genome.annotation import read_genes
 from cislink.genome.assemblies import assembly_of_genes
 from cislink.genome.bed import read_chromosome_sizes
+from cislink.genome.chromosomes import require_shared
 from cislink.genome.gene_list import read_gene_names
 from cislink.genome.genes import named_genes
-from cislink.pipeline.handover import take
-from cislink.pipeline.stages.folders import GENES
-from cislink.pipeline.task import Job
+from cislink.genome.intervals import extents
+from cislink.pipeline.settings import Settings
+from cislink.pipeline.stage import ChromSizes, Given
+
+GENES = "genes.parquet"
 
 
-def run(job: Job) -> None:
-    genes = take(read_genes, job.files["annotation"])
-    for column, role, default in (("listed", "gene_list", True), ("ubiquitous", "ubiquitous_genes", False)):
-        flags = named_genes(read_gene_names(job.files[role]), genes)[0] if role in job.files else default
-        genes = genes.with_columns(pl.lit(flags).alias(column))
-    save_parquet(job.out / GENES, genes)
-    listed = job.files.get("chrom_sizes")
-    sizes = (listed, read_chromosome_sizes(listed)) if listed else None
-    assembly = assembly_of_genes(job.files["annotation"], genes, job.args["genome"], sizes, job.args["check_assembly"])
-    assembly.save(job.out)
+def run(
+    out: Path,
+    annotation: Annotated[Path, Given("Genes as GTF, GFF3 or BED.")],
+    settings: Settings,
+    chrom_sizes: ChromSizes = None,
+    gene_list: Annotated[Path | None, Given("IDs or symbols of the genes to report.")] = None,
+    ubiquitous_genes: Annotated[Path | None, Given("Names of ubiquitously expressed genes.")] = None,
+) -> None:
+    """Read the genes and their TSSs, and what the annotation says about its assembly."""
+    genes = read_genes(annotation)
+    sizes = (chrom_sizes, read_chromosome_sizes(chrom_sizes)) if chrom_sizes else None
+    if sizes:
+        require_shared(extents(genes), annotation, sizes[1], chrom_sizes)
+    assembly_of_genes(annotation, genes, settings.genome, sizes, settings.check_assembly).save(out)
+    listed = _listed(gene_list, genes, annotation) if gene_list else True
+    ubiquitous = named_genes(read_gene_names(ubiquitous_genes), genes)[0] if ubiquitous_genes else False
+    save_parquet(out / GENES, genes.with_columns(listed=pl.lit(listed), ubiquitous=pl.lit(ubiquitous)))
+
+
+def _listed(gene_list: Path, genes: pl.DataFrame, annotation: Path) -> np.ndarray:
+    names = read_gene_names(gene_list)
+    listed, matched = named_genes(names, genes)
+    if not matched:
+        raise InputError(
+            f"none of the {len(names):,} names ({examples(names)}) is a gene of {annotation.name} "
+            f"({examples(genes['gene_id'], 2)}; {examples(genes['gene_name'], 2)}). Give IDs or symbols from it.",
+            gene_list,
+        )
+    if matched < len(names):
+        warn(f"{matched:,} of the {len(names):,} names in {gene_list.name} are genes of {annotation.name}.")
+    return listed

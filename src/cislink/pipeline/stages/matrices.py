@@ -1,87 +1,100 @@
-"""A batch of samples' gene-TF matrices."""
-
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, NamedTuple
 
 import numpy as np
-import polars as pl
 
-from cislink.elements.element_set import ElementSet
-from cislink.files.store import load_json, map_array, map_arrays
-from cislink.interop import stare_matrices
-from cislink.pipeline.stages.folders import ASSIGNMENTS, ELEMENT_SET, MOTIFS
-from cislink.pipeline.task import Job
+from cislink.base.progress import warn
+from cislink.files.store import load_json, map_array, save_arrays, save_json
+from cislink.links.models import preferred_model
+from cislink.links.scores import joined
+from cislink.pipeline.cohorts import SampleBatch
+from cislink.pipeline.settings import Settings
+from cislink.pipeline.shards import load_chromosomes, require_covered
+from cislink.pipeline.stage import (
+    FACTS,
+    PUBLISHED,
+    ElementFolder,
+    Folders,
+    Given,
+    SampleFile,
+    Samples,
+    WeightFolders,
+    files_by_sample,
+    published,
+)
 from cislink.results import layout
 from cislink.results.gene_tf import write_gene_tf
-from cislink.tfs.assignment import Assignment
+from cislink.results.sample import Sample
+from cislink.results.scoring import scored_links
+from cislink.tfs.assignment import Assignment, by_links, by_promoter, by_window, region_features
 from cislink.tfs.matrix import gene_tf_matrix
 
-VALUES_PER_BINARY_BLOCK = 1 << 25
+_MOST_LINKS_FOUND = 0.99
 
 
-def run(job: Job) -> None:
-    genes = ElementSet(job.need("elements") / ELEMENT_SET).genes
-    assignments = {path.name: path for folder in job.needs["links"] for path in (folder / ASSIGNMENTS).glob("*")}
-    entries = [entry for entry in job.args["samples"] if entry["folder"] in assignments]
-    matrices = _Matrices(job, assignments)
-    stare_rows = _stare_rows(job, genes, assignments, entries) if entries and entries[0]["stare"] else None
-    if job.args["binary"] and stare_rows is not None:
-        _write_binary(job, genes["gene_id"], stare_rows, matrices, entries)
-        return
-    for entry in entries:
-        stored = map_arrays(assignments[entry["folder"]])
-        if job.args["native"]:
-            rows = np.flatnonzero(stored["has_region"])
-            path = job.output(f"{layout.SAMPLES}/{entry['folder']}/{layout.GENE_TF}")
-            write_gene_tf(path, genes["gene_id"][rows], matrices.motifs, matrices.of(entry, rows))
-        if stare_rows is not None:
-            values = matrices.of(entry, stare_rows), stored["features"][stare_rows]
-            stare_matrices.write_matrix(
-                job.output(entry["stare"]["matrix"]), genes["gene_id"][stare_rows], matrices.motifs, *values
-            )
-
-
-class _Matrices:
-    def __init__(self, job: Job, assignments: dict[str, Path]) -> None:
-        lengths = load_json(job.needs["affinities"][0] / MOTIFS)
-        self.motifs, self._lengths, self.assignments = list(lengths), np.array(list(lengths.values())), assignments
-        self._files = sorted(
-            (int(path.stem), path) for folder in job.needs["affinities"] for path in folder.glob("*.npy")
-        )
-
-    def of(self, entry: dict[str, Any], rows: np.ndarray) -> np.ndarray:
-        stored = map_arrays(self.assignments[entry["folder"]])
-        assignment = Assignment(*(stored[name] for name in Assignment._fields))
-        return gene_tf_matrix(
-            assignment, rows, ((first, map_array(path)) for first, path in self._files), self._lengths
-        )
-
-
-def _stare_rows(
-    job: Job, genes: pl.DataFrame, assignments: dict[str, Path], entries: list[dict[str, Any]]
-) -> np.ndarray:
-    """The genes with a region in any cell type. The others are written down as discarded."""
-    known = genes.select(stare_matrices.known_to_stare()).to_series().to_numpy()
-    has_region = np.zeros(len(genes), bool)
-    for folder in assignments.values():
-        has_region |= map_array(folder / "has_region.npy")
-    for name in {entry["stare"]["discarded"] for entry in entries}:
-        stare_matrices.write_discarded(job.output(name), genes["gene_id"].filter(known & ~has_region))
-    return np.flatnonzero(known & has_region)
-
-
-def _write_binary(
-    job: Job, gene_ids: pl.Series, rows: np.ndarray, matrices: _Matrices, entries: list[dict[str, Any]]
+def run(
+    out: Path,
+    elements: ElementFolder,
+    affinities: Annotated[Sequence[Path], "What cislink-affinities wrote; repeat until all chromosomes are covered."],
+    settings: Settings,
+    weights: WeightFolders = (),
+    sample: Samples = (),
+    folder: Folders = (),
+    links: Annotated[Sequence[SampleFile], Given("Existing links, in place of those of the weights.")] = (),
 ) -> None:
-    def of_sample(entry: dict[str, Any], some: np.ndarray) -> np.ndarray:
-        features = map_array(matrices.assignments[entry["folder"]] / "features.npy")[some]
-        return np.hstack([matrices.of(entry, some), features], dtype=np.float32)
+    """Sum the affinities of each gene's elements into each sample's gene-TF matrix."""
+    batch, shards = SampleBatch(elements, weights, sample, folder, settings), [load_json(f / FACTS) for f in affinities]
+    motifs, unsequenced, landscape = shards[0]["motifs"], shards[0]["unsequenced"], batch.cohort.landscape
+    done = [*unsequenced, *(chrom for shard in shards for chrom in shard["chromosomes"])]
+    require_covered(load_chromosomes(elements), done, "affinities")
+    files = sorted((int(path.stem), path) for shard in affinities for path in shard.glob("*.npy"))
+    sequenced = ~landscape.genes["chrom"].is_in(unsequenced).to_numpy()
+    existing, mode = (
+        files_by_sample(links, batch.folders),
+        settings.tf_mode or ("links" if weights or links else "window"),
+    )
+    for one, name in batch:
+        if mode == "promoter":
+            assignment = by_promoter(landscape, settings.tf_window // 2)
+        elif mode == "window":
+            assignment = by_window(landscape, one.activity, settings.tf_window // 2, settings.tf_decay)
+        else:
+            linked = _existing(one, name, existing[one.name]) if one.name in existing else _scored(one)
+            assignment = by_links(landscape, one.activity, linked)
+        assignment = assignment.where((one.reported & sequenced)[assignment.gene])
+        rows = np.flatnonzero(np.bincount(assignment.gene))
+        blocks = ((first, map_array(path)) for first, path in files)
+        matrix = gene_tf_matrix(assignment, rows, blocks, np.array(list(motifs.values())))
+        path = published(out, f"{layout.SAMPLES}/{name}/{layout.GENE_TF}")
+        write_gene_tf(path, landscape.genes["gene_id"][rows], list(motifs), matrix)
+        save_arrays(out / "genes" / name, {"rows": rows, "features": region_features(landscape, assignment)})
+    save_json(out / FACTS, {"stage": "matrices", "samples": batch.folders, "motifs": list(motifs)})
 
-    def blocks() -> Iterator[np.ndarray]:
-        step = max(1, VALUES_PER_BINARY_BLOCK // (len(entries) * len(matrices.motifs)))
-        for start in range(0, len(rows), step):
-            yield np.stack([of_sample(entry, rows[start : start + step]) for entry in entries], axis=1)
 
-    columns = [entry["stare"]["column"] for entry in entries]
-    stare_matrices.write_binary(job.output(job.args["binary"]), gene_ids[rows], matrices.motifs, columns, blocks())
+class StoredMatrix(NamedTuple):
+    """A sample's Parquet file, the genes that are its rows, and every gene's region features."""
+
+    path: Path
+    rows: np.ndarray
+    features: np.ndarray
+
+
+def stored_matrix(out: Path, folder: str) -> StoredMatrix:
+    arrays = (map_array(out / "genes" / folder / f"{name}.npy") for name in ("rows", "features"))
+    return StoredMatrix(out / PUBLISHED / layout.SAMPLES / folder / layout.GENE_TF, *arrays)
+
+
+def _scored(sample: Sample) -> Assignment:
+    links = joined(list(scored_links(sample, preferred_model(list(sample.cohort.models)))))
+    return Assignment(links.gene, links.element, links.adapted_activity)
+
+
+def _existing(sample: Sample, folder: str, given: Path) -> Assignment:
+    from cislink.interop.link_files import link_file_of, read_assignment
+
+    path = given / link_file_of(given, sample.name, folder, alone=True)
+    assignment, share = read_assignment(path, sample.name, sample.cohort.landscape, sample.activity)
+    if share < _MOST_LINKS_FOUND:
+        warn(f"Only {share:.0%} of the links in {path.name} join one of this run's regions to one of its genes.")
+    return assignment

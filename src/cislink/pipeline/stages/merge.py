@@ -1,81 +1,166 @@
-"""The files that span all samples: links.parquet, the run record, and the data from which any pair can be rescored."""
-
 import shutil
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from cislink.base.errors import InputError, examples
 from cislink.elements.element_set import ElementSet
 from cislink.files.atomic import link_or_copy
-from cislink.files.store import load_json, save_json
+from cislink.files.store import load_json, load_parquet, save_json
 from cislink.links.engine import Engine
 from cislink.links.models import models_from
-from cislink.pipeline.record import closing_summary, run_record
-from cislink.pipeline.stages.folders import ELEMENT_SET, FACTS, SPOOLS, WEIGHTS_FROM_MAP
-from cislink.pipeline.task import PUBLISHED, SUMMARY, Job
+from cislink.pipeline.cohorts import FROM_MAP
+from cislink.pipeline.record import OUTLINE, Outline, closing_summary, inputs_in, maps_in, versions, warnings_in
+from cislink.pipeline.shards import CHROMOSOMES, load_chromosomes, require_covered
+from cislink.pipeline.stage import FACTS, NOTES, PUBLISHED, WeightFolders, published
+from cislink.pipeline.stages.links import SPOOLS
+from cislink.pipeline.stages.matrices import stored_matrix
 from cislink.results import layout
+from cislink.results.checks.findings import finding_as_text, judged
 from cislink.results.checks.measures import HISTOGRAMS
 from cislink.results.link_parquet import write_all_links
+from cislink.results.link_text import add_region_features
 from cislink.results.multiqc import multiqc_files
 from cislink.results.sample import Cohort
 
+SUMMARY = "summary.txt"
+# By stage and sample: the folder that has its part, and its facts there.
+Parts = Mapping[str, Mapping[str, tuple[Path, Any]]]
 
-def run(job: Job) -> None:
-    sets = {name: ElementSet(folder / ELEMENT_SET) for name, folder in zip(job.args["sets"], job.needs["elements"])}
-    facts = {
-        role: [load_json(folder / FACTS) for folder in job.needs[role]] for role in ("weights", "links", "checksums")
-    }
-    record = run_record(job.args, sets, facts, job.earlier_warnings)
-    (job.out / SUMMARY).write_text(closing_summary(record), encoding="utf-8")
-    if not job.args["native"]:
-        return
 
-    write_all_links(job.output(layout.ALL_LINKS), _link_parts(job, record, sets))
+def run(
+    out: Path,
+    plan: Annotated[Path, "What cislink-check wrote."],
+    elements: Annotated[Sequence[Path], "An element set; repeat for each."] = (),
+    weights: WeightFolders = (),
+    part: Annotated[Sequence[Path], "What cislink-links, cislink-matrices or an export wrote; repeat for each."] = (),
+    notes: Annotated[Sequence[Path], "The notes.json of an earlier stage; repeat for each."] = (),
+    learned_model: Annotated[Path | None, "The model that the links were scored with."] = None,
+) -> None:
+    """Join all parts into the folder results/, with the run record. Fail if anything that was planned is missing."""
+    outline, shards = Outline(**load_json(plan / OUTLINE)), {folder: load_json(folder / FACTS) for folder in weights}
+    sets, parts = _element_sets(outline, elements), _parts(part)
+    record = _record(outline, sets, list(shards.values()), parts, [plan / NOTES, *notes])
+    _require_weights(record, sets, list(shards.values()))
+    for folder in part:
+        _keep(folder / PUBLISHED, out / PUBLISHED)
     for name in {sample["elements"] for sample in record["samples"].values()}:
-        _keep(sets[name].folder, job.published / layout.ELEMENT_SETS / name)
-    for folder, found in zip(job.needs["weights"], facts["weights"]):
-        if (folder / WEIGHTS_FROM_MAP).is_dir():
-            _keep(folder / WEIGHTS_FROM_MAP, job.published / layout.WEIGHTS / found["name"])
-    if job.args["anndata"]:
-        _write_anndata(job, record)
-    if "learned_model" in job.files:
-        shutil.copyfile(job.files["learned_model"], job.output(layout.LEARNED_MODEL))
+        _keep(sets[name].folder, out / PUBLISHED / layout.ELEMENT_SETS / name)
+    for folder, facts in shards.items():
+        _keep(folder / FROM_MAP, out / PUBLISHED / layout.WEIGHTS / facts["cohort"])
+    if learned_model:
+        shutil.copyfile(learned_model, published(out, layout.LEARNED_MODEL))
+    write_all_links(published(out, layout.ALL_LINKS), _link_parts(record, sets, parts))
+    if "matrices" in outline.stages:
+        _join_matrices(out, record, sets, parts)
     for name, text in multiqc_files(record).items():
-        job.output(f"{layout.MULTIQC}/{name}").write_text(text, encoding="utf-8")
-    scored = {name: found for batch in facts["links"] for name, found in batch.items()}
-    save_json(job.output(HISTOGRAMS), {name: scored[name]["histograms"] for name in record["samples"]})
-    save_json(job.output(layout.RUN_RECORD), record)
+        published(out, f"{layout.MULTIQC}/{name}").write_text(text, encoding="utf-8")
+    save_json(published(out, HISTOGRAMS), {name: parts["links"][name][1]["histograms"] for name in record["samples"]})
+    save_json(published(out, layout.RUN_RECORD), record)
+    links = {
+        name: {model: own["links"] for model, own in sample["models"].items()}
+        for name, sample in record["samples"].items()
+    }
+    findings = [finding_as_text(finding) for finding in record["checks"]]
+    (out / SUMMARY).write_text(closing_summary(links, findings, record["warnings"]), encoding="utf-8")
+
+
+def _element_sets(outline: Outline, folders: Sequence[Path]) -> dict[str, ElementSet]:
+    opened = [ElementSet(folder) for folder in folders]
+    of_sample = {name: own for own in opened for name in (*own.facts, *own.skipped)}
+    _require_all("elements", [name for name in outline.samples if name not in of_sample])
+    return {sample["elements"]: of_sample[name] for name, sample in outline.samples.items()}
+
+
+def _parts(folders: Sequence[Path]) -> Parts:
+    parts: dict[str, dict[str, tuple[Path, Any]]] = defaultdict(dict)
+    for folder in folders:
+        facts = load_json(folder / FACTS)
+        parts[facts["stage"]] |= {name: (folder, own) for name, own in facts["samples"].items()}
+    return parts
+
+
+def _record(
+    outline: Outline, sets: Mapping[str, ElementSet], shards: Sequence[Any], parts: Parts, notes: Sequence[Path]
+) -> dict[str, Any]:
+    skipped = {name: reason for element_set in sets.values() for name, reason in element_set.skipped.items()}
+    kept = [name for name in outline.samples if name not in skipped]
+    if not kept:
+        raise InputError("no sample is left. " + " ".join(f"{name}: {why}." for name, why in list(skipped.items())[:3]))
+    for stage in outline.stages:
+        _require_all(stage, [name for name in kept if name not in parts[stage]])
+    scored, samples, maps = {name: parts["links"][name][1] for name in kept}, {}, maps_in(shards)
+    for name in kept:
+        facts = sets[outline.samples[name]["elements"]].facts[name]
+        samples[name] = outline.samples[name] | {
+            "assays": scored[name]["assays"],
+            "facts": facts,
+            "models": scored[name]["models"],
+        }
+    record = {
+        "format_version": layout.FORMAT_VERSION,
+        "versions": versions(),
+        "settings": outline.settings,
+        "inputs": inputs_in(notes),
+        "models": shards[0]["models"] if shards else {},
+        "samples": samples,
+        "skipped": skipped,
+        "contacts": maps,
+        "warnings": warnings_in(notes, maps, skipped),
+    }
+    return judged(record, {name: own["measures"] for name, own in scored.items()}, sets.values())
+
+
+def _require_all(stage: str, lacking: Sequence[str]) -> None:
+    if lacking:
+        raise InputError(f"the run is incomplete: nothing from the stage {stage} came for {examples(lacking)}.")
+
+
+def _require_weights(record: Mapping[str, Any], sets: Mapping[str, ElementSet], shards: Sequence[Any]) -> None:
+    cohorts = {sample["weights"]: sample["elements"] for sample in record["samples"].values() if sample["models"]}
+    for cohort, name in cohorts.items():
+        done = [chrom for shard in shards if shard["cohort"] == cohort for chrom in shard["chromosomes"]]
+        require_covered(load_chromosomes(sets[name].folder), done, "weights")
 
 
 def _link_parts(
-    job: Job, record: dict[str, Any], sets: dict[str, ElementSet]
+    record: Mapping[str, Any], sets: Mapping[str, ElementSet], parts: Parts
 ) -> Iterator[tuple[str, str, Engine, Path]]:
-    spools = {path.name: path for folder in job.needs["links"] for path in (folder / SPOOLS).glob("*")}
-
     @lru_cache(maxsize=1)
     def cohort(name: str) -> Cohort:
+        # A copy, so that only one set's tables are in memory at a time.
         return Cohort(ElementSet(sets[name].folder), models_from(record["models"]), [])
 
     for name, sample in record["samples"].items():
         for model, facts in sample["models"].items():
-            yield (
-                name,
-                model,
-                cohort(sample["elements"]).stores[facts["tss_of"]].engine,
-                spools[sample["folder"]] / model,
-            )
+            engine = cohort(sample["elements"]).stores[facts["tss_of"]].engine
+            yield name, model, engine, parts["links"][name][0] / SPOOLS / sample["folder"] / model
 
 
-def _write_anndata(job: Job, record: dict[str, Any]) -> None:
-    from cislink.results.gene_tf import write_anndata
+def _join_matrices(out: Path, record: Mapping[str, Any], sets: Mapping[str, ElementSet], parts: Parts) -> None:
+    """Add the regions' features to each gene table, and write the AnnData file if it is wanted."""
+    files = {}
+    for name, sample in record["samples"].items():
+        stored, table = stored_matrix(*parts["matrices"][name]), f"{layout.SAMPLES}/{sample['folder']}/{layout.GENES}"
+        listed = load_parquet(sets[sample["elements"]].folder / "genes.parquet", ["listed"])["listed"].to_numpy()
+        published(out, table).unlink()
+        add_region_features(parts["links"][name][0] / PUBLISHED / table, published(out, table), stored.features[listed])
+        files[name] = stored.path
+    if "anndata" in record["settings"]["export"]:
+        from cislink.results.gene_tf import write_anndata
 
-    pattern = f"{PUBLISHED}/{layout.SAMPLES}/*/{layout.GENE_TF}"
-    files = {path.parent.name: path for folder in job.needs["matrices"] for path in folder.glob(pattern)}
-    write_anndata(
-        job.output(layout.ALL_GENE_TF), {name: files[sample["folder"]] for name, sample in record["samples"].items()}
-    )
+        write_anndata(published(out, layout.ALL_GENE_TF), files)
 
 
 def _keep(source: Path, target: Path) -> None:
-    shutil.copytree(source, target, copy_function=link_or_copy, dirs_exist_ok=True)
+    if source.is_dir():
+        only_for_stages = {FACTS, NOTES, CHROMOSOMES}
+        shutil.copytree(
+            source,
+            target,
+            copy_function=link_or_copy,
+            dirs_exist_ok=True,
+            ignore=lambda folder, _: only_for_stages if Path(folder) == source else (),
+        )

@@ -1,21 +1,33 @@
-"""The peaks of some samples on some chromosomes."""
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
 
+from cislink.base.errors import InputError
 from cislink.elements.signal_files import chromosomes_with_signal, sample_peaks
-from cislink.elements.signals import open_signal
-from cislink.files.store import save_parquet
-from cislink.genome.chromosomes import alias
-from cislink.pipeline.stages.folders import PEAKS
-from cislink.pipeline.stages.signals import listed_lengths, source_path
-from cislink.pipeline.task import Job
+from cislink.files.store import save_json, save_parquet
+from cislink.genome.bed import read_chromosome_sizes
+from cislink.pipeline.decoded import reads_by_sample
+from cislink.pipeline.settings import Settings
+from cislink.pipeline.shards import chosen
+from cislink.pipeline.stage import FACTS, Chromosomes, ChromSizes, SampleFile
 
 
-def run(job: Job) -> None:
-    # The plan cannot know every chromosome that has reads, so one task takes all that the others leave.
-    named, others = set(map(alias, job.args["chromosomes"])), job.args["all_others"]
-    size, p_value = job.args["macs_genome_size"], job.args["macs_p_value"]
-    (job.out / PEAKS).mkdir()
-    for folder, sources in job.args["samples"].items():
-        replicates = [open_signal(source_path(job, source)) for source in sources]
-        chromosomes = [chrom for chrom in chromosomes_with_signal(replicates) if (alias(chrom) in named) != others]
-        peaks = sample_peaks(replicates, chromosomes, size, p_value, listed_lengths(job), job.args["all_records"])
-        save_parquet(job.out / PEAKS / f"{folder}.parquet", peaks)
+def run(
+    out: Path,
+    reads: Annotated[Sequence[SampleFile], "What cislink-reads wrote; repeat for replicates and further samples."],
+    settings: Settings,
+    chrom: Chromosomes = (),
+    chrom_sizes: ChromSizes = None,
+) -> None:
+    """Call each sample's peaks as MACS does. A chromosome's peaks are the same whichever others are called with it."""
+    lengths, facts = read_chromosome_sizes(chrom_sizes) if chrom_sizes else {}, {}
+    for number, sample in enumerate(reads_by_sample(reads).values()):
+        replicates = sample.peak_replicates()
+        chromosomes = chosen(chromosomes_with_signal(replicates), chrom)
+        options = settings.macs_genome_size, settings.macs_p_value, lengths, settings.all_records, settings.peak_caller
+        try:
+            save_parquet(out / f"{number}.parquet", sample_peaks(replicates, chromosomes, *options))
+        except InputError as error:
+            raise InputError(str(error), ", ".join(sample.labels)) from None
+        facts[sample.name] = {"file": f"{number}.parquet", "chromosomes": chromosomes}
+    save_json(out / FACTS, facts)

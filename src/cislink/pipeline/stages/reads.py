@@ -1,9 +1,23 @@
-"""One file of reads or of peaks with signal, decoded once."""
+from pathlib import Path
+from typing import Annotated
 
+from cislink.base.errors import InputError
 from cislink.elements.signal_files import decode_signal
-from cislink.pipeline.stages.folders import READS
-from cislink.pipeline.task import Job
+from cislink.elements.signals import ASSAYS
+from cislink.pipeline.decoded import save_description
+from cislink.pipeline.settings import Settings
+from cislink.pipeline.stage import Given, Threads
 
 
-def run(job: Job) -> None:
-    decode_signal(job.files["reads"], job.out / READS, job.args["assay"], job.args["all_records"], job.threads)
+def run(
+    out: Path,
+    reads: Annotated[Path, Given("BAM, CRAM, SAM, tagAlign, fragments, bigWig, or peaks with signal.")],
+    assay: Annotated[str, "dnase, atac, h3k27ac or fragments."],
+    settings: Settings,
+    threads: Threads = 1,
+) -> None:
+    """Decode one file into sorted positions, in which every later count is a binary search."""
+    if assay not in (*ASSAYS, "fragments"):
+        raise InputError(f"--assay is '{assay}', but must be {', '.join(ASSAYS)} or fragments.")
+    decode_signal(reads, out, assay, settings.all_records, threads)
+    save_description(out, "atac" if assay == "fragments" else assay, reads.name)

@@ -1,11 +1,25 @@
-"""report.html, from the finished results and analyses."""
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
 
-from cislink.pipeline.stages.finished import finished_results
-from cislink.pipeline.task import Job
-from cislink.report.page import write_report
+from cislink.pipeline.stage import PUBLISHED, ResultsFolder, Threads, published
 from cislink.results import layout
+from cislink.results.folder import Results
 
 
-def run(job: Job) -> None:
-    with finished_results(job) as results:
-        write_report(results, job.output(layout.REPORT), job.threads)
+def run(
+    out: Path,
+    results: ResultsFolder,
+    analysis: Annotated[Sequence[Path], "What cislink-analyse wrote; repeat for each."] = (),
+    threads: Threads = 1,
+) -> None:
+    """Write report.html."""
+    from cislink.report.page import write_report
+
+    with tempfile.TemporaryDirectory(dir=out) as scratch:
+        for folder in (results, *(own / PUBLISHED for own in analysis)):
+            shutil.copytree(folder.resolve(), scratch, copy_function=os.symlink, dirs_exist_ok=True)
+        write_report(Results(Path(scratch)), published(out, layout.REPORT), threads)

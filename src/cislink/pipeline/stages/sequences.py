@@ -1,13 +1,38 @@
-"""The elements' sequences, and their GC share over all chromosomes."""
+from copy import deepcopy
+from pathlib import Path
 
-from cislink.elements.element_set import ElementSet
-from cislink.files.store import save_arrays
-from cislink.genome.fasta import read_sequences
-from cislink.pipeline.stages.folders import ELEMENT_SET
-from cislink.pipeline.task import Job
+import numpy as np
+
+from cislink.base.errors import examples
+from cislink.base.progress import warn
+from cislink.files.store import load_json, save_arrays, save_json
+from cislink.genome.chromosomes import match_names, require_shared
+from cislink.genome.fasta import index_fasta, indexed_lengths, indexed_sequences
+from cislink.genome.intervals import chromosomes_of
+from cislink.pipeline.cohorts import open_elements
+from cislink.pipeline.element_sets import PROMOTER_WINDOWS
+from cislink.pipeline.shards import load_chromosomes, save_chromosomes
+from cislink.pipeline.stage import FACTS, ElementFolder, Fasta, FastaIndex
 
 
-def run(job: Job) -> None:
-    element_set = ElementSet(job.need("elements") / ELEMENT_SET)
-    sequences = read_sequences(job.files["fasta"], element_set.elements, element_set.assembly)
-    save_arrays(job.out, sequences._asdict() | {"gc_share": [sequences.gc_share]})
+def run(out: Path, elements: ElementFolder, fasta: Fasta, fasta_index: FastaIndex = None) -> None:
+    """Cut the elements' sequences from the genome, and find their GC share over all chromosomes."""
+    if fasta_index is None:
+        (fasta_index := out / "index").mkdir()
+        index_fasta(fasta, fasta_index)
+    element_set, source = open_elements(elements), load_json(elements / FACTS)["source"]
+    lengths, in_use = indexed_lengths(fasta_index), load_chromosomes(elements)
+    if in_use:
+        require_shared(lengths, fasta, in_use, source)
+    sequenced = match_names(chromosomes_of(element_set.genes), lengths)
+    unsequenced = [chrom for chrom in chromosomes_of(element_set.genes) if chrom not in sequenced]
+    # Promoter windows are made only where there is sequence.
+    if lacking := [chrom for chrom in unsequenced if chrom in in_use or source == PROMOTER_WINDOWS]:
+        warn(f"{fasta.name} lacks {examples(lacking)}, so the gene-TF matrices leave out the genes there.")
+    sequences = indexed_sequences(fasta, fasta_index, element_set.elements, deepcopy(element_set.assembly))
+    save_arrays(out, sequences._asdict())
+    runs = element_set.elements["chrom"].rle().struct.unnest()
+    ends = np.cumsum(runs["len"].to_numpy(), dtype=np.int64).tolist()
+    rows = {chrom: [end - size, end] for chrom, size, end in zip(runs["value"], runs["len"], ends)}
+    save_json(out / FACTS, {"source": source, "gc_share": sequences.gc_share, "unsequenced": unsequenced, "rows": rows})
+    save_chromosomes(out, {chrom: length for chrom, length in in_use.items() if chrom in sequenced})

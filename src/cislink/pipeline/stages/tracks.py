@@ -1,10 +1,11 @@
-"""Browser tracks, from the finished results."""
+from pathlib import Path
 
-from cislink.pipeline.stages.finished import finished_results
-from cislink.pipeline.task import Job
-from cislink.report.tracks import write_tracks
+from cislink.pipeline.stage import PUBLISHED, ResultsFolder
+from cislink.results.folder import Results
 
 
-def run(job: Job) -> None:
-    with finished_results(job) as results:
-        write_tracks(results, job.published)
+def run(out: Path, results: ResultsFolder) -> None:
+    """Write links and activity as tracks for genome browsers."""
+    from cislink.report.tracks import write_tracks
+
+    write_tracks(Results(results), out / PUBLISHED)

@@ -1,0 +1,87 @@
+"""Reading back the folders of decoded reads and called peaks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from cislink.base.errors import InputError
+from cislink.elements.signal_files import chromosomes_with_signal
+from cislink.elements.signals import Signal, Signals, main_assay, open_signal
+from cislink.files.store import load_json, load_parquet, save_json
+from cislink.genome.intervals import sort_intervals
+from cislink.pipeline.shards import require_covered, save_chromosomes
+from cislink.pipeline.stage import FACTS, NOTES, SampleFile
+
+UNNAMED = "sample"
+
+
+def save_description(folder: Path, assay: str, label: str, depth: Mapping[str, Any] | None = None) -> None:
+    """`depth` counts the cells and fragments of a cell group."""
+    save_json(folder / FACTS, {"assay": assay, "label": label, "depth": depth})
+    save_chromosomes(folder, open_signal(folder).extents)
+
+
+class SampleReads:
+    """One sample's folders of reads. Each holds a file open, so they are opened only when asked for."""
+
+    def __init__(self, name: str, folders: Sequence[Path]) -> None:
+        self.name, self._facts = name, {folder: load_json(folder / FACTS) for folder in folders}
+        self.assays = sorted({facts["assay"] for facts in self._facts.values()})
+        self.labels = [facts["label"] for facts in self._facts.values()]
+        self.depth: dict[str, int] = next((facts["depth"] for facts in self._facts.values() if facts["depth"]), {})
+        self._require_distinct()
+
+    def signals(self) -> Signals:
+        signals: dict[str, list[tuple[str, Signal]]] = defaultdict(list)
+        for folder, facts in self._facts.items():
+            signals[facts["assay"]].append((facts["label"], open_signal(folder)))
+        return dict(signals)
+
+    def peak_replicates(self) -> list[Signal]:
+        return [
+            open_signal(folder) for folder, facts in self._facts.items() if facts["assay"] == main_assay(self.assays)
+        ]
+
+    def _require_distinct(self) -> None:
+        """Staged files no longer show that they were links to one."""
+        seen: dict[tuple[str, str], str] = {}
+        for folder, facts in self._facts.items():
+            for file in load_json(folder / NOTES)["inputs"] if (folder / NOTES).exists() else ():
+                if (key := (facts["assay"], file["sha256"])) in seen:
+                    problem = f"{self.name} has the same file twice, as {seen[key]} and {file['name']}."
+                    raise InputError(f"{problem} It would count twice, so list it once.")
+                seen[key] = file["name"]
+
+
+def reads_by_sample(reads: Iterable[SampleFile]) -> dict[str, SampleReads]:
+    folders = defaultdict(list)
+    for sample, folder in reads:
+        folders[sample or UNNAMED].append(folder)
+    return {name: SampleReads(name, own) for name, own in folders.items()}
+
+
+class CalledPeaks:
+    """The folders of cislink-peaks, which each hold some samples' peaks on some chromosomes."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self._folders = folders
+
+    @cached_property
+    def _shards(self) -> dict[str, list[tuple[Path, list[str]]]]:
+        shards = defaultdict(list)
+        for folder in self._folders:
+            for sample, facts in load_json(folder / FACTS).items():
+                shards[sample].append((folder / facts["file"], facts["chromosomes"]))
+        return shards
+
+    def of(self, reads: SampleReads) -> pl.DataFrame:
+        shards = self._shards.get(reads.name)
+        if not shards:
+            raise InputError(f"the peaks of {reads.name} are missing. Give --called-peaks or --peaks.")
+        done = [chrom for _, chromosomes in shards for chrom in chromosomes]
+        require_covered(chromosomes_with_signal(reads.peak_replicates()), done, "peaks")
+        return sort_intervals(pl.concat(load_parquet(path) for path, _ in shards))

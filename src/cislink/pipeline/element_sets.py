@@ -1,0 +1,85 @@
+"""What the stages that make an element set share."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cislink.base.errors import InputError
+from cislink.elements.element_set import ElementSet
+from cislink.elements.overlaps import without_overlaps
+from cislink.elements.regions import Regions
+from cislink.elements.usable import require_activity
+from cislink.files.store import load_parquet, save_json
+from cislink.genome.assemblies import Assembly
+from cislink.genome.bed import read_bed, read_chromosome_sizes
+from cislink.genome.chromosomes import match_names, require_shared
+from cislink.genome.intervals import chromosomes_of, extents, overlaps_any
+from cislink.pipeline.shards import save_chromosomes
+from cislink.pipeline.stage import FACTS, SampleFile, files_by_sample
+from cislink.pipeline.stages.genes import GENES
+
+PROMOTER_WINDOWS = "the promoter windows"
+
+
+class NewElementSet:
+    """Starts from the genes' folder. `source` is what messages call the origin of the elements."""
+
+    def __init__(self, genes: Path, source: str) -> None:
+        self.genes, self.assembly, self.source = load_parquet(genes / GENES), Assembly.load(genes), source
+        self.facts: dict[str, dict[str, Any]] = {}
+        self.skipped: dict[str, str] = {}
+        self.of_elements: dict[str, np.ndarray] = {}
+        self.of_genes: dict[str, np.ndarray] = {}
+
+    def checked(
+        self,
+        regions: Regions,
+        path: Path,
+        chrom_sizes: Path | None,
+        blocklist: Path | None,
+        merge: bool,
+        each_active: bool = True,
+    ) -> Regions:
+        """The user's regions that are to be used, once they are seen to fit the genes."""
+        require_shared(extents(regions.table), path, extents(self.genes), "the annotation")
+        regions = restricted(regions, chrom_sizes, blocklist)
+        self.assembly.add_reach(path, extents(regions.table))
+        self.assembly.require_promoters(path, regions.table, self.genes)
+        require_activity(regions, path, each_active)
+        return without_overlaps(regions, path.name) if merge else regions
+
+    def add_expression(
+        self,
+        samples: Sequence[str],
+        files: Sequence[SampleFile],
+        cells: Sequence[SampleFile] = (),
+        column: str | None = None,
+    ) -> None:
+        if files:
+            from cislink.cells.group_expression import expressed_by_value, expression_values
+
+            values = expression_values(
+                samples, self.genes, files_by_sample(files, samples), files_by_sample(cells, samples), column
+            )
+            self.of_genes |= {"expression": values, "expressed": expressed_by_value(values)}
+
+    def save(self, out: Path, regions: Regions, assays: Mapping[str, Sequence[str]] | None = None) -> None:
+        facts = {name: self.facts.get(name, {}) for name in regions.samples}
+        ElementSet.save(out, regions, self.genes, facts, self.skipped, self.of_elements, self.of_genes, self.assembly)
+        save_json(out / FACTS, {"source": self.source, "assays": assays or {}})
+        reach = extents(regions.table)
+        save_chromosomes(out, {chrom: reach[chrom] for chrom in match_names(reach, chromosomes_of(self.genes))})
+
+
+def restricted(regions: Regions, chrom_sizes: Path | None, blocklist: Path | None) -> Regions:
+    if chrom_sizes:
+        regions = regions.on_chromosomes(read_chromosome_sizes(chrom_sizes))
+        if regions.table.is_empty():
+            raise InputError("no region lies on any of these chromosomes.", chrom_sizes)
+    if blocklist:
+        regions = regions.where(~overlaps_any(regions.table, read_bed(blocklist)))
+        if regions.table.is_empty():
+            raise InputError("every region overlaps this blocklist. Check that it is the right file.", blocklist)
+    return regions

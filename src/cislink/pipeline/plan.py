@@ -1,0 +1,279 @@
+"""The plan: which files are decoded, and which samples share elements, contacts and tasks. Parts refer to ids."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from cislink.analysis.registry import ANALYSES
+from cislink.base.errors import InputError
+from cislink.contacts.companions import companion_names, split_cooler_uri
+from cislink.elements.signals import main_assay
+from cislink.pipeline.request import Request, is_streamed, unused_id
+from cislink.pipeline.samples import PROMOTERS, PlannedSample
+
+LARGEST_BATCH = 25
+# Peaks are also split by chromosome, so fewer batches are enough.
+_MOST_PEAK_BATCHES = 8
+
+
+@dataclass(frozen=True)
+class Use:
+    """A user's file, and the samples that it serves. None stands for all of an element set."""
+
+    location: str
+    samples: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ReadFile:
+    id: str
+    assay: str
+    location: str
+
+
+@dataclass(frozen=True)
+class CellFragments:
+    """All fragment files that are split by cell group. A group's reads have its folder as their id."""
+
+    files: list[Use]
+    tables: list[Use]
+    table_of_file: list[int]
+    samples: list[str]
+    folders: list[str]
+
+
+@dataclass(frozen=True)
+class PeakCall:
+    """`reads_of` lists the samples of each of the `reads`, here and below."""
+
+    id: str
+    reads: list[str]
+    reads_of: list[list[str]]
+    by_chromosome: bool
+
+
+@dataclass(frozen=True)
+class PlannedSet:
+    """Samples that share elements. `route` is the stage that makes those, from any table or matrix in `source`."""
+
+    id: str
+    route: Literal["elements", "regions", "cell_matrix", "promoters"]
+    genes: str
+    reads: list[str]
+    reads_of: list[list[str]]
+    peak_calls: list[str]
+    source: list[Use]
+    include_list: list[Use]
+    peaks: list[Use]
+    expression: list[Use]
+    cells: list[Use]
+
+
+@dataclass(frozen=True)
+class PlannedMap:
+    """A map is at a `url` if it is read in pieces. `companions` are the names of files that may lie beside it."""
+
+    id: str
+    location: str
+    url: str | None
+    group: str | None
+    resolution: int | None
+    companions: list[str]
+
+
+@dataclass(frozen=True)
+class PlannedCohort:
+    id: str
+    elements: str
+    map: str | None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Samples of one cohort that one task works on. `weights` is the cohort, unless no model is scored."""
+
+    id: str
+    samples: list[str]
+    folders: list[str]
+    elements: str
+    weights: str | None
+    # What only the exports need.
+    reads: list[str] = field(default_factory=list)
+    peak_calls: list[str] = field(default_factory=list)
+    peaks: list[Use] = field(default_factory=list)
+    matrices: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Plan:
+    models: list[str]
+    tracks: bool
+    report: bool
+    shard_megabases: float | None
+    # Each analysis's files, by the name of its argument.
+    analyses: dict[str, dict[str, Use]]
+    reads: list[ReadFile] = field(default_factory=list)
+    fragments: list[CellFragments] = field(default_factory=list)
+    peak_calls: list[PeakCall] = field(default_factory=list)
+    sets: list[PlannedSet] = field(default_factory=list)
+    maps: list[PlannedMap] = field(default_factory=list)
+    cohorts: list[PlannedCohort] = field(default_factory=list)
+    batches: list[Batch] = field(default_factory=list)
+    abc_exports: list[Batch] = field(default_factory=list)
+    stare_exports: list[Batch] = field(default_factory=list)
+
+
+def make_plan(request: Request, samples: Sequence[PlannedSample], side_by_side: int) -> Plan:
+    """Samples are batched so that a stage has about `side_by_side` tasks."""
+    planner = _Planner(request, side_by_side)
+    planner.add_fragments([sample for sample in samples if sample.cells and not sample.matrix])
+    members: dict[str, list[PlannedSample]] = defaultdict(list)
+    of_matrix: dict[str, str] = {}
+    for sample in samples:
+        if not request.rows:
+            name = "regions" if request.settings.regions else PROMOTERS
+        elif sample.matrix:
+            name = of_matrix.setdefault(sample.matrix, f"matrix-{sample.folder}")
+        elif request.settings.elements == "shared" or (request.settings.elements == "auto" and sample.cells):
+            name = "shared"
+        else:
+            name = f"own-{sample.folder}"
+        members[name].append(sample)
+    for name, own in members.items():
+        planner.add_set(name, own)
+    return planner.plan
+
+
+class _Planner:
+    def __init__(self, request: Request, side_by_side: int) -> None:
+        self._request, self._settings, self._side_by_side = request, request.settings, side_by_side
+        self._reads: dict[tuple[str, str], str] = {}
+        self._maps: dict[tuple[str, int | None], str] = {}
+        settings, files = request.settings, request.files
+        analyses = {
+            name: {argument: Use(files[setting]) for argument, setting in analysis.files.items() if setting in files}
+            for name, analysis in ANALYSES.items()
+            if getattr(settings, analysis.switch)
+        }
+        models: list[str] = [] if settings.matrix_mode == "promoter" else list(settings.models)
+        self.plan = Plan(models, "tracks" in settings.export, settings.report, settings.shard_megabases, analyses)
+
+    def add_fragments(self, groups: Sequence[PlannedSample]) -> None:
+        rows = [row for row in self._request.rows if row.assay == "fragments" and self._request.cells_of(row)]
+        tables = [Use(str(self._request.cells_of(row))) for row in rows]
+        distinct = list({table.location: table for table in tables}.values())
+        if groups:
+            files, numbers = [Use(row.files["file"]) for row in rows], [distinct.index(table) for table in tables]
+            names, folders = [group.name for group in groups], [f"{group.folder}.group" for group in groups]
+            self.plan.fragments.append(CellFragments(files, distinct, numbers, names, folders))
+
+    def add_set(self, name: str, samples: Sequence[PlannedSample]) -> None:
+        first, settings = samples[0], self._settings
+        if len({(sample.annotation, sample.include_list) for sample in samples}) > 1:
+            raise InputError("samples that share elements need the same annotation and include list.", settings.input)
+        source = first.matrix or settings.regions
+        from_reads = bool(self._request.rows) and not source
+        calls = self._add_peak_calls([sample for sample in samples if from_reads and not sample.peaks])
+        reads = _owners(
+            (read, sample.name) for sample in samples for own in self._reads_of(sample).values() for read in own
+        )
+        with_cells = [sample for sample in samples if sample.expression or sample.matrix]
+        self.plan.sets.append(
+            PlannedSet(
+                id=name,
+                route="elements"
+                if from_reads
+                else "cell_matrix"
+                if first.matrix
+                else "regions"
+                if source
+                else "promoters",
+                genes=self._request.annotations[str(first.annotation)],
+                reads=list(reads),
+                reads_of=list(reads.values()),
+                peak_calls=list(dict.fromkeys(calls.values())),
+                source=[Use(source)] if source else [],
+                include_list=_uses(samples, "include_list", len(samples)),
+                peaks=_uses(samples, "peaks", len(samples)),
+                expression=_uses(samples, "expression", len(samples)),
+                cells=_uses(with_cells, "cells", len(samples)),
+            )
+        )
+        self._add_cohorts(name, samples, calls, from_reads)
+
+    def _add_peak_calls(self, samples: Sequence[PlannedSample]) -> dict[str, str]:
+        """Returns each sample's call. MACS3's q-values need all chromosomes in one task."""
+        calls: dict[str, str] = {}
+        by_chromosome = self._settings.peak_caller != "macs3"
+        for batch in self._batched(samples, _MOST_PEAK_BATCHES if by_chromosome else self._side_by_side):
+            by_assay = {sample.name: self._reads_of(sample) for sample in batch}
+            reads = _owners((read, name) for name, own in by_assay.items() for read in own[main_assay(own)])
+            self.plan.peak_calls.append(PeakCall(batch[0].folder, list(reads), list(reads.values()), by_chromosome))
+            calls |= dict.fromkeys(by_assay, batch[0].folder)
+        return calls
+
+    def _add_cohorts(
+        self, name: str, samples: Sequence[PlannedSample], calls: dict[str, str], from_reads: bool
+    ) -> None:
+        plan, exports = self.plan, self._settings.export
+        by_map: dict[str | None, list[PlannedSample]] = defaultdict(list)
+        for sample in samples:
+            by_map[self._map_of(sample)].append(sample)
+        batches = []
+        for number, (contact_map, members) in enumerate(by_map.items(), 1):
+            plan.cohorts.append(cohort := PlannedCohort(name if number == 1 else f"{name}.{number}", name, contact_map))
+            weights = cohort.id if plan.models else None
+            for batch in self._batched(members, self._side_by_side):
+                batches.append(
+                    Batch(batch[0].folder, [s.name for s in batch], [s.folder for s in batch], name, weights)
+                )
+            for sample in members if "abc" in exports else ():
+                reads = [read for own in self._reads_of(sample).values() for read in own] if from_reads else []
+                call, peaks = [calls[sample.name]] if sample.name in calls else [], _uses([sample], "peaks", 1)
+                plan.abc_exports.append(
+                    Batch(sample.folder, [sample.name], [sample.folder], name, weights, reads, call, peaks)
+                )
+        plan.batches += batches
+        if "stare" in exports:
+            # STARE's matrices all have the same genes.
+            matrices = [batch.id for batch in batches] if self._settings.motifs else []
+            plan.stare_exports += [replace(batch, matrices=matrices) for batch in batches]
+
+    def _reads_of(self, sample: PlannedSample) -> dict[str, list[str]]:
+        """By assay. Each file is decoded once, however many samples use it."""
+        reads = {"atac": [f"{sample.folder}.group"]} if sample.cells and not sample.matrix else {}
+        for assay, rows in sample.rows.items():
+            for location, kind in ((row.files["file"], str(row.assay)) for row in rows):
+                if (location, kind) not in self._reads:
+                    self._reads[location, kind] = unused_id(location, self._reads.values())
+                    self.plan.reads.append(ReadFile(self._reads[location, kind], kind, location))
+                reads.setdefault(assay, []).append(self._reads[location, kind])
+        return reads
+
+    def _map_of(self, sample: PlannedSample) -> str | None:
+        if not (sample.contacts and self.plan.models):
+            return None
+        key = sample.contacts, sample.contact_resolution
+        if key not in self._maps:
+            file, group = split_cooler_uri(sample.contacts)
+            self._maps[key] = unused_id(file, self._maps.values())
+            url = file if is_streamed(file) else None
+            self.plan.maps.append(PlannedMap(self._maps[key], file, url, group or None, key[1], companion_names(file)))
+        return self._maps[key]
+
+    def _batched(self, samples: Sequence[PlannedSample], most: int) -> list[Sequence[PlannedSample]]:
+        size = self._settings.batch_size or min(LARGEST_BATCH, -(-len(samples) // min(most, self._side_by_side))) or 1
+        return [samples[start : start + size] for start in range(0, len(samples), size)]
+
+
+def _owners(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    owners = defaultdict(list)
+    for file, sample in pairs:
+        owners[file].append(sample)
+    return owners
+
+
+def _uses(samples: Iterable[PlannedSample], column: str, in_set: int) -> list[Use]:
+    owners = _owners((getattr(sample, column), sample.name) for sample in samples if getattr(sample, column))
+    return [Use(location, [] if len(names) == in_set else names) for location, names in owners.items()]

@@ -1,0 +1,135 @@
+"""From a sheet's rows, or a table's columns, to samples and their files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cislink.base import limits
+from cislink.base.errors import InputError, did_you_mean
+from cislink.elements.regions import region_samples
+from cislink.elements.usable import require_activity_column
+from cislink.files.names import safe_names
+from cislink.pipeline.locations import identities
+from cislink.pipeline.request import Request
+from cislink.pipeline.sheet import Row
+
+PROMOTERS = "promoters"
+_EVERY_GROUP = ("all", "*")
+_PER_SAMPLE = ("contacts", "expression", "peaks", "annotation", "include_list")
+
+
+@dataclass
+class PlannedSample:
+    name: str
+    folder: str = ""
+    # The location of each file that a sheet can give for a sample.
+    contacts: str | None = None
+    contact_resolution: int | None = None
+    expression: str | None = None
+    peaks: str | None = None
+    annotation: str | None = None
+    include_list: str | None = None
+    # For a group of cells: the table of groups, and the matrix unless it comes from fragments.
+    cells: str | None = None
+    matrix: str | None = None
+    # Each assay's rows. A group's own fragments are not among them.
+    rows: dict[str, list[Row]] = field(default_factory=dict)
+
+
+def find_samples(request: Request, paths: Mapping[str, Path], as_stare: bool = False) -> list[PlannedSample]:
+    """In the order in which they are given."""
+    if request.rows:
+        samples = _SheetSamples(request, paths).samples
+    else:
+        samples = [PlannedSample(name) for name in _column_names(request, paths, as_stare)]
+    if len(samples) > limits.SAMPLES:
+        problem = f"there are more than {limits.SAMPLES:,} samples and cell groups, which is the limit."
+        raise InputError(problem, request.settings.input)
+    for sample, folder in zip(samples, safe_names([sample.name for sample in samples])):
+        sample.folder = folder
+        # The preset's promoters go with the preset's genes.
+        own_genes = sample.annotation not in (None, request.files["annotation"]) and not request.settings.include_list
+        for name in _PER_SAMPLE:
+            if getattr(sample, name) is None and not (name == "include_list" and own_genes):
+                setattr(sample, name, request.files.get(name))
+        sample.contact_resolution = sample.contact_resolution or request.settings.contact_resolution
+    return samples
+
+
+def _column_names(request: Request, paths: Mapping[str, Path], as_stare: bool) -> list[str]:
+
+    settings = request.settings
+    if not settings.regions:
+        return [PROMOTERS]
+    if settings.models:
+        require_activity_column(paths[settings.regions], settings.activity_columns)
+    return region_samples(paths[settings.regions], settings.activity_columns, as_stare)
+
+
+class _SheetSamples:
+    def __init__(self, request: Request, paths: Mapping[str, Path]) -> None:
+        self._request, self._paths = request, paths
+        self._samples: dict[str, PlannedSample] = {}
+        self._listed: dict[tuple[object, ...], Row] = {}
+        # Whether a sample's value of a column came from a row for all groups.
+        self._is_general: dict[tuple[str, str], bool] = {}
+        stands_for = self._add_groups([row for row in request.rows if request.cells_of(row)])
+        for row in request.rows:
+            if row.assay and not request.cells_of(row) and row.sample not in stands_for:
+                self._samples.setdefault(row.sample, PlannedSample(row.sample))
+        for row in request.rows:
+            general = bool(request.cells_of(row)) or row.sample not in self._samples
+            if general and row.sample not in stands_for:
+                hint = did_you_mean(row.sample, self._samples)
+                raise self._error(f"there is no sample or group '{row.sample}'.{hint}", row)
+            for sample in stands_for[row.sample] if general else [self._samples[row.sample]]:
+                self._apply(row, sample, general)
+        self.samples = list(self._samples.values())
+
+    def _add_groups(self, rows: Sequence[Row]) -> dict[str, list[PlannedSample]]:
+        """Make a sample of each group. Returns the groups that each other name in the sheet stands for."""
+        stands_for: dict[str, dict[str, PlannedSample]] = {}
+        for row in rows:
+            from cislink.cells.groups import labels_of
+
+            cells, matrix = str(self._request.cells_of(row)), row.files["file"] if row.assay == "matrix" else None
+            if not matrix:
+                self._list_once(row, "cells")
+            for group in labels_of(self._paths[cells], self._request.settings.group_column).groups:
+                sample = self._samples.setdefault(group, PlannedSample(group, cells=cells, matrix=matrix))
+                if sample.matrix != matrix:
+                    problem = f"the group '{group}' is in this and an earlier file. Rename it, or join the matrices."
+                    raise self._error(problem, row)
+                for name in (row.sample, *_EVERY_GROUP):
+                    stands_for.setdefault(name, {})[group] = sample
+        return {name: list(groups.values()) for name, groups in stands_for.items()}
+
+    def _apply(self, row: Row, sample: PlannedSample, general: bool) -> None:
+        """A row for one sample wins over a row for all groups."""
+        values = {name: row.files.get(name) for name in _PER_SAMPLE} | {"contact_resolution": row.contact_resolution}
+        for name, value in values.items():
+            earlier_general = self._is_general.get((sample.name, name))
+            if value and earlier_general == general and getattr(sample, name) != value:
+                raise self._error(f"{sample.name} has another value of '{name}' on an earlier line. Keep one.", row)
+            if value and earlier_general is not False:
+                setattr(sample, name, value)
+                self._is_general[sample.name, name] = general
+        if row.assay and not self._request.cells_of(row):
+            assay = "atac" if row.assay == "fragments" else row.assay
+            if sample.cells and assay != "h3k27ac":
+                raise self._error(f"'{row.sample}' names cell groups, which take only h3k27ac as a further assay.", row)
+            self._list_once(row, sample.name, assay)
+            sample.rows.setdefault(assay, []).append(row)
+            if {"dnase", "atac"} <= sample.rows.keys():
+                raise self._error(f"{sample.name} has both DNase and ATAC. Keep one, or make two samples of them.", row)
+
+    def _list_once(self, row: Row, *use: str) -> None:
+        location = row.files["file"]
+        for identity in identities(location, self._paths.get(location)):
+            first = self._listed.setdefault((*use, identity), row)
+            if first is not row:
+                problem = f"this file is listed twice, also as {first.files['file']} on line {first.line}."
+                raise self._error(f"{problem} It would count twice, so list it once.", row)
+
+    def _error(self, problem: str, row: Row) -> InputError:
+        return InputError(problem, self._request.settings.input, row.line)

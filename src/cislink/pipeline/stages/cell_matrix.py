@@ -1,0 +1,47 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+
+from cislink.elements.activity import with_h3k27ac
+from cislink.elements.regions import tidy_regions
+from cislink.elements.signal_checks import add_signals
+from cislink.elements.signals import measure
+from cislink.pipeline.decoded import reads_by_sample
+from cislink.pipeline.element_sets import NewElementSet
+from cislink.pipeline.settings import Settings
+from cislink.pipeline.stage import Blocklist, ChromSizes, Expression, GeneFolder, Given, SampleFile
+
+
+def run(
+    out: Path,
+    genes: GeneFolder,
+    matrix: Annotated[Path, Given("Peak-by-cell counts.")],
+    cells: Annotated[Path, Given("The table of barcodes and groups, or the AnnData file that has them.")],
+    settings: Settings,
+    reads: Annotated[Sequence[SampleFile], "A group's H3K27ac, as cislink-reads wrote it."] = (),
+    expression: Expression = (),
+    blocklist: Blocklist = None,
+    chrom_sizes: ChromSizes = None,
+) -> None:
+    """Take elements from a peak-by-cell matrix, with the activity of each cell group."""
+    from cislink.cells.groups import depth_facts, labels_of
+    from cislink.cells.matrices import peak_activity
+
+    new, marks = NewElementSet(genes, matrix.name), reads_by_sample(reads)
+    grouped = peak_activity(matrix, labels_of(cells, settings.group_column))
+    for group, activity, *depth in zip(grouped.groups, grouped.activity, grouped.cells, grouped.counts):
+        if not depth[1]:
+            new.skipped[group] = "the matrix has no count for any of its cells"
+            continue
+        new.facts[group] = depth_facts(*depth)
+        if group in marks:
+            add_signals(new.assembly, signals := marks[group].signals(), new.genes)
+            (coverage,) = measure(grouped.peaks, signals).values()
+            activity[:] = with_h3k27ac(activity, coverage.rpkm, coverage.measured)
+    kept = grouped.activity[np.flatnonzero(grouped.counts)] if new.skipped else grouped.activity
+    table = tidy_regions(grouped.peaks, list(new.facts), kept)
+    table = new.checked(table, matrix, chrom_sizes, blocklist, settings.merge_overlaps)
+    new.add_expression(table.samples, expression, [SampleFile(None, cells)], settings.group_column)
+    new.save(out, table, {group: ["atac", "h3k27ac"] if group in marks else ["atac"] for group in table.samples})

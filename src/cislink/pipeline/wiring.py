@@ -1,0 +1,356 @@
+"""The stages in the order of the data flow, on one machine. workflows/ does the same under Nextflow."""
+
+import hashlib
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TypedDict
+
+from cislink.files.names import safe_names
+from cislink.files.store import load_json
+from cislink.pipeline.plan import Batch, Plan, PlannedCohort, PlannedSet, Use
+from cislink.pipeline.record import OUTLINE
+from cislink.pipeline.request import Request
+from cislink.pipeline.settings import Settings
+from cislink.pipeline.shards import load_chromosomes, packs
+from cislink.pipeline.stage import NOTES, PUBLISHED, SampleFile, noting
+from cislink.pipeline.stages import (
+    affinities,
+    analyse,
+    cell_matrix,
+    check,
+    contacts,
+    elements,
+    export_abc,
+    export_stare,
+    fasta_index,
+    fragments,
+    genes,
+    links,
+    matrices,
+    merge,
+    peaks,
+    promoters,
+    reads,
+    regions,
+    report,
+    sequences,
+    tracks,
+    weights,
+)
+from cislink.pipeline.tasks import Task, Tasks
+
+
+class Wiring:
+    """Each step starts tasks, and waits only for the folders that those take. Dictionaries are by the plan's ids."""
+
+    def __init__(self, request: Request, paths: Mapping[str, Path], tasks: Tasks) -> None:
+        self.request, self.settings, self.paths, self.tasks = request, request.settings, paths, tasks
+        self.inputs = {name: paths[location] for name, location in request.files.items() if location in paths}
+        self.reads: dict[str, Task] = {}
+        self.groups: dict[str, Task] = {}
+        self.peaks: dict[str, list[Task]] = {}
+        self.maps: dict[str, Task] = {}
+        self.sets: dict[str, Task] = {}
+        self.weights: dict[str, list[Task]] = {}
+        self.affinities: dict[str, list[Task]] = {}
+        self.sequences: dict[str, Task] = {}
+        self.genes = self._read_genes()
+
+    def check(self, as_stare: bool = False) -> Plan:
+        """This runs each time, since what it checks may have changed. Its folder is named after what it found."""
+        shutil.rmtree(scratch := self.tasks.workdir / "check.partial", ignore_errors=True)
+        with noting(scratch, self.paths.values(), self.tasks.checksums) as recorded:
+            self.plan = check.checked_plan(scratch, self.request, self.paths, self.genes, self.tasks.cores, as_stare)
+            recorded += check.read_by_no_stage(self.request, self.plan, self.paths)
+        found = hashlib.sha256(b"".join((scratch / name).read_bytes() for name in (OUTLINE, NOTES))).hexdigest()
+        self.checked = scratch.with_name(f"check-{found[:16]}")
+        shutil.rmtree(self.checked, ignore_errors=True)
+        self.tasks.made.add(scratch.rename(self.checked))
+        return self.plan
+
+    def start_files(self) -> None:
+        """Per file."""
+        plan, start, settings = self.plan, self.tasks.start, self.settings
+        for one in plan.maps:
+            place = one.url or self.paths[one.location]
+            self.maps[one.id] = start(
+                one.id, contacts.run, contacts=place, cooler_group=one.group, contact_resolution=one.resolution
+            )
+        if settings.motifs:
+            self.index = start("", fasta_index.run, fasta=self.inputs["fasta"], genes=list(self.genes.values()))
+        threads = max(1, self.tasks.cores // max(1, len(plan.reads)))
+        for file in plan.reads:
+            path = self.paths[file.location]
+            self.reads[file.id] = start(
+                file.id, reads.run, reads=path, assay=file.assay, settings=settings, threads=threads
+            )
+        for cells in plan.fragments:
+            task = start(
+                "",
+                fragments.run,
+                fragments=self._paths(cells.files),
+                cells=self._paths(cells.tables[at] for at in cells.table_of_file),
+                sample=cells.samples,
+                folder=cells.folders,
+                settings=settings,
+                threads=self.tasks.cores,
+            )
+            self.groups = dict.fromkeys(cells.folders, task)
+
+    def start_peaks(self) -> None:
+        """Per chromosome."""
+        for call in self.plan.peak_calls:
+            files = self._reads(call.reads, call.reads_of)
+            lengths = load_chromosomes(*dict.fromkeys(file.path for file in files))
+            shards = self._shards(lengths, len(self.plan.peak_calls)) if call.by_chromosome else {"all": []}
+            self.peaks[call.id] = [
+                self.tasks.start(
+                    f"{call.id}-{label}",
+                    peaks.run,
+                    reads=files,
+                    chrom=chroms,
+                    chrom_sizes=self.inputs.get("chrom_sizes"),
+                    settings=self.settings,
+                )
+                for label, chroms in shards.items()
+            ]
+
+    def start_element_sets(self, as_stare: bool = False) -> None:
+        for planned in self.plan.sets:
+            self.sets[planned.id] = self._start_set(planned, as_stare)
+
+    def start_weights_and_affinities(self) -> None:
+        """Per chromosome: what does not depend on activity."""
+        start, motifs = self.tasks.start, self.inputs.get("motifs")
+        for name, task in self.sets.items() if motifs else ():
+            index, folder = self.tasks.folder(self.index), self.tasks.folder(task)
+            self.sequences[name] = start(
+                name, sequences.run, elements=folder, fasta=self.inputs["fasta"], fasta_index=index
+            )
+        for cohort in self.plan.cohorts if self.plan.models else ():
+            self.weights[cohort.id] = self._start_weights(cohort)
+        for name, folder in zip(self.sequences, self.tasks.folders(self.sequences.values())):
+            shards = self._shards(load_chromosomes(folder), len(self.sets))
+            threads = max(1, self.tasks.cores // len(shards) // len(self.sets))
+            self.affinities[name] = [
+                start(
+                    f"{name}-{label}",
+                    affinities.run,
+                    sequences=folder,
+                    motifs=self.inputs["motifs"],
+                    chrom=chroms,
+                    settings=self.settings,
+                    threads=threads,
+                )
+                for label, chroms in shards.items()
+            ]
+
+    def start_links(self) -> list[Task]:
+        """Per batch of samples, as all that follows up to the merge."""
+        return [
+            self.tasks.start(batch.id, links.run, **self.scored(batch), learned_model=self.inputs.get("learned_model"))
+            for batch in self.plan.batches
+        ]
+
+    def start_matrices(self, own_links: Sequence[SampleFile] = ()) -> dict[str, Task]:
+        given = list(own_links) or [SampleFile(None, path) for path in filter(None, [self.inputs.get("links")])]
+        return {
+            batch.id: self.tasks.start(
+                batch.id,
+                matrices.run,
+                **self.scored(batch),
+                affinities=self.tasks.folders(self.affinities[batch.elements]),
+                links=given,
+            )
+            for batch in (self.plan.batches if self.settings.motifs else ())
+        }
+
+    def start_exports(self, made: Mapping[str, Task]) -> list[Task]:
+        abc = [
+            self.tasks.start(
+                batch.id,
+                export_abc.run,
+                **self.scored(batch),
+                reads=[self._read_folder(name) for name in batch.reads],
+                called_peaks=self._called(batch.peak_calls),
+                peaks=next(iter(self._paths(batch.peaks)), None),
+                chrom_sizes=self.inputs.get("chrom_sizes"),
+                qnorm_reference=self.inputs.get("qnorm_reference"),
+            )
+            for batch in self.plan.abc_exports
+        ]
+        return abc + [
+            self.tasks.start(
+                batch.id,
+                export_stare.run,
+                **self.scored(batch),
+                matrices=self.tasks.folders(made[name] for name in batch.matrices),
+            )
+            for batch in self.plan.stare_exports
+        ]
+
+    def merge(self, parts: Sequence[Task]) -> Path:
+        folders = self.tasks.folders
+        task = self.tasks.start(
+            "",
+            merge.run,
+            plan=self.checked,
+            elements=folders(self.sets.values()),
+            weights=folders(shard for shards in self.weights.values() for shard in shards),
+            part=folders(parts),
+            notes=self.notes(),
+            learned_model=self.inputs.get("learned_model"),
+        )
+        return self.tasks.folder(task)
+
+    def interpret(self, merged: Path) -> list[Path]:
+        """What is made from the finished results."""
+        start, results = self.tasks.start, merged / PUBLISHED
+        added = [start("", tracks.run, results=results)] if self.plan.tracks else []
+        analyses = [
+            start(
+                name,
+                analyse.run,
+                analysis=name,
+                results=results,
+                file=[SampleFile(role, self.paths[use.location]) for role, use in files.items()],
+            )
+            for name, files in self.plan.analyses.items()
+        ]
+        if self.plan.report:
+            added.append(
+                start("", report.run, results=results, analysis=self.tasks.folders(analyses), threads=self.tasks.cores)
+            )
+        return self.tasks.folders(added + analyses)
+
+    def notes(self) -> list[Path]:
+        """Those of every task so far."""
+        return [folder / NOTES for folder in (self.checked, *self.tasks.folders(list(self.tasks.started)))]
+
+    def scored(self, batch: Batch) -> "ScoredBatch":
+        shards = self.tasks.folders(self.weights[batch.weights]) if batch.weights else []
+        folder = self.tasks.folder(self.sets[batch.elements])
+        return ScoredBatch(
+            elements=folder, weights=shards, sample=batch.samples, folder=batch.folders, settings=self.settings
+        )
+
+    def _read_genes(self) -> dict[str, Path]:
+        given = self.inputs.get
+        tasks = {
+            name: self.tasks.start(
+                "" if name == "genes" else name,
+                genes.run,
+                annotation=self.paths[location],
+                chrom_sizes=given("chrom_sizes"),
+                gene_list=given("gene_list"),
+                ubiquitous_genes=given("ubiquitous_genes"),
+                settings=self.settings,
+            )
+            for location, name in self.request.annotations.items()
+        }
+        return {name: self.tasks.folder(task) for name, task in tasks.items()}
+
+    def _start_set(self, planned: PlannedSet, as_stare: bool) -> Task:
+        start, sizes = self.tasks.start, self.inputs.get("chrom_sizes")
+        label = "" if planned.id == planned.route else planned.id
+        common = NewSet(
+            genes=self.genes[planned.genes],
+            expression=self._by_sample(planned.expression),
+            blocklist=self.inputs.get("blocklist"),
+            settings=self.settings,
+        )
+        if planned.route == "promoters":
+            index = self.tasks.folder(self.index)
+            return start(
+                label, promoters.run, **common, fasta=self.inputs["fasta"], fasta_index=index, as_stare=as_stare
+            )
+        if planned.route == "regions":
+            return start(
+                label, regions.run, **common, regions=self.inputs["regions"], chrom_sizes=sizes, as_stare=as_stare
+            )
+        files = self._reads(planned.reads, planned.reads_of)
+        if planned.route == "cell_matrix":
+            (matrix,), (cells,) = self._paths(planned.source), self._paths(planned.cells)
+            return start(label, cell_matrix.run, **common, matrix=matrix, cells=cells, reads=files, chrom_sizes=sizes)
+        return start(
+            label,
+            elements.run,
+            **common,
+            reads=files,
+            called_peaks=self._called(planned.peak_calls),
+            peaks=self._by_sample(planned.peaks),
+            cells=self._by_sample(planned.cells),
+            include_list=next(iter(self._paths(planned.include_list)), None),
+            chrom_sizes=sizes,
+            qnorm_reference=self.inputs.get("qnorm_reference"),
+        )
+
+    def _start_weights(self, cohort: PlannedCohort) -> list[Task]:
+        folder, place, group, resolution = self.tasks.folder(self.sets[cohort.elements]), None, None, None
+        for one in self.plan.maps:
+            if one.id == cohort.map:
+                checked = self.tasks.folder(self.maps[one.id])
+                found = load_json(checked / contacts.MAP)
+                place = checked / contacts.SPLIT if found["is_split"] else one.url or self.paths[one.location]
+                group, resolution = one.group, found["resolution"]
+        return [
+            self.tasks.start(
+                f"{cohort.id}-{label}",
+                weights.run,
+                elements=folder,
+                contacts=place,
+                cooler_group=group,
+                contact_resolution=resolution,
+                chrom=chroms,
+                cohort=cohort.id,
+                settings=self.settings,
+            )
+            for label, chroms in self._shards(load_chromosomes(folder), len(self.plan.cohorts)).items()
+        ]
+
+    def _shards(self, lengths: Mapping[str, int], alike: int) -> dict[str, list[str]]:
+        """By a label. With many `alike` jobs, there is enough to do side by side without splitting each."""
+        found = packs(lengths, self.tasks.cores if alike < 4 * self.tasks.cores else 1, self.settings.shard_megabases)
+        return dict(
+            zip(safe_names(["_to_".join(dict.fromkeys(pack[:1] + pack[-1:])) or "all" for pack in found]), found)
+        )
+
+    def _read_folder(self, name: str) -> Path:
+        return (
+            self.tasks.folder(self.reads[name]) if name in self.reads else self.tasks.folder(self.groups[name]) / name
+        )
+
+    def _reads(self, names: Sequence[str], owners: Sequence[Sequence[str]]) -> list[SampleFile]:
+        return [
+            SampleFile(sample, self._read_folder(name)) for name, samples in zip(names, owners) for sample in samples
+        ]
+
+    def _called(self, calls: Iterable[str]) -> list[Path]:
+        return self.tasks.folders(shard for call in calls for shard in self.peaks[call])
+
+    def _paths(self, uses: Iterable[Use]) -> list[Path]:
+        return [self.paths[use.location] for use in uses]
+
+    def _by_sample(self, uses: Sequence[Use]) -> list[SampleFile]:
+        files = [SampleFile(None, self.paths[use.location]) for use in uses if not use.samples]
+        return files + [SampleFile(name, self.paths[use.location]) for use in uses for name in use.samples]
+
+
+class NewSet(TypedDict):
+    """The arguments of every stage that makes an element set."""
+
+    genes: Path
+    expression: list[SampleFile]
+    blocklist: Path | None
+    settings: Settings
+
+
+class ScoredBatch(TypedDict):
+    """The arguments of every stage that scores samples."""
+
+    elements: Path
+    weights: list[Path]
+    sample: list[str]
+    folder: list[str]
+    settings: Settings

@@ -1,0 +1,12 @@
+// What a run says last. `merged` is the merge's folder, if its results were published.
+def closingWords(outdir, merged) {
+    if (workflow.errorMessage?.contains("No module named 'cislink'") || workflow.errorMessage?.contains("No module named 'typer'")) {
+        return 'Error: the tasks cannot find the cislink package. Choose a -profile such as docker or conda, or install it.'
+    }
+    if (!workflow.success && workflow.workDir.scheme == 'file' && workflow.workDir.toFile().usableSpace < 1024 * 1024) {
+        // The task had no room to say so itself.
+        return "Error: ${workflow.workDir}: the disk is full. Free some space and run again with -resume."
+    }
+    def summary = merged ? "${merged.resolve('summary.txt').getText('UTF-8')}The results are in ${outdir}\n" : ''
+    return (summary + (workflow.errorMessage?.find(/(?ms)^Error: .*/) ?: '')).trim()
+}

@@ -1,0 +1,97 @@
+include { READS } from '../modules/reads'
+include { FRAGMENTS } from '../modules/fragments'
+include { PEAKS } from '../modules/peaks'
+include { ELEMENTS } from '../modules/elements'
+include { REGIONS } from '../modules/regions'
+include { CELL_MATRIX } from '../modules/cell_matrix'
+include { PROMOTERS } from '../modules/promoters'
+include { accepted ; fileOf ; gather ; joinShards ; shardOf ; shards } from './channels'
+include { contentsOf } from './locations'
+
+// From reads, fragments, a matrix or a table to elements and their activity in each sample.
+workflow ELEMENT_SETS {
+    take:
+    ch_plan
+    ch_genes // [meta, folder]
+    ch_genome // [FASTA, its index], if there are motifs
+
+    main:
+    ch_blocklist = fileOf(ch_plan, 'blocklist')
+    ch_sizes = fileOf(ch_plan, 'chrom_sizes')
+
+    // Per file
+    READS(ch_plan.flatMap { plan ->
+        plan.reads.collect { reads -> [[id: reads.id, assay: reads.assay, options: plan.options.reads, code: plan.code], reads.path] }
+    })
+    FRAGMENTS(ch_plan.flatMap { plan ->
+        plan.fragments.collect { cells ->
+            def meta = [id: 'cells', samples: cells.samples, folders: cells.folders, tables: cells.table_of_file, options: plan.options.fragments, code: plan.code]
+            [meta, paths(cells.files), paths(cells.tables)]
+        }
+    })
+    ch_decoded = accepted(READS.out.reads)
+    ch_groups = accepted(FRAGMENTS.out.groups)
+    ch_reads = ch_decoded.mix(ch_groups.flatMap { meta, folder -> meta.folders.collect { id -> [[id: id], folder.resolve(id)] } })
+
+    // Per chromosome
+    ch_callers = ch_plan.flatMap { plan -> plan.peak_calls.collect { entry -> [entry, plan] } }
+    PEAKS(
+        gather(ch_callers, 'reads', ch_reads).flatMap { entry, plan, reads ->
+            def all = entry.by_chromosome ? shards(reads, plan.shard_megabases) : [[]]
+            all.collect { chroms -> [shardOf(entry.id, chroms, all) + [reads: entry.reads_of, options: plan.options.peaks], reads, chroms] }
+        },
+        ch_sizes,
+    )
+    ch_called = accepted(PEAKS.out.peaks)
+    ch_peaks = joinShards(ch_called)
+
+    // Per element set
+    ch_planned = ch_plan.flatMap { plan -> plan.sets.collect { entry -> [entry, plan] } }
+    ch_sets = gather(gather(gather(ch_planned, 'genes', ch_genes), 'reads', ch_reads), 'peak_calls', ch_peaks)
+        .map { entry, plan, genes, reads, peaks ->
+            def meta = [id: entry.id, options: plan.options[entry.route], contents: contentsOf(paths(entry.source + entry.expression))]
+            def owners = ['peaks', 'expression', 'cells'].collectEntries { role -> [role, entry[role].collect { use -> use.samples }] }
+            [entry, meta + owners + [reads: entry.reads_of], genes, reads, peaks]
+        }
+        .branch { entry, _meta, _genes, _reads, _peaks ->
+            reads: entry.route == 'elements'
+            regions: entry.route == 'regions'
+            matrix: entry.route == 'cell_matrix'
+            promoters: entry.route == 'promoters'
+        }
+    ELEMENTS(
+        ch_sets.reads.map { entry, meta, genes, reads, peaks ->
+            [meta, genes, reads, peaks, paths(entry.peaks), paths(entry.include_list), paths(entry.expression), paths(entry.cells)]
+        },
+        ch_blocklist,
+        ch_sizes,
+        fileOf(ch_plan, 'qnorm_reference'),
+    )
+    REGIONS(
+        ch_sets.regions.map { entry, meta, genes, _reads, _peaks -> [meta, genes, paths(entry.source), paths(entry.expression)] },
+        ch_blocklist,
+        ch_sizes,
+    )
+    CELL_MATRIX(
+        ch_sets.matrix.map { entry, meta, genes, reads, _peaks -> [meta, genes, paths(entry.source), paths(entry.cells), reads, paths(entry.expression)] },
+        ch_blocklist,
+        ch_sizes,
+    )
+    PROMOTERS(
+        ch_sets.promoters.map { entry, meta, genes, _reads, _peaks -> [meta, genes, paths(entry.expression)] },
+        ch_genome,
+        ch_blocklist,
+        ch_sizes,
+    )
+    ch_elements = accepted(ELEMENTS.out.elements.mix(REGIONS.out.elements, CELL_MATRIX.out.elements, PROMOTERS.out.elements))
+
+    emit:
+    elements = ch_elements                                       // [meta, folder] for each element set
+    reads    = ch_reads                                          // [meta, folder] for each file and each cell group
+    peaks    = ch_peaks                                          // [meta, folders] for each batch of samples
+    all      = ch_elements.mix(ch_decoded, ch_groups, ch_called) // [meta, folder] of every task
+}
+
+def paths(uses) {
+    return uses.collect { use -> use.path }
+}
