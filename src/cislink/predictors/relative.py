@@ -1,0 +1,119 @@
+"""The features of cislink's own score. All are ranks, shares or ratios, so sequencing depth changes none."""
+
+from functools import cached_property
+
+import numpy as np
+
+from cislink.base.jit import kernel
+from cislink.contacts.powerlaw import SHORTEST_DISTANCE
+from cislink.elements.classes import PROMOTER_REACH
+from cislink.elements.signals import ranks
+from cislink.links.geometry import geometry_of
+from cislink.links.models import Gabc
+from cislink.links.scores import Links
+from cislink.predictors.totals import Totals
+from cislink.results.sample import Sample
+
+SITE_REACH, NEARBY_ELEMENTS, NEARBY_PROMOTERS, COMPETING_PROMOTERS = 500, 5000, 100_000, 1_000_000
+_LEAST_SHARE = 1e-5
+
+
+class Relative:
+    """Each feature comes on the log scale on which its curve is fitted."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample, self._landscape = sample, sample.cohort.landscape
+        self._middles = (self._landscape.starts + self._landscape.ends) // 2
+        self._level = _levels(sample.activity)
+        self._activity_near = Totals(self._landscape.starts, self._landscape.ends, self._level)
+        self._main_tss, at_promoter = self._busiest_tss()
+        # Pseudogenes and the like mostly borrow a neighbour's promoter.
+        self._counted = sample.genes["in_abc"].to_numpy() & (at_promoter > 0)
+        self._promoter = _relative(at_promoter, at_promoter[self._counted])
+
+    def site_share(self) -> np.ndarray:
+        """Each element's part of the activity that a perturbation at its centre would silence."""
+        site = np.maximum(self._activity_near(self._middles, SITE_REACH), self._level)
+        return np.divide(self._level, site, out=np.zeros(len(site)), where=site > 0).astype(np.float32)
+
+    def activity(self) -> np.ndarray:
+        return np.log(self._level + 0.1)
+
+    def nearby_activity(self) -> np.ndarray:
+        nearby = np.maximum(self._activity_near(self._middles, NEARBY_ELEMENTS) - self._level, 0)
+        return np.log(_relative(nearby, nearby) + 0.1)
+
+    def competing_promoters(self) -> np.ndarray:
+        competing = _closeness(self._middles, *self._active_promoters)
+        return np.log(_relative(competing, competing) + 0.02)
+
+    def promoter_activity(self) -> np.ndarray:
+        # Screens test expressed genes, where a weak promoter means more reliance on enhancers. Silent genes must not
+        # pass for the extreme of that, so they count as average.
+        return np.log(np.where(self._promoter > 0, self._promoter, 1))
+
+    def nearby_promoters(self) -> np.ndarray:
+        tss, strength = self._active_promoters
+        return np.log1p(Totals(tss, tss + 1, strength)(self._main_tss, NEARBY_PROMOTERS))
+
+    def ubiquitous(self) -> np.ndarray:
+        return self._sample.genes["ubiquitous"].to_numpy().astype(np.float64)
+
+    def score(self, pairs: Links) -> np.ndarray:
+        return np.log(pairs.score + _LEAST_SHARE)
+
+    def plain_score(self, pairs: Links) -> np.ndarray:
+        """`pairs` must hold all candidates of its genes."""
+        product = pairs.activity * pairs.contact
+        total = np.bincount(pairs.gene, product).astype(np.float32)
+        return np.log(product / _divisor(total)[pairs.gene] + _LEAST_SHARE)
+
+    def contact(self, pairs: Links) -> np.ndarray:
+        """`pairs` must hold all candidates of its genes."""
+        closest = np.zeros(len(self._main_tss), np.float32)
+        np.maximum.at(closest, pairs.gene, pairs.contact)
+        return np.log(pairs.contact / _divisor(closest)[pairs.gene] + _LEAST_SHARE)
+
+    def distance(self, pairs: Links) -> np.ndarray:
+        return np.log(np.abs(self._middles[pairs.element] - self._main_tss[pairs.gene]).astype(np.float32) + 1000)
+
+    def _busiest_tss(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each gene's TSS with the most activity around it (the most 5' of equals), and that activity."""
+        tss, offsets, *_ = geometry_of(self._landscape, Gabc(all_tss=True))
+        gene = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+        activity = self._activity_near(tss, PROMOTER_REACH)
+        best = np.lexsort((np.abs(tss - self._landscape.five_prime_tss[gene]), -activity, gene))[offsets[:-1]]
+        return tss[best], activity[best]
+
+    @cached_property
+    def _active_promoters(self) -> tuple[np.ndarray, np.ndarray]:
+        """Sorted positions, and strengths that reach 1 at the mean promoter's activity."""
+        tss, strength = self._main_tss[self._counted], np.minimum(self._promoter[self._counted], 1)
+        order = np.argsort(tss, kind="stable")
+        return tss[order], strength[order]
+
+
+def _levels(activity: np.ndarray) -> np.ndarray:
+    """Activity by rank among the active elements, spread like an exponential so that the strongest stand out."""
+    levels, active = np.zeros(len(activity)), activity > 0
+    levels[active] = -np.log1p(-(ranks(activity[active]) - 0.5) / active.sum())
+    return levels
+
+
+def _relative(values: np.ndarray, typical: np.ndarray) -> np.ndarray:
+    return values / typical.mean() if typical.any() else values
+
+
+def _divisor(values: np.ndarray) -> np.ndarray:
+    return np.where(values > 0, values, 1)
+
+
+@kernel()
+def _closeness(positions: np.ndarray, tss: np.ndarray, strength: np.ndarray) -> np.ndarray:
+    """For each position, the sum of strength / distance over the promoters around it."""
+    result = np.zeros(len(positions))
+    for at, position in enumerate(positions):
+        first = np.searchsorted(tss, position - COMPETING_PROMOTERS)
+        for k in range(first, np.searchsorted(tss, position + COMPETING_PROMOTERS)):
+            result[at] += strength[k] / max(abs(tss[k] - position), SHORTEST_DISTANCE)
+    return result
