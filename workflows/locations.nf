@@ -12,7 +12,17 @@ def locate(entry, simulated) {
     if (found.toString().find(/[$*?\[\]{}\n]/) && !entry.location.contains('://')) {
         error("${entry.location}: Nextflow cannot stage a path with any of \$ * ? [ ] { }. Rename it, or link to it.")
     }
-    return found
+    return found.name ==~ /.*\.mtx(\.gz)?/ && found.isFile() ? withLists(found) : found
+}
+
+// A Matrix Market file is read with the lists beside it, so tasks get them together, in a folder of the file's name.
+def withLists(matrix) {
+    def lists = /(?i)(|.*[-_.])(barcodes?|cell_names|colnames|obs|features|genes|peaks|regions|rownames|var)\.(tsv|txt|csv|bed)(\.gz)?/
+    def files = [matrix] + matrix.parent.listFiles().findAll { path -> path.name ==~ lists }.toSorted()
+    def folder = workflow.workDir.resolve("inputs/${files.collect { path -> "${path} ${path.size()} ${path.lastModified()}" }.join().md5()}/${matrix.name}")
+    folder.mkdirs()
+    files.findAll { path -> !folder.resolve(path.name).exists() || folder.resolve(path.name).size() != path.size() }.each { path -> path.copyTo(folder.resolve(path.name)) }
+    return folder
 }
 
 // Every map in `value` that has a `location` gets the `path` that it stands for.

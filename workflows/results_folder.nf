@@ -23,7 +23,9 @@ def refuseForeign(outdir, names) {
 
 def refuseInputs(outdir, plan) {
     def ours = listed(outdir).collect { name -> outdir.resolve(name) }.findAll { path -> path.exists() }.collect { path -> path.toRealPath() }
-    plan.paths.values().findAll { input -> ours && input.scheme == outdir.scheme }.each { input ->
+    def parameters = workflow.commandLine.findAll(/-params-file[= ]('[^']*'|\S+)/) { _all, word -> file(word.replace("'", ''), glob: false) }
+    def inputs = plan.paths.values() + parameters
+    inputs.findAll { input -> ours && input.scheme == outdir.scheme }.each { input ->
         def real = input.toRealPath()
         // A folder of inputs, such as the current one, may have the results folder below it.
         if (!outdir.toRealPath().parent.startsWith(real) && ours.any { path -> path.startsWith(real) }) {

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_type_hints
 
 from cislink.base.progress import keeping_warnings
+from cislink.contacts.companions import companion_names
 from cislink.files.atomic import files_under
 from cislink.files.store import save_json
 
@@ -96,12 +97,22 @@ def published(out: Path, name: str) -> Path:
     return out / PUBLISHED / name
 
 
-def _checksums(path: Path) -> list[dict[str, object]]:
+def files_behind(path: Path) -> dict[str, Path]:
+    """Every file that a reader may open for this input, by its name in the run record."""
     name = path.absolute().name
-    files = {f"{name}/{inner}": path / inner for inner in files_under(path)} if path.is_dir() else {name: path}
+    if name.endswith((".mtx", ".mtx.gz")):
+        from cislink.cells.mtx import mtx_files
+
+        return {f"{name}/{file.name}": file for file in mtx_files(path)}
+    if path.is_dir():
+        return {f"{name}/{inner}": path / inner for inner in files_under(path)}
+    return {own: path.with_name(own) for own in (name, *companion_names(name)) if path.with_name(own).exists()}
+
+
+def _checksums(path: Path) -> list[dict[str, object]]:
     return [
         {"name": name, "bytes": file.stat().st_size, "sha256": _digest(file.resolve(), file.stat().st_ctime_ns)}
-        for name, file in files.items()
+        for name, file in files_behind(path).items()
     ]
 
 

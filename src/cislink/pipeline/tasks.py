@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec
 
 from cislink.base.errors import InputError
-from cislink.contacts.companions import companion_names
 from cislink.files.atomic import files_under
 from cislink.pipeline.setting_names import option
 from cislink.pipeline.settings import Settings
-from cislink.pipeline.stage import paths_in, run_stage
+from cislink.pipeline.stage import files_behind, paths_in, run_stage
 from cislink.pipeline.stage_settings import as_options, settings_for
 
 Arguments = ParamSpec("Arguments")
@@ -115,8 +114,7 @@ def _run_executable(stage: str, words: list[str]) -> None:
 
 
 def _signature(path: Path) -> list[tuple[str, int, int]]:
-    beside = [path.with_name(name) for name in companion_names(path.name)]
-    files = [path / name for name in files_under(path)] if path.is_dir() else [path, *filter(Path.exists, beside)]
+    files = files_behind(path).values()
     return [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
 
