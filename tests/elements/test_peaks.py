@@ -58,6 +58,15 @@ def test_piles_at_a_chromosome_start_and_empty_stretches_are_as_in_macs(write, t
     assert_same_peaks(peaks, run_macs(path, "BED", size, tmp_path))
 
 
+def test_empty_stretches_join_no_peaks_of_a_shallow_library(write, tmp_path):
+    piles = (10_000, 400_000, 900_000)
+    path = write("r.bed", "".join(f"c\t{at + n}\t{at + n + 36}\tN\t1000\t+\n" for at in piles for n in range(5)))
+    reads = [decoded(path, tmp_path / "reads")]
+    assert call_peaks(reads, ["c"], 1e6).select(pl.col("end") - pl.col("start")).max().item() > 300_000
+    peaks = call_peaks(reads, ["c"], 1e6, require_signal=True)
+    assert peaks.select("start", "end").rows() == [(at - 75, at + 4 + 75) for at in piles]
+
+
 def test_genome_size_is_that_of_the_chromosomes_with_reads(tmp_path, write):
     lengths = {"chr1": 248_956_422, "chr22": 50_818_468}
     bam = decoded(write_alignments(tmp_path / "r.bam", [("chr22", 5, "9M", 0)], lengths), tmp_path / "bam")

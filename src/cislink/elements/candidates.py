@@ -82,7 +82,7 @@ def _warn_if_wide(peaks: pl.DataFrame) -> None:
     if len(wide):
         warn(
             "{} peaks are wider than {:,} bases, such as {}:{}-{}. ".format(len(wide), WIDE_PEAK, *wide.row(0))
-            + "Called peaks get so wide when there are few reads for the genome size."
+            + "MACS's peaks get so wide when there are few reads for the genome size."
         )
 
 

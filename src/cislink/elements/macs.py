@@ -51,9 +51,11 @@ class PoissonTest:
         return [*self.least_significant(below, low, least), least, *self.least_significant(above, least, high)]
 
 
-def summits(cuts: np.ndarray, test: PoissonTest, max_gap: int) -> Iterator[tuple[int, int, int, float, float]]:
+def summits(
+    cuts: np.ndarray, test: PoissonTest, max_gap: int, least_pileup: int
+) -> Iterator[tuple[int, int, int, float, float]]:
     """Each summit among one chromosome's sorted cuts: peak start and end, position, fold change, -log10 p."""
-    steps = _significant_steps(cuts, test)
+    steps = _significant_steps(cuts, test, least_pileup)
     breaks = np.flatnonzero(steps[1:, 0] - steps[:-1, 1] > max_gap) + 1
     firsts, lasts = np.append(0, breaks), np.append(breaks, len(steps))
     wide = steps[lasts - 1, 1] - steps[firsts, 0] >= EXTENSION if len(steps) else np.zeros(1, bool)
@@ -66,12 +68,12 @@ def summits(cuts: np.ndarray, test: PoissonTest, max_gap: int) -> Iterator[tuple
                 yield int(peak[0, 0]), int(peak[-1, 1]), int(position), fold_change, test.score(pileup, nearby)
 
 
-def _significant_steps(cuts: np.ndarray, test: PoissonTest) -> np.ndarray:
+def _significant_steps(cuts: np.ndarray, test: PoissonTest, least_pileup: int) -> np.ndarray:
     """The first sweep only learns which local counts occur, so that the test is run for no others."""
     least = np.full(len(cuts) + 1, _NEVER)
     _, highest = _sweep(cuts, least)
     nearby = np.flatnonzero(highest >= 0)
-    least[nearby] = test.least_significant(nearby.tolist(), 0, int(highest.max()) + 1)
+    least[nearby] = test.least_significant(nearby.tolist(), least_pileup, max(int(highest.max()), 0) + 1)
     return _sweep(cuts, least)[0]
 
 

@@ -40,8 +40,13 @@ def call_peaks(
     genome_size: float | None = None,
     p_value: float = 0.1,
     lengths: Mapping[str, int] | None = None,
+    require_signal: bool = False,
 ) -> pl.DataFrame:
-    """These chromosomes' part of one genome-wide MACS call on the pooled replicates, without q-values."""
+    """These chromosomes' part of one genome-wide MACS call on the pooled replicates, without q-values.
+
+    In a shallow library MACS finds even a pileup of 0 significant, so empty stretches join its peaks into giant ones.
+    With `require_signal` they do not.
+    """
     from cislink.elements.macs import PoissonTest, summits
 
     size = genome_size or default_genome_size(reads, lengths)
@@ -51,7 +56,7 @@ def call_peaks(
     for chrom in in_order(name for cuts in replicates for name in cuts):
         pooled = np.concatenate([cuts[chrom] for cuts in replicates if chrom in cuts])
         pooled.sort(kind="stable")
-        rows.extend((chrom, *summit) for summit in summits(pooled, test, max_gap=reads[0].tag_size))
+        rows.extend((chrom, *summit) for summit in summits(pooled, test, reads[0].tag_size, int(require_signal)))
     peaks = pl.DataFrame(rows, _CALLED | _SCORES, orient="row")
     return _as_narrow_peak(peaks.with_columns(pl.col("summit") - pl.col("start")))
 

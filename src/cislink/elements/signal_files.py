@@ -46,6 +46,7 @@ def sample_peaks(
     lengths: Mapping[str, int],
     as_listed: bool = False,
     caller: str = "cislink",
+    require_signal: bool = False,
 ) -> pl.DataFrame:
     """The peaks on these chromosomes: those of the peak files, or called from the reads.
 
@@ -62,4 +63,4 @@ def sample_peaks(
         from cislink.elements.macs_program import macs3_peaks
 
         return macs3_peaks(reads, chromosomes, genome_size or default_genome_size(reads, lengths), p_value)
-    return call_peaks(reads, chromosomes, genome_size, p_value, lengths)
+    return call_peaks(reads, chromosomes, genome_size, p_value, lengths, require_signal)

@@ -14,7 +14,7 @@ STAGE_SETTINGS: dict[str, tuple[str, ...]] = {
     "genes": ("genome", "check_assembly"),
     "reads": ("all_records",),
     "fragments": ("group_column",),
-    "peaks": ("peak_caller", "macs_p_value", "macs_genome_size", "all_records"),
+    "peaks": ("peak_caller", "macs_p_value", "macs_genome_size", "all_records", "require_signal"),
     "elements": (*_ACTIVITY, "group_column"),
     "regions": ("activity_columns", "merge_overlaps"),
     "cell_matrix": ("group_column", "merge_overlaps"),

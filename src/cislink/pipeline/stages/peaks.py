@@ -26,8 +26,9 @@ def run(
         chromosomes = chosen(chromosomes_with_signal(replicates), chrom)
         options = settings.macs_genome_size, settings.macs_p_value, lengths, settings.all_records, settings.peak_caller
         try:
-            save_parquet(out / f"{number}.parquet", sample_peaks(replicates, chromosomes, *options))
+            peaks = sample_peaks(replicates, chromosomes, *options, settings.require_signal)
         except InputError as error:
             raise InputError(str(error), ", ".join(sample.labels)) from None
+        save_parquet(out / f"{number}.parquet", peaks)
         facts[sample.name] = {"file": f"{number}.parquet", "chromosomes": chromosomes}
     save_json(out / FACTS, facts)
