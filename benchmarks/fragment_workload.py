@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.files.tsv import Labels, TsvWriter, write_tsv
+from cislink.files.tsv import TsvWriter, write_tsv
 
 CHROMOSOMES, LENGTH = 24, 125_000_000
 BACKGROUND_PER_CELL, BACKGROUND_SHARE = 4, 0.05
@@ -23,15 +23,13 @@ def write_workload(folder: Path, fragments: int, cells: int, groups: int, seed: 
     barcodes = _barcodes(random, cells * (1 + BACKGROUND_PER_CELL))
     names = [f"type{cell % groups + 1}" for cell in range(cells)]
     write_tsv(label_path, pl.DataFrame({"barcode": barcodes[:cells], "group": names}))
-    spelt = Labels(barcodes)
     with TsvWriter(fragment_path, ["# id=simulated"]) as writer:
         for chromosome, count in enumerate(np.diff(np.arange(CHROMOSOMES + 1) * fragments // CHROMOSOMES), 1):
             starts = np.sort(random.integers(0, LENGTH - 1000, count))
             ends = starts + random.integers(30, 600, count)
             is_background = random.random(count) < BACKGROUND_SHARE
             owners = random.integers(is_background * cells, np.where(is_background, len(barcodes), cells))
-            chrom = Labels([f"chr{chromosome}"])[np.zeros(count, int)]
-            writer.write([chrom, starts, ends, spelt[owners], random.geometric(0.6, count)])
+            writer.write([f"chr{chromosome}", starts, ends, (barcodes, owners), random.geometric(0.6, count)])
     return fragment_path, label_path
 
 

@@ -11,7 +11,7 @@ from cislink.base.threads import limit_library_threads
 
 def main(regions: Path, fasta: Path, motif_file: Path, threads: int) -> None:
     limit_library_threads(threads)
-    from cislink.files.tsv import TsvWriter, columns_of
+    from cislink.files.tsv import TsvWriter
     from cislink.genome.bed import read_bed
     from cislink.genome.fasta import read_sequences
     from cislink.tfs.energies import energies
@@ -21,7 +21,7 @@ def main(regions: Path, fasta: Path, motif_file: Path, threads: int) -> None:
     intervals, motifs = read_bed(regions), read_motifs(motif_file)
     sequences = read_sequences(fasta, intervals)
     with TsvWriter(Path("affinities.txt"), [*intervals.columns, *(motif.column for motif in motifs)]) as writer:
-        writer.write([*columns_of(intervals), affinities(sequences, energies(motifs, sequences.gc_share), threads)])
+        writer.write([intervals, affinities(sequences, energies(motifs, sequences.gc_share), threads)])
     print(len(sequences.codes) * len(motifs))
 
 

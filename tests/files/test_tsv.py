@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cislink.files.tabix import IndexedWriter
-from cislink.files.tsv import Fixed, Labels, TsvWriter, write_tsv
+from cislink.files.tsv import TsvWriter, row_texts, write_tsv
 
 
-def written(folder, *columns, missing=""):
-    with TsvWriter(folder / "t.tsv.gz", missing=missing) as writer:
+def written(folder, *columns, decimals=None):
+    with TsvWriter(folder / "t.tsv.gz", decimals=decimals) as writer:
         writer.write(columns)
     return [line.split("\t") for line in gzip.decompress((folder / "t.tsv.gz").read_bytes()).decode().split("\n")[:-1]]
 
@@ -42,7 +42,8 @@ def test_floats_are_short(folder):
 @pytest.mark.parametrize("decimals", [1, 6, 10])
 def test_fixed_decimals_match_printf(folder, decimals):
     values = np.r_[np.random.default_rng(1).lognormal(0, 3, 20_000), 0, 0.99999999999, -1.5]
-    assert [row[0] for row in written(folder, Fixed(values, decimals))] == [f"{value:.{decimals}f}" for value in values]
+    texts = [row[0] for row in written(folder, values, decimals=decimals)]
+    assert texts == [f"{value:.{decimals}f}" for value in values]
 
 
 @given(
@@ -51,14 +52,21 @@ def test_fixed_decimals_match_printf(folder, decimals):
     )
 )
 def test_integers_and_labels_are_exact(folder, rows):
-    numbers, labels = np.array([number for number, _ in rows], int), Labels([text for _, text in rows])
-    assert written(folder, numbers, labels[np.arange(len(rows))]) == [[str(number), text] for number, text in rows]
+    numbers, labels = np.array([number for number, _ in rows], int), [text for _, text in rows]
+    assert written(folder, numbers, (labels, np.arange(len(rows)))) == [[str(number), text] for number, text in rows]
 
 
 def test_table_with_missing_values(tmp_path):
     table = pl.DataFrame({"name": ["a\tb", None], "n": [1, None], "x": [None, 0.5], "ok": [True, False]})
     write_tsv(tmp_path / "t.tsv", table, missing="NaN")
     assert (tmp_path / "t.tsv").read_text() == "name\tn\tx\tok\na b\t1\tNaN\tTrue\n\t\t0.5\tFalse\n"
+
+
+def test_rows_share_texts(folder):
+    genes = pl.DataFrame({"name": ["a", "b\nc", None, "é"], "x": [0.5, 1, None, 2]})
+    rows = written(folder, (row_texts(genes, 2, "NaN"), np.array([3, 1, 2, 3])), "same")
+    assert rows == [["é", "2.00", "same"], ["b c", "1.00", "same"], ["", "NaN", "same"], ["é", "2.00", "same"]]
+    assert row_texts(genes.clear()).to_list() == []
 
 
 @pytest.mark.parametrize("length", [3_000_000, 900_000_000])
@@ -69,7 +77,7 @@ def test_htslib_finds_rows_through_the_index(tmp_path, length):
     ends = starts + rng.lognormal(6, 2, len(starts)).astype(int) + 1
     names, path = ["chr1", "empty", "chr2"], tmp_path / "t.tsv.gz"
     with IndexedWriter(path, ["chrom", "start", "end"]) as writer:
-        writer.write_chromosomes([Labels(names)[chroms], starts, ends], names, chroms, starts, ends)
+        writer.write_chromosomes([(names, chroms), starts, ends], names, chroms, starts, ends)
     (index,) = tmp_path.glob("t.tsv.gz.*")
     with pysam.TabixFile(str(path), index=str(index)) as table:
         for left in rng.integers(0, length, 50):

@@ -11,7 +11,7 @@ from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.cells.groups import labels_of
 from cislink.cells.matrices import group_expression, is_cell_matrix
-from cislink.elements.activity import EXPRESSION_CUTOFF
+from cislink.elements.activity import reaches_cutoff
 from cislink.elements.expression import expression_of, read_expression
 
 _USUAL_MATCH = 0.9
@@ -44,7 +44,7 @@ def expression_values(
 
 def expressed_by_value(expression: np.ndarray) -> np.ndarray:
     """1 or 0, and NaN where the expression is unknown."""
-    return np.where(np.isnan(expression), np.nan, expression >= EXPRESSION_CUTOFF).astype(np.float32)
+    return np.where(np.isnan(expression), np.nan, reaches_cutoff(expression)).astype(np.float32)
 
 
 def _table(path: Path, cells: Path | None, column: str | None) -> pl.DataFrame:

@@ -79,6 +79,11 @@ def with_h3k27ac(accessibility: np.ndarray, h3k27ac: np.ndarray, measured: np.nd
     return np.where(measured, mean, scale * accessibility)
 
 
+def reaches_cutoff(expression: np.ndarray) -> np.ndarray:
+    """Whether genes are expressed, at the six decimals that ABC's tables keep."""
+    return expression.round(6) >= EXPRESSION_CUTOFF
+
+
 def gene_activity(
     genes: pl.DataFrame,
     signals: Signals,
@@ -96,5 +101,5 @@ def gene_activity(
         quantile[sum(own.rpm for own in coverage.values()) == 0] = 0
     expression = np.full(len(genes), np.nan) if expression is None else expression
     active = quantile.round(6) >= PROMOTER_QUANTILE_CUTOFF
-    expressed = np.where(np.isnan(expression), active, expression.round(6) >= EXPRESSION_CUTOFF)
+    expressed = np.where(np.isnan(expression), active, reaches_cutoff(expression))
     return GeneActivity(quantile, expression, expressed, coverage)

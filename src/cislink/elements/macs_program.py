@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from cislink.base.errors import InputError
 from cislink.elements.store import Reads
-from cislink.files.tsv import Labels, TsvWriter
+from cislink.files.tsv import TsvWriter
 
 _OPTIONS = "--format BED --nomodel --shift -75 --extsize 150 --keep-dup all --call-summits --verbose 0 --name macs"
 _COLUMNS = {
@@ -45,10 +44,8 @@ def macs3_peaks(reads: Sequence[Reads], chromosomes: Sequence[str], genome_size:
 
 def _write_cuts(path: Path, reads: Sequence[Reads], chromosomes: Sequence[str]) -> None:
     """MACS uses only a read's 5' end. Chromosomes go by number, since its parser trips over some names."""
-    names, ending = Labels([f"c{at}" for at in range(len(chromosomes))]), Labels([".\t0\t+"])
     numbers = {name: at for at, name in enumerate(chromosomes)}
     with TsvWriter(path) as writer:
         for replicate in reads:
             for chrom, cuts in replicate.cuts(chromosomes).items():
-                same = np.zeros(len(cuts), np.int32)
-                writer.write([names[same + numbers[chrom]], cuts, cuts + 1, ending[same]])
+                writer.write([f"c{numbers[chrom]}", cuts, cuts + 1, ".\t0\t+"])

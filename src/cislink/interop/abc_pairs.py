@@ -9,9 +9,9 @@ import polars as pl
 from cislink.contacts.powerlaw import REFERENCE
 from cislink.elements.abc_tables import NORMALISED
 from cislink.elements.signals import ASSAYS
-from cislink.files.tsv import Column, Fixed, Labels, Text
+from cislink.files.tsv import Column, row_texts
 from cislink.interop.abc_lists import DECIMALS, Lists
-from cislink.links.abc import scaling
+from cislink.links.abc import terms_of
 from cislink.links.engine import Engine
 from cislink.links.geometry import PAIRS_AT_ONCE
 from cislink.links.models import Abc
@@ -22,7 +22,6 @@ SCORE = "ABC.Score"
 _FROM_DISTANCE = "powerlaw_contact", "powerlaw_contact_reference"
 _FROM_MAP = "hic_contact", "hic_contact_pl_scaled", "hic_pseudocount", "hic_contact_pl_scaled_adj"
 _SCORES = "ABC.Score.Numerator", SCORE, "powerlaw.Score.Numerator", "powerlaw.Score"
-_ROUNDING_OF_WEIGHTS = 1e-6
 
 
 class Pairs(NamedTuple):
@@ -77,18 +76,11 @@ class PairScorer:
         values["ABC.Score.Numerator"] = activity * links.contact if self.has_map else by_distance
         values[SCORE] = np.where(links.self_promoter | np.isnan(totals), powerlaw_score, links.score)
         if self.has_map:
-            values |= self._from_map(links, distance, expected)
+            adjusted = links.contact.astype(np.float64)
+            contact, scaled, pseudocount = terms_of(adjusted, links.from_map, distance, self.model)
+            values |= dict(zip(_FROM_MAP, (contact, scaled, pseudocount, adjusted)))
+            values["hic_contact_squared"] = contact**2
         return Pairs(element, gene, links.self_promoter, values)
-
-    def _from_map(self, links: Links, distance: np.ndarray, expected: np.ndarray) -> dict[str, np.ndarray]:
-        """Undoes the weight's sum. A chromosome that the map lacks has the power law as contact, and no pseudocount."""
-        adjusted = links.contact.astype(np.float64)
-        scaled = np.maximum(adjusted - expected, 0)
-        contact, pseudocount = scaled / scaling(distance, expected, self.model), expected.copy()
-        unmapped = ~links.from_map & (scaled < _ROUNDING_OF_WEIGHTS * expected)
-        contact[unmapped] = scaled[unmapped] = expected[unmapped]
-        pseudocount[unmapped] = 0
-        return dict(zip(_FROM_MAP, (contact, scaled, pseudocount, adjusted))) | {"hic_contact_squared": contact**2}
 
 
 def _borders(sizes: np.ndarray, chromosomes: np.ndarray) -> np.ndarray:
@@ -100,49 +92,27 @@ def _borders(sizes: np.ndarray, chromosomes: np.ndarray) -> np.ndarray:
     return np.flatnonzero(within | between) + 1
 
 
-class RowTexts:
-    """A table's rows as text, so that what belongs to an element or a gene is formatted once."""
-
-    def __init__(self, table: pl.DataFrame, missing: str = "") -> None:
-        self.header = table.columns
-        table = table.fill_nan(None).with_columns(pl.col(pl.Boolean).cast(pl.String).str.to_titlecase())
-        text = table.with_columns(pl.col(pl.String).str.replace_all(r"[\t\r\n]", " ")).write_csv(
-            include_header=False,
-            separator="\t",
-            quote_style="never",
-            null_value=missing,
-            float_precision=DECIMALS,
-            float_scientific=False,
-        )
-        self._texts = pl.Series(text.split("\n")[:-1], dtype=pl.String)
-
-    def __getitem__(self, rows: np.ndarray) -> Text:
-        first, last = (rows.min(), rows.max()) if len(rows) else (0, 0)
-        return Labels(self._texts[first : last + 1])[rows - first]
-
-
 class PairFormat:
     """All of ABC's pair columns. `trim` takes that many bases from both ends of an element, but never its last."""
 
     def __init__(self, lists: Lists, has_map: bool, missing: str = "", trim: int = 0) -> None:
-        self._elements = RowTexts(_element_columns(lists, has_map, trim), missing)
-        self._genes = RowTexts(_gene_columns(lists, has_map), missing)
-        self._cell_type = RowTexts(pl.DataFrame({"CellType": [lists.cell_type]}))
+        elements, genes = _element_columns(lists, has_map, trim), _gene_columns(lists, has_map, missing)
+        self._elements, self._genes = row_texts(elements, DECIMALS, missing), row_texts(genes, DECIMALS, missing)
+        self._cell_type = row_texts(pl.DataFrame([[lists.cell_type]])).item()
         self._middle = *_FROM_DISTANCE, *(_FROM_MAP if has_map else ()), *_SCORES
         self._last = ("hic_contact_squared",) if has_map else ()
-        self.header = [*self._elements.header, *self._genes.header, "distance", "isSelfPromoter"]
+        self.header = [*elements.columns, *genes.columns, "distance", "isSelfPromoter"]
         self.header += [*self._middle, "CellType", *self._last]
 
     def columns(self, pairs: Pairs) -> list[Column]:
-        distance, *numbers = (Fixed(pairs.values[name], DECIMALS) for name in ("distance", *self._middle))
         return [
-            self._elements[pairs.element],
-            self._genes[pairs.gene],
-            distance,
+            (self._elements, pairs.element),
+            (self._genes, pairs.gene),
+            pairs.values["distance"],
             pairs.self_promoter,
-            *numbers,
-            self._cell_type[np.zeros(len(pairs.gene), np.intp)],
-            *(Fixed(pairs.values[name], DECIMALS) for name in self._last),
+            *(pairs.values[name] for name in self._middle),
+            self._cell_type,
+            *(pairs.values[name] for name in self._last),
         ]
 
 
@@ -168,7 +138,7 @@ def _element_columns(lists: Lists, has_map: bool, trim: int) -> pl.DataFrame:
     )
 
 
-def _gene_columns(lists: Lists, has_map: bool) -> pl.DataFrame:
+def _gene_columns(lists: Lists, has_map: bool, missing: str) -> pl.DataFrame:
     table = lists.genes
     promoters = {
         f"{NORMALISED[assay].lower()}_prom": _known(table, f"{ASSAYS[assay]}.RPKM.quantile.TSS1Kb")
@@ -179,8 +149,8 @@ def _gene_columns(lists: Lists, has_map: bool) -> pl.DataFrame:
         TargetGeneTSS="tss",
         TargetGeneExpression="Expression",
         TargetGenePromoterActivityQuantile="PromoterActivityQuantile",
-        TargetGeneIsExpressed=lists.expressed,
-        TargetGeneEnsembl_ID="Ensembl_ID",
+        TargetGeneIsExpressed=lists.expressed.cast(pl.String).str.to_titlecase().fill_null(missing),
+        TargetGeneEnsembl_ID=pl.col("Ensembl_ID").fill_null(missing),
         **promoters,
         **({} if has_map else {"gene_idx": pl.row_index()}),
     )

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.files.tsv import Column, Fixed, Labels, TsvWriter, write_tsv
+from cislink.files.tsv import TsvWriter, row_texts, write_tsv
 from cislink.interop.abc_lists import DECIMALS, Lists
-from cislink.interop.abc_pairs import SCORE, PairFormat, Pairs, PairScorer, RowTexts
+from cislink.interop.abc_pairs import SCORE, PairFormat, Pairs, PairScorer
 from cislink.links.geometry import scored_genes
 from cislink.links.models import Abc
 from cislink.results.sample import Sample
@@ -49,22 +49,21 @@ def write_predictions(folder: Path, sample: Sample, model: Abc, lists: Lists, ha
 class _Tables:
     def __init__(self, folder: Path, tag: str, lists: Lists, has_map: bool, files: ExitStack) -> None:
         def opened(name: str, header: list[str], missing: str = "") -> TsvWriter:
-            return files.enter_context(TsvWriter(folder / name, header, missing))
+            return files.enter_context(TsvWriter(folder / name, header, missing, DECIMALS))
 
         self._lists, self._is_promoter = lists, lists.enhancers["isPromoterElement"].to_numpy()
         # Where nothing is known of any gene's expression, all pairs go into the main table.
         self._expressed = lists.expressed.fill_null(lists.expressed.is_null().all()).to_numpy()
         self._all_format, self._full_format = PairFormat(lists, has_map, "NaN"), PairFormat(lists, has_map)
         self._variant_format = PairFormat(lists, has_map, trim=_VARIANT_TRIM)
-        self._elements = RowTexts(lists.enhancers.select("chr", "start", "end", "name"))
-        self._genes = RowTexts(
-            lists.genes.select(TargetGene="symbol", TargetGeneTSS="tss", CellType=pl.lit(lists.cell_type))
-        )
+        elements = lists.enhancers.select("chr", "start", "end", "name")
+        genes = lists.genes.select(TargetGene="symbol", TargetGeneTSS="tss", CellType=pl.lit(lists.cell_type))
+        self._elements, self._genes = row_texts(elements), row_texts(genes)
         header = self._all_format.header
         self._all = [opened(f"{_ALL}{kind}.tsv.gz", header, "NaN") for kind in ("NonExpressedGenes", "")]
         self._variants = opened(f"{_ALL}.ForVariantOverlap.shrunk{_VARIANT_TRIM}bp.tsv.gz", header)
         self._full = opened(f"EnhancerPredictionsFull_{tag}.tsv", header)
-        self._slim = opened(f"EnhancerPredictions_{tag}.tsv", [*self._elements.header, *self._genes.header, SCORE])
+        self._slim = opened(f"EnhancerPredictions_{tag}.tsv", [*elements.columns, *genes.columns, SCORE])
         self._bedpe = opened(f"EnhancerPredictionsFull_{tag}.bedpe.gz", [])
 
     def add_pairs(self, pairs: Pairs) -> None:
@@ -75,17 +74,16 @@ class _Tables:
         self._variants.write(self._variant_format.columns(pairs.where(strong)))
 
     def add_links(self, links: Pairs) -> None:
-        score = Fixed(links.values[SCORE], DECIMALS)
+        score = links.values[SCORE]
         self._full.write(self._full_format.columns(links))
-        self._slim.write([self._elements[links.element], self._genes[links.gene], score])
-        self._bedpe.write([self._loops(links), score, Labels([".\t."])[np.zeros(len(links.gene), int)]])
+        self._slim.write([(self._elements, links.element), (self._genes, links.gene), score])
+        self._bedpe.write([self._loops(links), score, ".\t."])
 
-    def _loops(self, links: Pairs) -> Column:
+    def _loops(self, links: Pairs) -> pl.DataFrame:
         elements = self._lists.enhancers.select("chr", "start", "end")[links.element]
         pairs = elements.hstack(self._lists.genes.select("symbol", "tss")[links.gene])
         name = pl.format("{}|{}:{}-{}", "symbol", "chr", "start", "end")
-        loops = pairs.select("chr", "start", "end", chr2="chr", start2="tss", end2="tss", name=name)
-        return RowTexts(loops)[np.arange(len(loops))]
+        return pairs.select("chr", "start", "end", chr2="chr", start2="tss", end2="tss", name=name)
 
 
 def _gene_statistics(lists: Lists, scorer: PairScorer, links: pl.DataFrame) -> pl.DataFrame:

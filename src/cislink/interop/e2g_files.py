@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.files.tsv import Column, Fixed, Labels, TsvWriter
-from cislink.interop.abc_pairs import RowTexts
+from cislink.files.tsv import Column, TsvWriter, row_texts
 from cislink.links.scores import NO_LINKS, Links, joined
 from cislink.predictors.e2g import E2g
 from cislink.predictors.variants import RE2G, SCE2G
@@ -59,12 +58,12 @@ def write_igvf(e2g: E2g, threshold: float | None, path: Path, metadata: Mapping[
     genes = sample.genes.select(
         GeneSymbol="gene_name", GeneEnsemblID="listed_id", GeneTSS="abc_tss", SampleSummaryShort=pl.lit(sample.name)
     )
-    element_rows, gene_rows = RowTexts(elements), RowTexts(genes)
+    element_rows, gene_rows = row_texts(elements), row_texts(genes)
     opening = "".join(f"# {key}: {value}\n" for key, value in (keys | dict(metadata or {})).items())
     header = [opening + elements.columns[0], *elements.columns[1:], *genes.columns, "Score", "isSelfPromoter"]
     with TsvWriter(path, header) as writer:
         for pairs in e2g.pairs(np.flatnonzero(sample.reported)) if threshold is None else e2g.links(threshold):
-            writer.write([element_rows[pairs.element], gene_rows[pairs.gene], pairs.score, pairs.self_promoter])
+            writer.write([(element_rows, pairs.element), (gene_rows, pairs.gene), pairs.score, pairs.self_promoter])
 
 
 def _igvf_keys(e2g: E2g) -> dict[str, str]:
@@ -103,26 +102,27 @@ class _PeerRows:
         self._e2g, sample = e2g, e2g.sample
         self._is_re2g = e2g.variant.family == RE2G
         elements = sample.elements.select(pl.col("chrom").alias("chr"), "start", "end", _element_name().alias("name"))
-        self._elements = RowTexts(elements.with_columns(sample.elements["class"]))
+        elements = elements.with_columns(sample.elements["class"])
         expressed = {"TargetGeneIsExpressed": pl.lit(True)} if self._is_re2g else {}
-        self._genes = RowTexts(
-            sample.genes.select(
-                TargetGene="gene_name", TargetGeneTSS="abc_tss", **expressed, TargetGeneEnsembl_ID="listed_id"
-            )
+        genes = sample.genes.select(
+            TargetGene="gene_name", TargetGeneTSS="abc_tss", **expressed, TargetGeneEnsembl_ID="listed_id"
         )
+        self._header = [*elements.columns, *genes.columns]
+        self._elements, self._genes = row_texts(elements), row_texts(genes)
 
     def write(self, path: Path, batches: Iterable[Links]) -> None:
-        with TsvWriter(path, [*self._elements.header, *self._genes.header, *self._values(NO_LINKS)]) as writer:
+        with TsvWriter(path, [*self._header, *self._values(NO_LINKS)]) as writer:
             for pairs in batches:
-                writer.write([self._elements[pairs.element], self._genes[pairs.gene], *self._values(pairs).values()])
+                names = (self._elements, pairs.element), (self._genes, pairs.gene)
+                writer.write([*names, *self._values(pairs).values()])
 
     def _values(self, pairs: Links) -> dict[str, Column]:
         features, variant = self._e2g.features, self._e2g.variant
         is_release = self._is_re2g and variant.released
         values: dict[str, Column] = {
             "isSelfPromoter": pairs.self_promoter,
-            "CellType": Labels([self._e2g.sample.name])[np.zeros(len(pairs.gene), np.intp)],
-            "distanceToTSS" if is_release else "distance": Fixed(pairs.distance, 1),
+            "CellType": self._e2g.sample.name,
+            "distanceToTSS" if is_release else "distance": row_texts(pl.DataFrame(pairs.distance), 1).to_frame(),
         }
         assay = "ATAC" if variant.accessibility == "atac" else "DNase"
         for name, column in _FEATURE_COLUMNS.items():

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.files.tsv import Labels, TsvWriter, joined_labels
+from cislink.files.tsv import TsvWriter, row_texts
 from cislink.links.models import Gabc
 from cislink.links.scores import Links
 from cislink.links.summary import GeneSummary
@@ -19,7 +19,7 @@ _GENE_HEADER = (
     *("Ensembl ID", "Gene Name", "chr", "TSS", "#Enhancer"),
     *("Avg_EnhancerActivity", "Avg_EnhancerContact", "Avg_EnhancerDistance", "Failure"),
 )
-_FAILURES = Labels(["-", "No candidate regions in gene window", "Score of candidate regions too low"])
+_FAILURES = ("-", "No candidate regions in gene window", "Score of candidate regions too low")
 _CHROM = pl.col("chrom").str.strip_prefix("chr")
 
 
@@ -47,11 +47,11 @@ class StareLinks:
         return int(summary.links.sum())
 
     def _write_links(self, writer: TsvWriter, links: Links, largest_activity: np.ndarray | None) -> None:
-        places, names, peak_ids = self._labels
+        places, names, peak_ids = self._texts
         adapted = links.adapted_activity
         activity = adapted if largest_activity is None else links.activity / largest_activity[links.gene] * 100
         scaled_contact = links.contact * self._percent_of_largest_contact[links.gene]
-        text = places[links.element], names[links.gene], peak_ids[links.element]
+        text = (places, links.element), (names, links.gene), (peak_ids, links.element)
         writer.write(
             [*text, links.activity, links.contact, activity, scaled_contact, adapted, links.distance, links.score]
         )
@@ -71,22 +71,18 @@ class StareLinks:
         rows = np.flatnonzero(listed)
         failures = np.select([summary.links > 0, summary.candidates == 0], [0, 1], 2)
         with TsvWriter(path, _GENE_HEADER) as writer:
-            writer.write([self._gene_labels[rows], summary.links[rows], summary.means[rows], _FAILURES[failures[rows]]])
+            writer.write([(self._genes, rows), summary.links[rows], summary.means[rows], (_FAILURES, failures[rows])])
 
     @cached_property
-    def _labels(self) -> tuple[Labels, Labels, Labels]:
-        elements = self.landscape.elements.select(_CHROM, pl.col("start", "end").cast(pl.String))
-        peak_ids = joined_labels(elements, pl.concat_str("chrom", pl.lit(":"), "start", pl.lit("-"), "end"))
-        return (
-            joined_labels(elements, *elements.columns),
-            joined_labels(self.landscape.genes, "gene_id", "gene_name"),
-            peak_ids,
-        )
+    def _texts(self) -> tuple[pl.Series, pl.Series, pl.Series]:
+        places = row_texts(self.landscape.elements.select(_CHROM, "start", "end"))
+        peak_ids = self.landscape.elements.select(pl.format("{}:{}-{}", _CHROM, "start", "end")).to_series()
+        return places, row_texts(self.landscape.genes.select("gene_id", "gene_name")), peak_ids
 
     @cached_property
-    def _gene_labels(self) -> Labels:
+    def _genes(self) -> pl.Series:
         tss = pl.col("all_tss").cast(pl.List(pl.String)).list.join(",") if self.model.all_tss else pl.col("tss")
-        return joined_labels(self.landscape.genes, "gene_id", "gene_name", _CHROM, tss)
+        return row_texts(self.landscape.genes.select("gene_id", "gene_name", _CHROM, tss))
 
     @cached_property
     def _percent_of_largest_contact(self) -> np.ndarray:

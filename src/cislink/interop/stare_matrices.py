@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from cislink.files.bgzf import BgzfWriter
-from cislink.files.tsv import Fixed, Labels, TsvWriter, write_tsv
+from cislink.files.tsv import TsvWriter, write_tsv
 
 FEATURES = ("NumPeaks", "AvgPeakDistance", "AvgPeakSize")
 _DECIMALS = 10
@@ -23,8 +23,8 @@ def known_to_stare() -> pl.Expr:
 def write_matrix(
     path: Path, gene_ids: pl.Series, motifs: Sequence[str], matrix: np.ndarray, features: np.ndarray
 ) -> None:
-    with TsvWriter(path, ["geneID", *motifs, *FEATURES]) as writer:
-        writer.write([Labels(gene_ids)[np.arange(len(gene_ids))], Fixed(matrix, _DECIMALS), Fixed(features, _DECIMALS)])
+    with TsvWriter(path, ["geneID", *motifs, *FEATURES], decimals=_DECIMALS) as writer:
+        writer.write([gene_ids.to_frame(), matrix, features])
 
 
 def write_promoters(path: Path, windows: pl.DataFrame) -> None:

@@ -13,6 +13,7 @@ from cislink.links.models import Abc
 from cislink.links.weights import Weights, chromosome_maxima, run_maxima
 
 LEAST_PROMOTER_CONTACT = 0.01
+_ROUNDING_OF_WEIGHTS = 1e-6
 
 
 def abc_weights(
@@ -35,7 +36,7 @@ def abc_weights(
         contact = expected = model.power_law(distance)
         if observed:
             contact, from_map[at] = observed.contact(tss[at], first[at], last[at], distance)
-            contact = contact * scaling(distance, expected, model) + expected
+            contact = contact * _scaling(distance, expected, model) + expected
         elif contacts:
             # The power law is the pseudocount here too.
             contact, from_map[at] = (
@@ -52,7 +53,22 @@ def abc_weights(
     return Weights(np.array(genes), first + around.start, offsets, weight, weight[:0], scale, from_map)
 
 
-def scaling(distance: np.ndarray, expected: np.ndarray, model: Abc) -> np.ndarray:
+def terms_of(
+    weight: np.ndarray, from_map: np.ndarray, distance: np.ndarray, model: Abc
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The contact, the scaled contact and the pseudocount in each weight. To store them would double the weights.
+
+    A chromosome that the map lacks has the power law as contact, and no pseudocount.
+    """
+    expected = model.power_law(distance)
+    scaled = np.maximum(weight - expected, 0)
+    contact = scaled / _scaling(distance, expected, model)
+    unmapped = ~from_map & (scaled < _ROUNDING_OF_WEIGHTS * expected)
+    contact[unmapped] = scaled[unmapped] = expected[unmapped]
+    return contact, scaled, np.where(unmapped, 0, expected)
+
+
+def _scaling(distance: np.ndarray, expected: np.ndarray, model: Abc) -> np.ndarray:
     """The factor that gives a map the decay of the reference power law."""
     return REFERENCE(distance) / expected if model.scale_contacts else np.ones_like(expected)
 

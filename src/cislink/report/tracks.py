@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cislink.files.tsv import Column, Labels, TsvWriter
+from cislink.files.tsv import Column, TsvWriter
 from cislink.genome.intervals import CHROMOSOME_SPACING
 from cislink.links.geometry import shown_tss
 from cislink.links.landscape import Landscape
@@ -34,7 +34,7 @@ def write_tracks(results: Results, outdir: Path, samples: Sequence[str] | None =
         title = track_line("bedGraph", sample.name, "activity", "color=213,94,0 visibility=full")
         with TsvWriter(folder / "activity.bedgraph.gz", [title]) as writer:
             starts, ends, values = flattened(landscape.starts, landscape.ends, sample.activity)
-            chromosomes = Labels(landscape.chromosomes)[starts // CHROMOSOME_SPACING]
+            chromosomes = landscape.chromosomes, starts // CHROMOSOME_SPACING
             writer.write([chromosomes, starts % CHROMOSOME_SPACING, ends % CHROMOSOME_SPACING, values])
         for model, facts in record["models"].items():
             text = _LinkText(landscape, shown_tss(landscape.genes, sample.cohort.models[facts["tss_of"]]))
@@ -80,30 +80,27 @@ class _LinkText:
     """A link joins its element to the one base of its gene's TSS."""
 
     def __init__(self, landscape: Landscape, tss: np.ndarray) -> None:
-        self.landscape, self.tss, self.chromosomes = landscape, tss, Labels(landscape.chromosomes)
+        self.landscape, self.tss = landscape, tss
         self.starts, self.ends = (landscape.elements[name].to_numpy() for name in ("start", "end"))
         # Both browsers may split fields at spaces, and IGV takes BEDPE names that are all numbers for scores.
-        names = landscape.genes["gene_name"].str.replace_all(r"[\s<>\"&]", "_").str.replace(r"^(-?[\d.]+)$", "gene_$1")
-        self.names = Labels(names)
-        self.strands = Labels(landscape.genes["strand"].replace("?", "."))
+        names = landscape.genes["gene_name"].str.replace_all(r"[\s<>\"&]", "_")
+        self.names = names.str.replace(r"^(-?[\d.]+)$", "gene_$1")
+        self.strands = landscape.genes["strand"].replace("?", ".")
 
     def bedpe(self, links: LinkRows) -> list[Column]:
         element, tss = self._anchors(links)
-        return [*element, *tss, self.names[links.gene], links.score, _same(".", links), self.strands[links.gene]]
+        return [*element, *tss, (self.names, links.gene), links.score, ".", (self.strands, links.gene)]
 
     def interact(self, links: LinkRows) -> list[Column]:
         element, tss = self._anchors(links)
         at = self.tss[links.gene]
         span = element[0], np.minimum(self.starts[links.element], at), np.maximum(self.ends[links.element], at + 1)
         # The square root, since most scores are too small to shade on UCSC's scale of 0 to 1000.
-        shade, name = np.rint(1000 * np.sqrt(links.score)).astype(int), self.names[links.gene]
-        source, target = (*element, _same(".\t.", links)), (*tss, name, self.strands[links.gene])
-        return [*span, name, shade, links.score, _same(".\t0", links), *source, *target]
+        shade, name = np.rint(1000 * np.sqrt(links.score)).astype(int), (self.names, links.gene)
+        source, target = (*element, ".\t."), (*tss, name, (self.strands, links.gene))
+        return [*span, name, shade, links.score, ".\t0", *source, *target]
 
     def _anchors(self, links: LinkRows) -> tuple[list[Column], list[Column]]:
-        chrom, tss = self.chromosomes[self.landscape.element_chromosomes[links.element]], self.tss[links.gene]
+        chrom = self.landscape.chromosomes, self.landscape.element_chromosomes[links.element]
+        tss = self.tss[links.gene]
         return [chrom, self.starts[links.element], self.ends[links.element]], [chrom, tss, tss + 1]
-
-
-def _same(text: str, links: LinkRows) -> Column:
-    return Labels([text])[np.zeros(len(links.gene), np.int8)]

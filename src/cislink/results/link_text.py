@@ -10,7 +10,7 @@ import polars as pl
 from cislink.elements.classes import CLASSES
 from cislink.files.tabix import IndexedWriter
 from cislink.files.text import blocks
-from cislink.files.tsv import Column, Labels, TsvWriter, columns_of, joined_labels
+from cislink.files.tsv import Column, TsvWriter, row_texts
 from cislink.links.engine import Engine
 from cislink.links.geometry import scored_genes, shown_tss
 from cislink.links.landscape import Landscape
@@ -20,8 +20,8 @@ from cislink.links.table import CONTACT_SOURCES
 from cislink.results.sample import Sample
 
 REGION_FEATURES = ("tf_regions", "tf_region_distance", "tf_region_size")
+_GENE_COLUMNS = ("gene_id", "gene_name", "chrom", "tss", "strand", "gene_type")
 _GENE_VALUES = ("promoter_activity", "expression", "expressed")
-_CLASSES, _SOURCES, _STATUSES = Labels(CLASSES), Labels(CONTACT_SOURCES), Labels(STATUSES)
 
 
 class SampleText:
@@ -31,24 +31,22 @@ class SampleText:
         self.landscape = landscape
 
     @cached_property
-    def _labels(self) -> tuple[Labels, Labels]:
+    def _texts(self) -> tuple[pl.Series, pl.Series]:
         elements, genes = self.landscape.elements, self.landscape.genes
-        return joined_labels(elements, "chrom", "start", "end"), joined_labels(genes, "gene_id", "gene_name")
+        return row_texts(elements.select("chrom", "start", "end")), row_texts(genes.select("gene_id", "gene_name"))
 
     @cached_property
-    def _gene_labels(self) -> Labels:
-        genes = self.landscape.genes.with_columns(pl.col("tss") - 1)
-        return joined_labels(genes, "gene_id", "gene_name", "chrom", "tss", "strand", "gene_type")
+    def _genes(self) -> pl.Series:
+        return row_texts(self.landscape.genes.with_columns(pl.col("tss") - 1).select(_GENE_COLUMNS))
 
     def write_links(self, writer: IndexedWriter, engine: Engine, links: Links, *further: Column) -> None:
         """Write LINK_COLUMNS for all links of some chromosomes."""
-        places, names = self._labels
+        places, names = self._texts
         landscape, element = self.landscape, links.element
-        columns = [
-            *(places[element], names[links.gene], links.distance, links.activity, links.contact, links.score),
-            *(links.adapted_activity, shown_tss(landscape.genes, engine.model)[links.gene]),
-            *(_CLASSES[landscape.element_classes[element]], links.self_promoter, _SOURCES[links.from_map], *further),
-        ]
+        columns: list[Column] = [(places, element), (names, links.gene), links.distance, links.activity, links.contact]
+        columns += [links.score, links.adapted_activity, shown_tss(landscape.genes, engine.model)[links.gene]]
+        columns += [(CLASSES, landscape.element_classes[element]), links.self_promoter]
+        columns += [(CONTACT_SOURCES, links.from_map), *further]
         starts, ends = (landscape.elements[name].to_numpy()[element] for name in ("start", "end"))
         writer.write_chromosomes(columns, landscape.chromosomes, landscape.element_chromosomes[element], starts, ends)
 
@@ -60,18 +58,16 @@ class SampleText:
     ) -> None:
         rows = np.flatnonzero(sample.genes["listed"].to_numpy())
         known = [name for name in _GENE_VALUES if name in sample.genes.columns]
-        header = ["gene_id", "gene_name", "chrom", "tss", "strand", "gene_type", *known]
-        columns: list[Column] = [
-            self._gene_labels[rows],
-            *columns_of(sample.genes[known][rows] if known else pl.DataFrame()),
-        ]
+        header = [*_GENE_COLUMNS, *known]
+        columns: list[Column] = [(self._genes, rows), sample.genes[rows].select(known)]
         for model, (engine, summary) in summaries.items():
             statuses = summary.statuses(scored_genes(self.landscape, engine.model), sample.reported)
             header += _prefixed(
                 model, ("links", "mean_activity", "mean_contact", "mean_distance", "contact_source", "status")
             )
             means = np.where(summary.links[:, None] > 0, summary.means, np.nan)
-            columns += [summary.links[rows], means[rows], _SOURCES[summary.from_map[rows]], _STATUSES[statuses[rows]]]
+            columns += [summary.links[rows], means[rows]]
+            columns += [(CONTACT_SOURCES, summary.from_map[rows]), (STATUSES, statuses[rows])]
         with TsvWriter(path, header) as writer:
             writer.write(columns)
 
@@ -80,7 +76,7 @@ def add_region_features(source: Path, target: Path, features: np.ndarray) -> Non
     """Copy a gene table, with these further columns."""
     header, *rows = "".join(blocks(source)).split("\n")[:-1]
     with TsvWriter(target, [header, *REGION_FEATURES]) as writer:
-        writer.write([Labels(rows)[np.arange(len(rows))], features])
+        writer.write([(rows, np.arange(len(rows))), features])
 
 
 def _prefixed(model: str, names: Sequence[str]) -> list[str]:

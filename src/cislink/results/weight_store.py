@@ -36,7 +36,7 @@ class WeightStore:
         """The pieces that hold any wanted gene, in genome order."""
         for genes in self._pieces:
             if wanted[genes.start : genes.stop].any():
-                yield self._kept.get(genes) or self._fetch(genes)
+                yield self._kept[genes] if genes in self._kept else self._fetch(genes)
 
     def _fetch(self, genes: range) -> Weights:
         weights = Weights(**map_arrays(self._stored[genes])) if genes in self._stored else self.engine.weights(genes)
