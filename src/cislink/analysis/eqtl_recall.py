@@ -11,10 +11,12 @@ import polars as pl
 
 from cislink.analysis.eqtl_files import Eqtls, match_eqtls, read_eqtls
 from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples, distinct_names, linked_models
-from cislink.base.errors import InputError
+from cislink.base.errors import InputError, examples
 from cislink.cells.coaccessibility import coaccessible_links, read_coaccessibility
 from cislink.genome.intervals import overlap_pairs
-from cislink.links.scores import EVERY_PAIR
+from cislink.links.geometry import geometry_of
+from cislink.links.models import Gabc
+from cislink.predictors.opening import open_model
 from cislink.results.folder import Results
 from cislink.results.sample import Sample
 
@@ -31,6 +33,13 @@ class EqtlOptions:
     min_probability: float = 0.0
     top: Sequence[int] = TOP
     coaccessibility: Path | None = None
+    # Only the links of genes of these types, and of elements further than this from every TSS, are ranked.
+    gene_types: Sequence[str] = ()
+    beyond_tss: int | None = None
+    # A variant supports the elements within this many bases.
+    margin: int = 0
+    # Whether to count variant-gene pairs, each by its best element, rather than element-gene pairs.
+    by_variant: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,7 @@ class Ranking:
 
     def __init__(self, watched: np.ndarray, most: int) -> None:
         self._watched, self._most, self._best = watched, most, np.empty(0, np.float32)
+        self._least = np.finfo(np.float32).smallest_subnormal
         self.scores = np.full(len(watched), np.nan, np.float32)
 
     def add(self, keys: np.ndarray, scores: np.ndarray) -> None:
@@ -57,20 +67,28 @@ class Ranking:
         rows = np.searchsorted(keys, self._watched).clip(max=len(keys) - 1)
         found = keys[rows] == self._watched
         self.scores[found] = scores[rows[found]]
-        self._best = np.concatenate([self._best, scores[scores > 0]])
-        if len(self._best) > self._most:
-            self._best = self._best[self._best >= np.partition(self._best, -self._most)[-self._most]]
+        self._best = np.concatenate([self._best, scores[scores >= self._least]])
+        if len(self._best) > 2 * self._most:
+            self._least = np.partition(self._best, -self._most)[-self._most]
+            self._best = self._best[self._best >= self._least]
 
-    def recall(self, supported: np.ndarray, tops: np.ndarray) -> pl.DataFrame:
-        """Pairs that tie at the cut count by the share of them that fits, so the order of rows does not matter."""
-        best, scores = np.sort(-self._best), np.sort(-np.nan_to_num(self.scores[supported]))
+    def recall(self, supported: np.ndarray, tops: np.ndarray, counted_as: np.ndarray | None = None) -> pl.DataFrame:
+        """Supported pairs with the same number in `counted_as` count once, by their best score.
+
+        Pairs that tie at the cut count by the share of them that fits, so the order of rows does not matter.
+        """
+        groups, group = np.unique(supported if counted_as is None else counted_as, return_inverse=True)
+        scores = np.zeros(len(groups), np.float32)
+        np.maximum.at(scores, group, np.nan_to_num(self.scores[supported]))
+        best, scores = np.sort(-self._best), np.sort(-scores)
         links, found = np.minimum(tops, len(best)), np.zeros(len(tops))
         if len(best):
             cuts = best[links - 1]
             above, through = (np.searchsorted(best, cuts, side) for side in ("left", "right"))
             sure, tied = (np.searchsorted(scores, cuts, side) for side in ("left", "right"))
             found = sure + (tied - sure) * (links - above) / (through - above)
-        return pl.DataFrame({"top": tops, "links": links, "supported": len(scores), "recall": found / len(scores)})
+        counts = {"top": tops, "links": links, "supported": len(scores), "found": found}
+        return pl.DataFrame(counts | {"recall": found / len(scores)})
 
 
 def eqtl_recall(
@@ -96,17 +114,19 @@ def eqtl_recall(
         ]
         outside = None if pairs is None else coaccessible_links(pairs, genes)
         for sample in group:
-            for name, supported, rankings in _supported(results, results.sample(sample), sets, outside, tops[-1]):
-                if len(supported) < FEWEST_SUPPORTED:
+            found = _supported(results, results.sample(sample), sets, outside, options)
+            for name, supported, counted_as, rankings in found:
+                if (count := len(np.unique(counted_as))) < FEWEST_SUPPORTED:
                     too_few.append(
-                        f"{name} supports only {len(supported)} scored element-gene pairs of '{sample}', with its "
+                        f"{name} supports only {count} scored element-gene pairs of '{sample}', with its "
                         f"{len(sets[name].pairs):,} eQTLs; recall needs {FEWEST_SUPPORTED}. "
                         "Check the assembly, or use more eQTLs."
                     )
                     continue
                 for predictor, ranking in rankings.items():
                     names = pl.DataFrame({"sample": sample, "eqtls": name, "predictor": predictor})
-                    curves.append(names.join(ranking.recall(supported, tops), how="cross", maintain_order="right"))
+                    recall = ranking.recall(supported, tops, counted_as)
+                    curves.append(names.join(recall, how="cross", maintain_order="right"))
     if not curves:
         raise InputError(too_few[0])
     summary = pl.concat(curves).filter(pl.col("top").is_in(list(options.top)))
@@ -119,44 +139,56 @@ def _keys(element: np.ndarray, gene: np.ndarray) -> np.ndarray:
 
 
 def _supported(
-    results: Results, sample: Sample, sets: Mapping[str, Eqtls], outside: pl.DataFrame | None, most: int
-) -> Iterator[tuple[str, np.ndarray, dict[str, Ranking]]]:
-    """Each set's supported pairs, as rows of the rankings. Only pairs that every model scores count, to be fair."""
-    elements, keys = sample.cohort.element_set.elements, {}
+    results: Results, sample: Sample, sets: Mapping[str, Eqtls], outside: pl.DataFrame | None, options: EqtlOptions
+) -> Iterator[tuple[str, np.ndarray, np.ndarray, dict[str, Ranking]]]:
+    """Each set's supported pairs, as rows of the rankings, and what each is counted as.
+
+    Only pairs that both ABC and gABC score count, to be fair. A trained model that leaves one out has missed it.
+    """
+    elements, keys, variants = sample.cohort.element_set.elements, {}, {}
     for name, eqtls in sets.items():
-        rows, element = overlap_pairs(eqtls.pairs, elements)
-        keys[name] = _keys(element, eqtls.pairs["gene"].to_numpy()[rows])
-    watched = np.unique(np.concatenate(list(keys.values())))
-    rankings = _rescored(sample, watched, most)
-    scored = reduce(np.logical_and, (~np.isnan(ranking.scores) for ranking in rankings.values()))
-    listed = {model: _stored_links(results, sample, model) for model in results.models if model not in rankings}
-    for predictor, links in (listed | ({} if outside is None else {COACCESSIBILITY: outside})).items():
-        rankings[predictor] = Ranking(watched, most)
-        rankings[predictor].add(*_on_elements(links, elements))
+        widened = eqtls.pairs.with_columns((pl.col("start") - options.margin).clip(0), pl.col("end") + options.margin)
+        variants[name], element = overlap_pairs(widened, elements)
+        keys[name] = _keys(element, eqtls.pairs["gene"].to_numpy()[variants[name]])
+    watched, most = np.unique(np.concatenate(list(keys.values()))), max(options.top)
+    ranked_elements, ranked_genes = _ranked_elements(sample, options), _ranked_genes(sample, options)
+    rankings = {name: Ranking(watched, most) for name in (*results.models, DISTANCE)}
+    for name in results.models:
+        for pairs, _ in open_model(results, sample, name).pairs(np.flatnonzero(ranked_genes)):
+            ranked = ranked_elements[pairs.element]
+            pair_keys = _keys(pairs.element, pairs.gene)[ranked]
+            rankings[name].add(pair_keys, pairs.score[ranked])
+            if name == next(iter(sample.cohort.models)):
+                rankings[DISTANCE].add(pair_keys, 1 / (1 + pairs.distance[ranked]))
+    scored = reduce(np.logical_and, (~np.isnan(rankings[name].scores) for name in sample.cohort.models))
+    if outside is not None:
+        pair_keys, scores = _on_elements(outside, elements)
+        ranked = ranked_elements[pair_keys >> 32] & ranked_genes[pair_keys & 0xFFFFFFFF]
+        rankings[COACCESSIBILITY] = Ranking(watched, most)
+        rankings[COACCESSIBILITY].add(pair_keys[ranked], scores[ranked])
     for name in sets:
-        yield name, np.flatnonzero(scored & np.isin(watched, keys[name])), rankings
+        rows = np.searchsorted(watched, keys[name])
+        counted_as = variants[name] if options.by_variant else rows
+        yield name, rows[scored[rows]], counted_as[scored[rows]], rankings
 
 
-def _rescored(sample: Sample, watched: np.ndarray, most: int) -> dict[str, Ranking]:
-    """Every pair under each model, whatever the run's thresholds, and the first model's pairs by distance."""
-    rankings = {name: Ranking(watched, most) for name in (*sample.cohort.stores, DISTANCE)}
-    for number, (model, store) in enumerate(sample.cohort.stores.items()):
-        for weights in store.pieces(sample.reported):
-            pairs, _ = store.engine.links(weights, sample.activity, EVERY_PAIR, sample.reported)
-            keys = _keys(pairs.element, pairs.gene)
-            rankings[model].add(keys, pairs.score)
-            if number == 0:
-                rankings[DISTANCE].add(keys, 1 / (1 + pairs.distance))
-    return rankings
+def _ranked_genes(sample: Sample, options: EqtlOptions) -> np.ndarray:
+    if not options.gene_types:
+        return sample.reported
+    types = sample.genes["gene_type"].cast(pl.String).fill_null("")
+    for name in options.gene_types:
+        if name not in types:
+            known = examples(types.value_counts(sort=True)["gene_type"])
+            raise InputError(f"no gene has the type '{name}'. The annotation has {known}.")
+    return sample.reported & types.is_in(list(options.gene_types)).to_numpy()
 
 
-def _stored_links(results: Results, sample: Sample, model: str) -> pl.DataFrame:
-    gene = pl.col("gene_id").cast(pl.String).cast(pl.Enum(sample.genes["gene_id"])).to_physical()
-    return (
-        results.scan_links([sample.name], model)
-        .select(pl.col("chrom").cast(pl.String), "start", "end", "score", gene=gene)
-        .collect()
-    )
+def _ranked_elements(sample: Sample, options: EqtlOptions) -> np.ndarray:
+    landscape, reach = sample.cohort.landscape, options.beyond_tss
+    if reach is None:
+        return np.ones(len(landscape.starts), bool)
+    tss = np.sort(geometry_of(landscape, Gabc(all_tss=True)).tss)
+    return np.searchsorted(tss, landscape.starts - reach) == np.searchsorted(tss, landscape.ends + reach)
 
 
 def _on_elements(links: pl.DataFrame, elements: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ import polars as pl
 
 from cislink.analysis.elastic_net import INNER_FOLDS, OUTER_FOLDS, Folds, draw_folds, nested_fit
 from cislink.analysis.sample_expression import LEAST_TPM, SampleExpression, Specificity
-from cislink.analysis.selection import chosen_samples, default_model, distinct_names
+from cislink.analysis.selection import base_model, chosen_samples, distinct_names
 from cislink.analysis.statistics import ranks
 from cislink.base.errors import InputError, examples
 from cislink.results.checks.findings import has_elements
@@ -82,7 +82,7 @@ def matrix_name(run: Results) -> str:
         return "promoter"
     if settings["links"]:
         return f"links from {settings['links']}"
-    return "window" if settings["tf_mode"] == "window" or not run.models else default_model(run)
+    return "window" if settings["tf_mode"] == "window" or not run.models else base_model(run)
 
 
 def fold_accuracy(predicted: np.ndarray, target: np.ndarray, outer: np.ndarray) -> pl.DataFrame:

@@ -7,7 +7,7 @@ import polars as pl
 
 from cislink.base.errors import InputError
 from cislink.genome.assemblies import Assembly
-from cislink.links.models import preferred_model
+from cislink.links.models import LEARNED, preferred_model
 from cislink.results.folder import Results
 
 
@@ -46,9 +46,14 @@ def linked_models(results: Results) -> list[str]:
     return results.models
 
 
-def default_model(results: Results) -> str:
-    """The model whose links the gene-TF matrices also use."""
+def base_model(results: Results) -> str:
+    """gABC, or else ABC."""
     return preferred_model(linked_models(results))
+
+
+def default_model(results: Results) -> str:
+    """The model whose links are shown and analysed unless another is named."""
+    return LEARNED if LEARNED in results.models else base_model(results)
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

@@ -14,7 +14,8 @@ ResultsFolder = Annotated[Path, typer.Option(help="The --outdir of a finished ru
 Outdir = Annotated[Path, typer.Option("--outdir", "-o", help="The folder to write to.")]
 Samples = Annotated[list[str] | None, typer.Option(help="Only this sample; repeat for more. Default: all.")]
 Model = Annotated[
-    str | None, typer.Option(metavar="gabc|abc|learned", help="Whose links to use. Default: gabc if run.")
+    str | None,
+    typer.Option(metavar="learned|gabc|abc|re2g|sce2g", help="Whose links to use. Default: learned if run, else gabc."),
 ]
 Expression = Annotated[Path | None, typer.Option(help="TPM table, one column a sample. Default: what the run stored.")]
 

@@ -14,7 +14,13 @@ if TYPE_CHECKING:
 
 Labels = Annotated[Path, typer.Option(help="The screen: chrom, chromStart, chromEnd, measuredGeneSymbol, Regulated.")]
 CellType = Annotated[str | None, typer.Option(help="Use only the screen's rows with this CellType.")]
-Aggregate = Annotated[str, typer.Option(metavar="sum|max", help="How several elements under one perturbation count.")]
+Aggregate = Annotated[
+    str | None,
+    typer.Option(
+        metavar="sum|max|mean",
+        help="How several elements under one perturbation count. Default: mean for re2g and sce2g, otherwise sum.",
+    ),
+]
 Bootstrap = Annotated[int, typer.Option(help="Resamples for the intervals and paired tests.")]
 Seed = Annotated[int, typer.Option(help="The seed of the resampling.")]
 
@@ -32,7 +38,7 @@ def crispr(
         bool, typer.Option("--allow-thresholded", help="Accept --scores that lack their weak pairs.")
     ] = False,
     cell_type: CellType = None,
-    aggregate: Aggregate = "sum",
+    aggregate: Aggregate = None,
     bootstrap: Bootstrap = 1000,
     seed: Seed = 0,
 ) -> None:

@@ -21,6 +21,16 @@ def eqtl(
         typer.Option(min=1, max=10**9, help="Number of best links; repeat for more. Default: 100000, 200000, 300000."),
     ] = None,
     coaccessibility: Annotated[Path | None, typer.Option(help="Cicero's table, as a further predictor.")] = None,
+    gene_type: Annotated[
+        list[str] | None, typer.Option(help="Only genes of this type, such as protein_coding; repeat for more.")
+    ] = None,
+    beyond_tss: Annotated[
+        int | None, typer.Option(min=0, max=10**7, help="Only elements more than this many bases from every TSS.")
+    ] = None,
+    margin: Annotated[int, typer.Option(min=0, max=10**5, help="How many bases a variant may be from an element.")] = 0,
+    by_variant: Annotated[
+        bool, typer.Option("--by-variant", help="Count variant-gene pairs instead of element-gene pairs.")
+    ] = False,
 ) -> None:
     """Measure how many eQTL-supported element-gene pairs are among the best-scored links.
 
@@ -33,5 +43,7 @@ def eqtl(
     from cislink.commands.eqtl import run
     from cislink.results.folder import Results
 
-    options = EqtlOptions(tissue or (), min_probability, top or TOP, coaccessibility)
+    options = EqtlOptions(
+        tissue or (), min_probability, top or TOP, coaccessibility, gene_type or (), beyond_tss, margin, by_variant
+    )
     show(run(Results(results), outdir, eqtls, options=options, samples=sample).summary, outdir)

@@ -16,7 +16,9 @@ def explain(
     gene: Gene,
     results: ResultsFolder = Path("results"),
     sample: Samples = None,
-    model: Annotated[str | None, typer.Option(help="abc, gabc or learned. Default: all that were run.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="learned, gabc, abc, re2g or sce2g. Default: all that were run.")
+    ] = None,
     every: Annotated[bool, typer.Option("--all", help="List every candidate, not only the best.")] = False,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Instead, write every candidate to this TSV file.")

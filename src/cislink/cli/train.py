@@ -17,7 +17,7 @@ def train(
         str | None, typer.Option(help="The screened sample. Default: the one whose scores explain the screen best.")
     ] = None,
     cell_type: CellType = None,
-    aggregate: Aggregate = "sum",
+    aggregate: Aggregate = None,
     bootstrap: Bootstrap = 1000,
     seed: Seed = 0,
 ) -> None:

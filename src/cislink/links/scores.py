@@ -60,6 +60,19 @@ def score_pairs(
     most = pairs if rule.cutoff <= 0 else min(pairs, len(weights.genes) * (int(min(1 / rule.cutoff, pairs)) + 1))
     element = np.empty(most + len(rule.kept_elements) + 1, np.int32)
     borders, totals = _select(weights.genes, weights.first, weights.offsets, weights.weight, activity, rule, element)
+    return links_of(weights, activity, element, borders, totals, geometry, edges), totals
+
+
+def links_of(
+    weights: Weights,
+    activity: np.ndarray,
+    element: np.ndarray,
+    borders: np.ndarray,
+    totals: np.ndarray,
+    geometry: Geometry,
+    edges: tuple[np.ndarray, np.ndarray],
+) -> Links:
+    """The pairs of the weights' gene k with `element[borders[k]:borders[k + 1]]`."""
     links = Links(*(np.empty(borders[-1], column.dtype) for column in NO_LINKS))
     if borders[-1]:
         lowest = int(weights.first.min())
@@ -67,7 +80,7 @@ def score_pairs(
         places = _sorted_places(numbers, np.r_[0, np.bincount(numbers).cumsum()])
         _fill_scores(weights, weights.contact, activity, totals, (borders, element, places), lowest, links)
         _fill_distances(geometry, *edges, links)
-    return links, totals
+    return links
 
 
 @kernel(fastmath={"reassoc"})

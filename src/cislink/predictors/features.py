@@ -36,7 +36,7 @@ OF_ELEMENTS = _catalogue(
     signals="element_h3k27ac",
 )
 OF_GENES = _catalogue(
-    relative="promoter_activity nearby_promoters ubiquitous",
+    relative="promoter_activity promoter_openness nearby_promoters ubiquitous",
     signals="open_promoter promoter_quantile promoter_access promoter_h3k27ac housekeeping",
 )
 OF_PAIRS = _catalogue(
@@ -69,23 +69,9 @@ class Features:
             return self._method(name)(pairs)
         return self[name].take(pairs.element if name in OF_ELEMENTS else pairs.gene)
 
-    def summed(self, terms: Mapping[str, Term], intercept: float) -> Callable[[Links], np.ndarray]:
+    def summed(self, terms: Mapping[str, Term], intercept: float) -> "LogOdds":
         """A function that gives pairs their log-odds: the intercept, and what each term makes of its feature."""
-        of_elements = np.zeros(len(self.sample.activity), np.float32)
-        of_genes = np.full(len(self.sample.genes), intercept, np.float32)
-        for name, term in terms.items():
-            if name not in OF_PAIRS:
-                total = of_elements if name in OF_ELEMENTS else of_genes
-                total += term(self[name])
-
-        def log_odds(pairs: Links) -> np.ndarray:
-            total = of_elements.take(pairs.element) + of_genes.take(pairs.gene)
-            for name, term in terms.items():
-                if name in OF_PAIRS:
-                    total += term(self.of_pairs(name, pairs))
-            return total
-
-        return log_odds
+        return LogOdds(self, terms, intercept)
 
     def candidates(self, wanted: np.ndarray) -> Iterator[Iterator[Links]]:
         """For each run of whole chromosomes, all pairs of the wanted genes (a mask), a few genes at a time."""
@@ -128,6 +114,25 @@ class Features:
         if self._multiome is None:
             raise InputError(f"the model needs each cell's fragments and RNA counts, which {self.sample.name} lacks.")
         return Arc(self._multiome, self.abc_values, lambda: self.all_candidates(self["open_promoter"]))
+
+
+class LogOdds:
+    """What belongs to elements and to genes is added up once."""
+
+    def __init__(self, features: Features, terms: Mapping[str, Term], intercept: float) -> None:
+        self._features, self._of_pairs = features, {name: terms[name] for name in terms if name in OF_PAIRS}
+        self.of_elements = np.zeros(len(features.sample.activity), np.float32)
+        self.of_genes = np.full(len(features.sample.genes), intercept, np.float32)
+        for name, term in terms.items():
+            if name not in OF_PAIRS:
+                total = self.of_elements if name in OF_ELEMENTS else self.of_genes
+                total += term(features[name])
+
+    def __call__(self, pairs: Links) -> np.ndarray:
+        total = self.of_elements.take(pairs.element) + self.of_genes.take(pairs.gene)
+        for name, term in self._of_pairs.items():
+            total += term(self._features.of_pairs(name, pairs))
+        return total
 
 
 def logistic(log_odds: np.ndarray) -> np.ndarray:

@@ -21,9 +21,7 @@ class Registered(NamedTuple):
 
 _E2G = Registered("cislink.predictors.e2g:E2g", ("abc",), "e2g_model", "e2g_threshold")
 TRAINED = {
-    "learned": Registered(
-        "cislink.predictors.learned.scorer:Learned", ("abc", "gabc"), "learned_model", "learned_threshold"
-    ),
+    "learned": Registered("cislink.predictors.learned.scorer:Learned", ("gabc",), "learned_model", "learned_threshold"),
     "re2g": _E2G,
     "sce2g": _E2G,
 }

@@ -15,7 +15,9 @@ from cislink.predictors.totals import Totals
 from cislink.results.sample import Sample
 
 SITE_REACH, NEARBY_ELEMENTS, NEARBY_PROMOTERS, COMPETING_PROMOTERS = 500, 5000, 100_000, 1_000_000
-_LEAST_SHARE = 1e-5
+# Narrow peaks can lie beside a TSS, so a promoter counts as open from further off.
+OPEN_REACH = 1000
+LEAST_SHARE, LEAST_DISTANCE = 1e-5, 1000
 
 
 class Relative:
@@ -23,28 +25,28 @@ class Relative:
 
     def __init__(self, sample: Sample) -> None:
         self._sample, self._landscape = sample, sample.cohort.landscape
-        self._middles = (self._landscape.starts + self._landscape.ends) // 2
+        self.middles = (self._landscape.starts + self._landscape.ends) // 2
         self._level = _levels(sample.activity)
         self._activity_near = Totals(self._landscape.starts, self._landscape.ends, self._level)
-        self._main_tss, at_promoter = self._busiest_tss()
+        self.main_tss, at_promoter = self._busiest_tss()
         # Pseudogenes and the like mostly borrow a neighbour's promoter.
         self._counted = sample.genes["in_abc"].to_numpy() & (at_promoter > 0)
         self._promoter = _relative(at_promoter, at_promoter[self._counted])
 
     def site_share(self) -> np.ndarray:
         """Each element's part of the activity that a perturbation at its centre would silence."""
-        site = np.maximum(self._activity_near(self._middles, SITE_REACH), self._level)
+        site = np.maximum(self._activity_near(self.middles, SITE_REACH), self._level)
         return np.divide(self._level, site, out=np.zeros(len(site)), where=site > 0).astype(np.float32)
 
     def activity(self) -> np.ndarray:
         return np.log(self._level + 0.1)
 
     def nearby_activity(self) -> np.ndarray:
-        nearby = np.maximum(self._activity_near(self._middles, NEARBY_ELEMENTS) - self._level, 0)
+        nearby = np.maximum(self._activity_near(self.middles, NEARBY_ELEMENTS) - self._level, 0)
         return np.log(_relative(nearby, nearby) + 0.1)
 
     def competing_promoters(self) -> np.ndarray:
-        competing = _closeness(self._middles, *self._active_promoters)
+        competing = _closeness(self.middles, *self._active_promoters)
         return np.log(_relative(competing, competing) + 0.02)
 
     def promoter_activity(self) -> np.ndarray:
@@ -52,30 +54,38 @@ class Relative:
         # pass for the extreme of that, so they count as average.
         return np.log(np.where(self._promoter > 0, self._promoter, 1))
 
+    def promoter_openness(self) -> np.ndarray:
+        """The activity around the gene's most open TSS, over its mean. This one is no logarithm."""
+        tss, offsets, *_ = geometry_of(self._landscape, Gabc(all_tss=True))
+        activity = np.maximum.reduceat(self._activity_near(tss, OPEN_REACH), offsets[:-1])
+        return _relative(activity, activity[self._counted])
+
     def nearby_promoters(self) -> np.ndarray:
         tss, strength = self._active_promoters
-        return np.log1p(Totals(tss, tss + 1, strength)(self._main_tss, NEARBY_PROMOTERS))
+        return np.log1p(Totals(tss, tss + 1, strength)(self.main_tss, NEARBY_PROMOTERS))
 
     def ubiquitous(self) -> np.ndarray:
         return self._sample.genes["ubiquitous"].to_numpy().astype(np.float64)
 
     def score(self, pairs: Links) -> np.ndarray:
-        return np.log(pairs.score + _LEAST_SHARE)
+        return np.log(pairs.score + LEAST_SHARE)
 
     def plain_score(self, pairs: Links) -> np.ndarray:
         """`pairs` must hold all candidates of its genes."""
         product = pairs.activity * pairs.contact
         total = np.bincount(pairs.gene, product).astype(np.float32)
-        return np.log(product / _divisor(total)[pairs.gene] + _LEAST_SHARE)
+        return np.log(product / _divisor(total)[pairs.gene] + LEAST_SHARE)
 
     def contact(self, pairs: Links) -> np.ndarray:
         """`pairs` must hold all candidates of its genes."""
-        closest = np.zeros(len(self._main_tss), np.float32)
+        closest = np.zeros(len(self.main_tss), np.float32)
         np.maximum.at(closest, pairs.gene, pairs.contact)
-        return np.log(pairs.contact / _divisor(closest)[pairs.gene] + _LEAST_SHARE)
+        return np.log(pairs.contact / _divisor(closest)[pairs.gene] + LEAST_SHARE)
 
     def distance(self, pairs: Links) -> np.ndarray:
-        return np.log(np.abs(self._middles[pairs.element] - self._main_tss[pairs.gene]).astype(np.float32) + 1000)
+        return np.log(
+            np.abs(self.middles[pairs.element] - self.main_tss[pairs.gene]).astype(np.float32) + LEAST_DISTANCE
+        )
 
     def _busiest_tss(self) -> tuple[np.ndarray, np.ndarray]:
         """Each gene's TSS with the most activity around it (the most 5' of equals), and that activity."""
@@ -88,7 +98,7 @@ class Relative:
     @cached_property
     def _active_promoters(self) -> tuple[np.ndarray, np.ndarray]:
         """Sorted positions, and strengths that reach 1 at the mean promoter's activity."""
-        tss, strength = self._main_tss[self._counted], np.minimum(self._promoter[self._counted], 1)
+        tss, strength = self.main_tss[self._counted], np.minimum(self._promoter[self._counted], 1)
         order = np.argsort(tss, kind="stable")
         return tss[order], strength[order]
 

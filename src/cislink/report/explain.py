@@ -6,13 +6,15 @@ import numpy as np
 import polars as pl
 
 from cislink.links.geometry import scored_genes
-from cislink.links.models import LEARNED, Abc
+from cislink.links.models import Abc
 from cislink.links.summary import NO_CANDIDATE, NOT_REPORTED, NOT_SCORED
+from cislink.predictors.link_model import LinkModel
+from cislink.predictors.opening import open_model
 from cislink.report.choice import chosen_models, gene_row, shown_samples
 from cislink.results.folder import Results
-from cislink.results.sample import Sample
 from cislink.results.wording import MODELS, length
 
+_NOT_LISTED = "not on the gene list"
 _PLACE = ["chrom", "start", "end"]
 _OF_PAIRS = [*_PLACE, "class", "distance", "activity", "contact", "adapted_activity", "score", "linked", "reason"]
 
@@ -30,7 +32,7 @@ def explain_gene(
         for name in models:
             about = {"sample": sample.name, "model": name} | sample.genes["gene_id", "gene_name"].row(row, named=True)
             about["threshold"] = sample.thresholds[name]
-            pairs = _explained(results, sample, name, row)
+            pairs = _explained(open_model(results, sample, name), name, row)
             tables.append(pl.DataFrame([about]).join(pairs, how="cross", maintain_order="right"))
     return pl.concat(tables)
 
@@ -50,25 +52,22 @@ def explanation_text(table: pl.DataFrame, runners_up: int | None) -> Iterator[st
         yield f"  ... and {rest:,} more that are not linked. --all lists them.\n" if rest else ""
 
 
-def _explained(results: Results, sample: Sample, model: str, row: int) -> pl.DataFrame:
-    base = results.record(sample.name)["models"][model]["tss_of"]
-    pairs = sample.pairs(base, np.array([row]))
-    if model == LEARNED:
-        # The results keep the learned score of links only.
-        links = results.scan_links([sample.name], model).filter(gene_id=sample.genes["gene_id"][row])
-        pairs = pairs.drop("score").join(links.select(*_PLACE, "score").collect(), _PLACE, "left")
-        pairs = pairs.with_columns(linked=pl.col("score").is_not_null())
+def _explained(model: LinkModel, name: str, row: int) -> pl.DataFrame:
+    pairs = model.table(np.array([row]))
+    left_out = next((status for status, genes in model.left_out().items() if genes[row]), None)
     if pairs.is_empty():
-        is_scored = scored_genes(sample.cohort.landscape, sample.cohort.models[base])[row]
-        reason = pl.lit(NO_CANDIDATE if is_scored else NOT_SCORED)
+        is_scored = scored_genes(model.engine.landscape, model.engine.model)[row]
+        reason = pl.lit((left_out or NO_CANDIDATE) if is_scored else NOT_SCORED)
         return pairs.clear(1).with_columns(linked=False, reason=reason).select(_OF_PAIRS)
-    pairs = pairs.with_columns(reason=_reason(sample, model, row))
-    return pairs.sort("score", "distance", "element", descending=[True, False, False], nulls_last=True)[_OF_PAIRS]
+    if not model.sample.reported[row]:
+        left_out = NOT_REPORTED if model.sample.genes["listed"][row] else _NOT_LISTED
+    if left_out in (NOT_REPORTED, _NOT_LISTED):
+        left_out = f"the gene is {left_out}"
+    pairs = pairs.with_columns(reason=pl.lit(left_out) if left_out else _reason(name))
+    return pairs.sort("score", "distance", "element", descending=[True, False, False])[_OF_PAIRS]
 
 
-def _reason(sample: Sample, model: str, row: int) -> pl.Expr:
-    if not sample.reported[row]:
-        return pl.lit(f"the gene is {NOT_REPORTED if sample.genes['listed'][row] else 'not on the gene list'}")
+def _reason(model: str) -> pl.Expr:
     linked, at_promoter = pl.col("linked"), (pl.col("class") == "promoter") & (model == Abc.name)
     own = pl.col("self_promoter") & at_promoter
     cases = {
@@ -86,7 +85,7 @@ def _reason(sample: Sample, model: str, row: int) -> pl.Expr:
 def _aligned(pairs: pl.DataFrame) -> Iterator[str]:
     rows = [("element", "class", "distance", "activity", "contact", "score", "linked", "why")]
     for pair in pairs.iter_rows(named=True):
-        numbers = ("-" if pair[name] is None else f"{pair[name]:.4g}" for name in ("activity", "contact", "score"))
+        numbers = (f"{pair[name]:.4g}" for name in ("activity", "contact", "score"))
         place, linked = f"{pair['chrom']}:{pair['start']}-{pair['end']}", "yes" if pair["linked"] else "no"
         rows.append((place, pair["class"], length(pair["distance"]), *numbers, linked, pair["reason"]))  # type: ignore[arg-type]
     widths = [max(map(len, column)) for column in zip(*rows)]

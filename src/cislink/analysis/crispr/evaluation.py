@@ -32,14 +32,17 @@ class Benchmark:
 
 @dataclass(frozen=True)
 class Rules:
-    """How the scores under one perturbation become one, and how intervals are drawn."""
+    """How the scores under one perturbation become one, and how intervals are drawn.
 
-    aggregate: str = "sum"
+    Without `aggregate`, each model's are combined as its authors do.
+    """
+
+    aggregate: str | None = None
     bootstrap: int = 1000
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.aggregate not in AGGREGATES:
+        if self.aggregate not in (None, *AGGREGATES):
             raise InputError(f"--aggregate takes {' or '.join(AGGREGATES)}, not '{self.aggregate}'.")
         if not 10 <= self.bootstrap <= MOST_RESAMPLES or self.seed < 0:
             raise InputError(f"--bootstrap takes 10 to {MOST_RESAMPLES:,} resamples, and --seed 0 or more.")
@@ -71,9 +74,11 @@ def _summary(screen: Screen, predictor: Predictor, resampled: np.ndarray) -> dic
         row[f"{name}_low"], row[f"{name}_high"] = statistics.interval(values)
     row["threshold_at_70_recall"] = predictor.sign * curves.threshold_at_target(labels, ranking)
     row["spearman"] = statistics.spearman(ranking, screen.pairs["effect"].abs().to_numpy())
-    row |= dict.fromkeys(("run_threshold", "run_precision", "run_recall"), np.nan)
-    if predictor.threshold is not None:
-        called = labels[ranking >= predictor.threshold]
+    row |= dict.fromkeys(("link_threshold", "run_threshold", "run_precision", "run_recall"), np.nan)
+    if predictor.strongest is not None and predictor.threshold is not None:
+        strongest = np.nan_to_num(predictor.strongest)
+        row["link_threshold"] = curves.threshold_at_target(labels, strongest)
+        called = labels[(strongest >= predictor.threshold) & (strongest > 0)]
         row["run_threshold"], row["run_recall"] = float(predictor.threshold), called.sum() / labels.sum()
         row["run_precision"] = called.mean() if len(called) else np.nan
     counts = {"pairs": len(labels), "positives": labels.sum(), "unscored": np.isnan(predictor.scores).sum()}

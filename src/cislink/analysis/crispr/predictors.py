@@ -1,6 +1,6 @@
 """Each predictor's score for each tested pair."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +10,14 @@ import polars as pl
 from cislink.analysis.crispr.screen import Screen
 from cislink.base.errors import InputError
 from cislink.genome.intervals import overlap_pairs, overlaps_any
-from cislink.links.scores import NO_LINKS, Links, joined
-from cislink.results.sample import Sample
+from cislink.links.scores import NO_LINKS, joined
+from cislink.predictors.link_model import LinkModel
+from cislink.predictors.variants import RE2G, SCE2G
 
 DISTANCE = "distance"
-AGGREGATES = {"sum": np.add, "max": np.maximum}
+AGGREGATES = ("sum", "max", "mean")
+# As their authors do. The other models' scores are added up.
+_AVERAGED = (RE2G, SCE2G)
 # A table of all pairs lacks only those near the edge of its window.
 MOST_GAPS = 0.2
 # It also has scores below this share of its median.
@@ -26,6 +29,8 @@ class Predictor:
     name: str
     # By tested pair; NaN where the predictor has no element under the perturbation for that gene.
     scores: np.ndarray
+    # Each pair's best element. A run applies its threshold to single elements, so thresholds are judged on these.
+    strongest: np.ndarray | None = None
     # The threshold that the run used.
     threshold: float | None = None
     held_out: bool = True
@@ -53,8 +58,11 @@ class OutsideScores:
 def aggregated(screen: Screen, pair: np.ndarray, scores: np.ndarray, aggregate: str) -> np.ndarray:
     """One score for each tested pair, from those of the elements under it."""
     result, order = np.zeros(len(screen.pairs)), np.argsort(scores)  # Sums must not depend on the order of rows.
-    AGGREGATES[aggregate].at(result, pair[order], scores[order].astype(np.float64))
-    return np.where(np.bincount(pair, minlength=len(result)) > 0, result, np.nan)
+    (np.maximum if aggregate == "max" else np.add).at(result, pair[order], scores[order].astype(np.float64))
+    counts = np.bincount(pair, minlength=len(result))
+    if aggregate == "mean":
+        result /= np.maximum(counts, 1)
+    return np.where(counts > 0, result, np.nan)
 
 
 def under_perturbations(screen: Screen, elements: pl.DataFrame) -> pl.DataFrame:
@@ -64,24 +72,22 @@ def under_perturbations(screen: Screen, elements: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame({"pair": pair, "element": element.astype(np.int32), "gene": gene.astype(np.int32)})
 
 
-def of_candidates(screen: Screen, sample: Sample, pieces: Iterable[Links], aggregate: str) -> np.ndarray:
-    """The tested pairs' scores, from all candidate pairs of the screen's genes."""
-    tested = under_perturbations(screen, sample.elements)
-    perturbed = np.bincount(tested["element"].to_numpy(), minlength=len(sample.elements)) > 0
-    links = joined([NO_LINKS, *(links.where(perturbed[links.element]) for links in pieces)])
+def baselines(screen: Screen, models: Mapping[str, LinkModel], aggregate: str | None) -> list[Predictor]:
+    """Distance, and the models' scores whatever their threshold."""
+    scored = (of_model(screen, name, model, aggregate) for name, model in models.items())
+    return [Predictor(DISTANCE, screen.pairs["distance"].to_numpy()), *scored]
+
+
+def of_model(screen: Screen, name: str, model: LinkModel, aggregate: str | None) -> Predictor:
+    elements = model.sample.elements
+    tested = under_perturbations(screen, elements)
+    perturbed = np.bincount(tested["element"].to_numpy(), minlength=len(elements)) > 0
+    links = joined([NO_LINKS, *(pairs.where(perturbed[pairs.element]) for pairs, _ in model.pairs(screen.genes))])
     found = tested.join(pl.DataFrame(links._asdict()), on=("element", "gene"))
-    return aggregated(screen, found["pair"].to_numpy(), found["score"].to_numpy(), aggregate)
-
-
-def baselines(screen: Screen, sample: Sample, aggregate: str) -> list[Predictor]:
-    """Distance, and the run's ABC and gABC scores whatever their threshold."""
-    models = (of_model(screen, sample, model, aggregate) for model in sample.cohort.models)
-    return [Predictor(DISTANCE, screen.pairs["distance"].to_numpy()), *models]
-
-
-def of_model(screen: Screen, sample: Sample, model: str, aggregate: str) -> Predictor:
-    pieces = (pairs for pairs, _ in sample.pair_arrays(model, screen.genes))
-    return Predictor(model, of_candidates(screen, sample, pieces, aggregate), sample.thresholds[model])
+    pair, scores = found["pair"].to_numpy(), found["score"].to_numpy()
+    aggregate = aggregate or ("mean" if name in _AVERAGED else "sum")
+    strongest = aggregated(screen, pair, scores, "max")
+    return Predictor(name, aggregated(screen, pair, scores, aggregate), strongest, model.threshold)
 
 
 def of_outside(screen: Screen, outside: OutsideScores, aggregate: str, allow_thresholded: bool) -> Predictor:

@@ -6,15 +6,16 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from cislink.analysis.learned.model import FORMAT, FORMAT_VERSION, LearnedModel
 from cislink.base.errors import InputError
 from cislink.files.text import blocks
+from cislink.predictors.learned.model import LearnedModel
 
+FORMAT, FORMAT_VERSIONS = "cislink learned score", (1, 2)
 _REMEDY = "Give the model.json that `cislink train` wrote."
 
 
 def save_model(path: Path, model: LearnedModel) -> None:
-    record = {"format": FORMAT, "format_version": FORMAT_VERSION} | model.model_dump()
+    record = {"format": FORMAT} | model.model_dump(exclude_none=True)
     path.write_text(_as_json(record, "") + "\n", encoding="utf-8")
 
 
@@ -22,9 +23,9 @@ def load_model(path: Path) -> LearnedModel:
     record = _read_json(path)
     if not isinstance(record, dict) or record.pop("format", None) != FORMAT:
         raise InputError(f"this is not a learned model. {_REMEDY}", path)
-    if (version := record.pop("format_version", None)) != FORMAT_VERSION:
+    if (version := record.get("format_version")) not in FORMAT_VERSIONS:
         raise InputError(
-            f"this model has format version {version}, but this cislink reads version {FORMAT_VERSION}. "
+            f"this model has format version {version}, but this cislink reads up to {FORMAT_VERSIONS[-1]}. "
             "Use the cislink that trained it, or train it again.",
             path,
         )

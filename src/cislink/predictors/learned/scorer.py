@@ -1,0 +1,134 @@
+"""A learned model on one sample."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from cislink.links.scores import Links
+from cislink.predictors.features import Features, LogOdds, in_link_order, logistic
+from cislink.predictors.learned.calibration import unlike_training
+from cislink.predictors.learned.genes import genes_kept, genes_left_out, has_promoters
+from cislink.predictors.learned.model import OF_PROMOTERS, UBIQUITOUS, LearnedModel
+from cislink.predictors.learned.model_file import load_model, save_model
+from cislink.predictors.learned.shares import PlainShares
+from cislink.predictors.link_model import Offer, TrainedModel
+from cislink.predictors.variants import DATA
+from cislink.results import layout
+from cislink.results.sample import Sample
+
+ACCESSIBILITY, H3K27AC = "accessibility", "h3k27ac"
+# Covers the rounding of single precision.
+_LEEWAY = 0.01
+
+
+def shipped_file(variant: str) -> Path:
+    return DATA / f"learned.{variant}.json"
+
+
+@cache
+def shipped_model(variant: str) -> LearnedModel:
+    return load_model(shipped_file(variant))
+
+
+class Learned(TrainedModel):
+    """`variant` names a shipped model. The user's has none."""
+
+    def __init__(
+        self, sample: Sample, model: LearnedModel, variant: str | None = None, offer: Offer | None = None
+    ) -> None:
+        self.sample, self.model, self.variant, self._offer = sample, model, variant, offer
+        self._store, self._is_format_1 = sample.store(model.base), model.format_version == 1
+        self.engine, self.threshold = self._store.engine, model.threshold
+        self._features = Features(sample, self._store if self._is_format_1 else PlainShares(self._store))
+
+    @classmethod
+    def choose(cls, name: str, sample: Sample, offer: Offer) -> Self:
+        if offer.choice is None:
+            variant = ACCESSIBILITY if offer.assays and "h3k27ac" not in offer.assays else H3K27AC
+            return cls(sample, shipped_model(variant), variant, offer)
+        model = load_model(Path(offer.choice))
+        bases = {base: asdict(settings) for base, settings in sample.cohort.models.items()}
+        model.require_inputs(bases, offer.assays, sample.genes[UBIQUITOUS].any())
+        return cls(sample, model, offer=offer)
+
+    @classmethod
+    def reopen(cls, sample: Sample, record: Mapping[str, Any], results: Path) -> Self:
+        variant = record.get("variant")
+        return cls(sample, load_model(_kept_file(results, variant)), variant)
+
+    def keep(self, results: Path) -> None:
+        path = _kept_file(results, self.variant)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        save_model(path, self.model)
+
+    def record(self) -> dict[str, Any]:
+        training = self.model.training
+        record: dict[str, Any] = {"threshold_origin": "trained"}
+        if self.variant:
+            record = {"threshold_origin": "calibrated", "variant": self.variant}
+        if self._offer and (difference := unlike_training(self.sample, self.model, self._offer)):
+            record |= {"threshold_origin": "nearest", "not_calibrated_for": difference}
+        if training.precision is not None:
+            screen = "K562 CRISPR screens" if self.variant else training.labels
+            record |= {"precision": training.precision, "recall": training.recall}
+            record["measured_on"] = f"{screen}, on chromosomes left out of the training"
+        return record
+
+    def left_out(self) -> dict[str, np.ndarray]:
+        return {} if self._is_format_1 else genes_left_out(self._features)
+
+    def links(self) -> Iterator[Links]:
+        wanted = self.sample.reported & self._kept_genes
+        if self._is_format_1:
+            return (in_link_order(map(self._linked, batches)) for batches in self._features.candidates(wanted))
+        return map(self._linked, self._promising(wanted))
+
+    def pairs(self, genes: np.ndarray) -> Iterator[tuple[Links, np.ndarray]]:
+        wanted = np.bincount(genes, minlength=len(self.sample.genes)) > 0
+        for pairs in map(self._scored, self._features.all_candidates(wanted)):
+            yield pairs, self._is_link(pairs)
+
+    def _promising(self, wanted: np.ndarray) -> Iterator[Links]:
+        """All pairs that reach the threshold, and a few more."""
+        chance = np.clip(np.float64(self.threshold) * (1 - 1e-6), 1e-300, None)
+        bar = np.log(chance) - np.log1p(-chance) - _LEEWAY
+        needed = np.where(wanted, bar - self._log_odds.of_genes, np.inf).astype(np.float32)
+        lines = self.model.features["score"], self.model.features["distance"]
+        return PlainShares(self._store).reaching(
+            self.sample.activity, self._features.relative, lines, self._log_odds.of_elements, needed
+        )
+
+    def _scored(self, pairs: Links) -> Links:
+        score = logistic(self._log_odds(pairs))
+        if self._is_format_1:
+            return pairs._replace(score=score * self._features.of_pairs("site_share", pairs))
+        return pairs._replace(score=score * (self._kept_genes[pairs.gene] & (pairs.score > 0)))
+
+    def _linked(self, candidates: Links) -> Links:
+        pairs = self._scored(candidates)
+        return pairs.where(np.flatnonzero(self._is_link(pairs)))
+
+    def _is_link(self, pairs: Links) -> np.ndarray:
+        """As in the other models, a score of 0 is no link."""
+        return (pairs.score >= self.threshold) & (pairs.score > 0) & self.sample.reported[pairs.gene]
+
+    @cached_property
+    def _kept_genes(self) -> np.ndarray:
+        return np.ones(len(self.sample.genes), bool) if self._is_format_1 else genes_kept(self._features)
+
+    @cached_property
+    def _log_odds(self) -> LogOdds:
+        curves, intercept = dict(self.model.features), self.model.intercept
+        if not self._is_format_1 and not has_promoters(self.sample):
+            # Both are logarithms of ratios to the mean, so 0 is the average.
+            intercept += sum(curves.pop(name)(np.zeros(1)).item() for name in OF_PROMOTERS if name in curves)
+        return self._features.summed(curves, intercept)
+
+
+def _kept_file(results: Path, variant: str | None) -> Path:
+    path = results / layout.LEARNED_MODEL
+    return path.with_suffix(f".{variant}.json") if variant else path
