@@ -7,3 +7,4 @@ normalisation: rank
 macs_genome_size: 2700000000
 require_signal: false
 shrink_contacts: false
+models: abc,gabc

@@ -17,6 +17,7 @@ from cislink.base.errors import InputError
 from cislink.base.progress import say
 from cislink.cells.barcodes import Seen, match_barcodes
 from cislink.cells.counts import MOST_NAMES
+from cislink.cells.groups import group_numbers
 from cislink.cells.labels import CellLabels, ordered_groups
 from cislink.cells.numbering import BarcodeNumbers, ChromosomeNumbers
 from cislink.elements.text_reads import PLACE, opening_values, places_of, reads_layout, stream_roles
@@ -78,7 +79,8 @@ def split_fragments(files: Sequence[tuple[Path, CellLabels]], folder: Path, thre
         with path.open("w+b") as spill:
             seen = [_spill(file, spill, chromosomes, threads) for file, _ in files]
             tables, cells = _cell_numbers(seen, [labels for _, labels in files])
-            group_of_cell = _group_of_cell(tables, groups)
+            # A last entry gives the cell -1 a group past all others.
+            group_of_cell = np.r_[group_numbers(tables, groups), len(groups)].astype(np.uint16)
             bounds = _order_by_group(spill, seen, cells, group_of_cell, len(groups))
     except BaseException:
         path.unlink(missing_ok=True)
@@ -139,13 +141,6 @@ def _cell_numbers(seen: list[Seen], labels: list[CellLabels]) -> tuple[list[Cell
         for at, match in zip(members, match_barcodes([seen[at] for at in members], tables[-1])):
             cells[at] = np.where(match < 0, -1, earlier + match)
     return tables, [cells[at] for at in range(len(seen))]
-
-
-def _group_of_cell(tables: list[CellLabels], groups: list[str]) -> np.ndarray:
-    """Each cell's group. A last entry gives the cell -1 the group `len(groups)`."""
-    number_of = {name: number for number, name in enumerate(groups)}
-    numbers = [np.array([number_of[name] for name in table.groups])[table.numbers] for table in tables]
-    return np.concatenate([*numbers, [len(groups)]]).astype(np.uint16)
 
 
 def _order_by_group(

@@ -1,7 +1,7 @@
 """Each sample's expression, from a table or from counts per cell."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +9,9 @@ import polars as pl
 
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
-from cislink.cells.groups import labels_of
-from cislink.cells.matrices import group_expression, is_cell_matrix
+from cislink.cells.groups import labels_of, one_group
+from cislink.cells.labels import CellLabels
+from cislink.cells.matrices import group_expression, is_cell_matrix, open_matrix
 from cislink.elements.activity import reaches_cutoff
 from cislink.elements.expression import expression_of, read_expression
 
@@ -23,15 +24,22 @@ def expression_values(
     files: Mapping[str, Path],
     cells: Mapping[str, Path],
     column: str | None,
+    pooled: Collection[str] = (),
 ) -> np.ndarray:
-    """Samples x genes, NaN where unknown. `files` and the tables of `cells` are by sample."""
+    """Samples x genes, NaN where unknown. `files` and the tables of `cells` are by sample.
+
+    A `pooled` sample without such a table is all the cells of its own matrix.
+    """
     values = np.full((len(samples), len(genes)), np.nan, np.float32)
     rows_of = defaultdict(list)
     for row, sample in enumerate(samples):
         if sample in files:
             rows_of[files[sample], cells.get(sample)].append(row)
     for (path, cell_table), rows in rows_of.items():
-        table = _table(path, cell_table, column)
+        labels = labels_of(cell_table, column) if cell_table else None
+        if not labels and len(rows) == 1 and samples[rows[0]] in pooled and is_cell_matrix(path):
+            labels = one_group(open_matrix(path, None, of_peaks=False), samples[rows[0]])
+        table = _table(path, labels)
         for row in rows:
             try:
                 values[row], rate = expression_of(genes, table, samples[row])
@@ -47,10 +55,11 @@ def expressed_by_value(expression: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(expression), np.nan, reaches_cutoff(expression)).astype(np.float32)
 
 
-def _table(path: Path, cells: Path | None, column: str | None) -> pl.DataFrame:
-    labels = labels_of(cells, column) if cells else None
+def _table(path: Path, labels: CellLabels | None) -> pl.DataFrame:
     if not is_cell_matrix(path, labels):
         return read_expression(path)
     if labels is None:
-        raise InputError("these are counts per cell, but the sample has no cell groups. Give a table of TPM.", path)
+        raise InputError(
+            "these are counts per cell, but the sample has no cell groups. Give --cells, or a table of TPM.", path
+        )
     return group_expression(path, labels)

@@ -1,9 +1,11 @@
-"""Cells' groups, and each group's reads."""
+"""Cells' groups."""
 
-import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
+from cislink.cells.counts import CountMatrix
 from cislink.cells.labels import CellLabels, read_cell_labels
 
 
@@ -20,15 +22,12 @@ def depth_facts(cells: int, fragments: int) -> dict[str, int]:
     return {"cells": int(cells), "fragments": int(fragments)}
 
 
-def store_groups(
-    files: Sequence[tuple[Path, CellLabels]], folders: Mapping[str, str], out: Path, threads: int
-) -> dict[str, dict[str, int]]:
-    """Store each group's fragments as reads in its folder below `out`, and return its depth."""
-    from cislink.cells.fragments import split_fragments
-    from cislink.elements.store import store_fragments
+def one_group(matrix: CountMatrix, name: str) -> CellLabels:
+    """All of a matrix's cells."""
+    return CellLabels(matrix.path, "", matrix.barcodes.sort(), np.zeros(len(matrix.barcodes), np.int64), [name])
 
-    split = split_fragments(files, out / ".split", threads)
-    for group in split.groups:
-        store_fragments(split.chunks(group), out / folders[group])
-    shutil.rmtree(out / ".split")
-    return {group: depth_facts(*counts) for group, *counts in zip(split.groups, split.cells, split.fragments)}
+
+def group_numbers(tables: Sequence[CellLabels], groups: Sequence[str]) -> np.ndarray:
+    """The place of each cell's group among `groups`, or -1. Cells are numbered through the tables."""
+    number_of = {name: number for number, name in enumerate(groups)}
+    return np.concatenate([np.array([number_of.get(name, -1) for name in own.groups])[own.numbers] for own in tables])

@@ -10,6 +10,8 @@ import polars as pl
 from cislink.elements.classes import promoters
 from cislink.elements.normalisation import Method, choose_normalisation, normalise
 from cislink.elements.signals import Coverage, Signals, main_assay, measure, quantiles
+from cislink.genome.chromosomes import match_names
+from cislink.genome.intervals import chromosomes_of, overlap_pairs
 
 EXPRESSION_CUTOFF = 1.0
 PROMOTER_QUANTILE_CUTOFF = 0.3
@@ -82,6 +84,20 @@ def with_h3k27ac(accessibility: np.ndarray, h3k27ac: np.ndarray, measured: np.nd
 def reaches_cutoff(expression: np.ndarray) -> np.ndarray:
     """Whether genes are expressed, at the six decimals that ABC's tables keep."""
     return expression.round(6) >= EXPRESSION_CUTOFF
+
+
+def promoter_quantiles(elements: pl.DataFrame, activity: np.ndarray, genes: pl.DataFrame) -> np.ndarray:
+    """Without reads: samples x genes, by the activity of the elements at each promoter. Without any, 0.
+
+    Genes on chromosomes without elements are not ranked.
+    """
+    gene, element = overlap_pairs(promoters(genes), elements)
+    measured = genes["chrom"].is_in(list(match_names(chromosomes_of(genes), chromosomes_of(elements)))).to_numpy()
+    found = np.zeros((len(activity), len(genes)), np.float32)
+    for row, own in zip(found, activity):
+        total = np.bincount(gene, own[element], len(genes))
+        row[:] = np.where(total > 0, quantiles(total, measured), 0)
+    return found
 
 
 def gene_activity(

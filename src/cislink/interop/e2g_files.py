@@ -1,6 +1,6 @@
 """The prediction files of ENCODE-rE2G and scE2G, and the IGVF consortium's format."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -32,21 +32,21 @@ _FEATURE_COLUMNS = {
 }
 
 
-def write_predictions(e2g: E2g, threshold: float, folder: Path, all_pairs: bool = False) -> None:
+def write_predictions(e2g: E2g, folder: Path, all_pairs: bool = False) -> None:
     """The links as a table and as BEDPE, and all scored pairs if asked, under the peer's names for them."""
     folder.mkdir(parents=True, exist_ok=True)
-    prefix, rows = _PREFIXES[e2g.variant.family], _PeerRows(e2g)
-    links = joined([NO_LINKS, *e2g.linked_candidates(threshold)])
+    prefix, rows, threshold = _PREFIXES[e2g.variant.family], _PeerRows(e2g), e2g.threshold
+    links = joined([NO_LINKS, *e2g.linked_candidates()])
     rows.write(folder / f"{prefix}_threshold{threshold:g}.tsv.gz", [links])
     _write_bedpe(e2g, e2g.scored(links), folder / f"{prefix}_threshold{threshold:g}.bedpe")
     if all_pairs:
         rows.write(folder / f"{prefix}.tsv.gz", e2g.features.all_candidates(e2g.scored_genes & e2g.sample.reported))
 
 
-def write_igvf(e2g: E2g, threshold: float | None, path: Path, metadata: Mapping[str, str] | None = None) -> None:
-    """The links, or without a threshold all scored pairs. `metadata` sets keys that a run cannot know."""
+def write_igvf(e2g: E2g, path: Path, all_pairs: bool = False) -> None:
+    """The links, or all scored pairs. A run cannot know the sample's ontology term, so that stays empty."""
     sample = e2g.sample
-    keys = _igvf_keys(e2g) | ({} if threshold is None else {"ScoreThreshold": f"Score >= {threshold:g}"})
+    keys = _igvf_keys(e2g) | ({} if all_pairs else {"ScoreThreshold": f"Score >= {e2g.threshold:g}"})
     chrom = pl.col("chrom").str.replace(r"^(\d+|X|Y)$", "chr$1")
     elements = sample.elements.select(
         ElementChr=chrom,
@@ -59,10 +59,11 @@ def write_igvf(e2g: E2g, threshold: float | None, path: Path, metadata: Mapping[
         GeneSymbol="gene_name", GeneEnsemblID="listed_id", GeneTSS="abc_tss", SampleSummaryShort=pl.lit(sample.name)
     )
     element_rows, gene_rows = row_texts(elements), row_texts(genes)
-    opening = "".join(f"# {key}: {value}\n" for key, value in (keys | dict(metadata or {})).items())
+    opening = "".join(f"# {key}: {value}\n" for key, value in keys.items())
     header = [opening + elements.columns[0], *elements.columns[1:], *genes.columns, "Score", "isSelfPromoter"]
+    batches = (pairs for pairs, _ in e2g.pairs(np.flatnonzero(sample.reported))) if all_pairs else e2g.links()
     with TsvWriter(path, header) as writer:
-        for pairs in e2g.pairs(np.flatnonzero(sample.reported)) if threshold is None else e2g.links(threshold):
+        for pairs in batches:
             writer.write([(element_rows, pairs.element), (gene_rows, pairs.gene), pairs.score, pairs.self_promoter])
 
 

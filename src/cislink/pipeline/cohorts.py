@@ -22,6 +22,7 @@ FROM_MAP, FROM_DISTANCE = "from_map", "from_distance"
 
 
 def models_of(settings: Settings) -> list[Model]:
+    """From the settings of the stage `weights`."""
     law = {} if settings.hic_gamma is None else {"gamma": settings.hic_gamma, "scale": settings.hic_scale}
     abc = Abc(
         reach=settings.abc_window,

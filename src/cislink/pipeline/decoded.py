@@ -20,8 +20,9 @@ UNNAMED = "sample"
 
 
 def save_description(folder: Path, assay: str, label: str, depth: Mapping[str, Any] | None = None) -> None:
-    """`depth` counts the cells and fragments of a cell group."""
-    save_json(folder / FACTS, {"assay": assay, "label": label, "depth": depth})
+    """`assay` may be `fragments`. `depth` counts the cells and fragments of a cell group."""
+    kind = {"assay": "atac" if assay == "fragments" else assay, "of_cells": assay == "fragments"}
+    save_json(folder / FACTS, kind | {"label": label, "depth": depth})
     save_chromosomes(folder, open_signal(folder).extents)
 
 
@@ -31,6 +32,7 @@ class SampleReads:
     def __init__(self, name: str, folders: Sequence[Path]) -> None:
         self.name, self._facts = name, {folder: load_json(folder / FACTS) for folder in folders}
         self.assays = sorted({facts["assay"] for facts in self._facts.values()})
+        self.has_fragments = any(facts["of_cells"] for facts in self._facts.values())
         self.labels = [facts["label"] for facts in self._facts.values()]
         self.depth: dict[str, int] = next((facts["depth"] for facts in self._facts.values() if facts["depth"]), {})
         self._require_distinct()
@@ -79,9 +81,13 @@ class CalledPeaks:
         return shards
 
     def of(self, reads: SampleReads) -> pl.DataFrame:
-        shards = self._shards.get(reads.name)
-        if not shards:
-            raise InputError(f"the peaks of {reads.name} are missing. Give --called-peaks or --peaks.")
-        done = [chrom for _, chromosomes in shards for chrom in chromosomes]
+        """Checked against the chromosomes of the reads."""
+        peaks = self.of_sample(reads.name)
+        done = [chrom for _, chromosomes in self._shards[reads.name] for chrom in chromosomes]
         require_covered(chromosomes_with_signal(reads.peak_replicates()), done, "peaks")
-        return sort_intervals(pl.concat(load_parquet(path) for path, _ in shards))
+        return peaks
+
+    def of_sample(self, name: str) -> pl.DataFrame:
+        if name not in self._shards:
+            raise InputError(f"the peaks of {name} are missing. Give --called-peaks or --peaks.")
+        return sort_intervals(pl.concat(load_parquet(path) for path, _ in self._shards[name]))

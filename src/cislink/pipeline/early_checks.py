@@ -6,21 +6,24 @@ to fetch it for that.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 
 import polars as pl
 
-from cislink.base.errors import examples
-from cislink.base.progress import keeping_warnings, warn
+from cislink.base.errors import InputError
+from cislink.base.progress import keeping_warnings
 from cislink.files.store import load_parquet
 from cislink.genome.assemblies import Assembly
 from cislink.genome.bed import read_bed
-from cislink.genome.chromosomes import match_names, require_shared
+from cislink.genome.chromosomes import require_shared
 from cislink.genome.intervals import extents
 from cislink.pipeline.plan import Plan, PlannedSet
 from cislink.pipeline.request import REFERENCE, Request
 from cislink.pipeline.samples import PlannedSample
+from cislink.pipeline.stage_settings import settings_for
 from cislink.pipeline.stages.genes import GENES
+from cislink.predictors.variants import FAMILIES, Inputs, choose_variant
 
 
 def check_early(
@@ -33,6 +36,9 @@ def check_early(
     for location, name in sorted(intervals):
         if not location.startswith(REFERENCE):
             _check_intervals(paths[location], tables[name])
+    own_list = request.settings.ubiquitous_genes
+    if own_list and not any(table["ubiquitous"].any() for table in tables.values()):
+        raise InputError("none of these names is a gene of the annotation. Give its IDs or symbols.", paths[own_list])
     assemblies = {name: Assembly.load(folder) for name, folder in genes.items()}
     # Their own stages give these warnings, under both engines.
     with keeping_warnings():
@@ -48,8 +54,8 @@ def check_early(
 
 def _check_intervals(path: Path, genes: pl.DataFrame) -> None:
     reach = extents(read_bed(path))
-    if reach and not match_names(reach, extents(genes)):
-        warn(f"{path.name} ({examples(reach)}) has no chromosome in common with the genes.")
+    if reach:
+        require_shared(reach, path, extents(genes), "the annotation")
 
 
 def _check_small_files(
@@ -83,9 +89,13 @@ def _check_small_files(
         from cislink.pipeline.cohorts import models_of
 
         learned = load_model(paths[settings.learned_model])
-        models = {model.name: asdict(model) for model in models_of(settings)}
-        for assays in {tuple(sorted({*sample.rows, *["atac"] * bool(sample.cells)})) for sample in samples}:
+        models = {model.name: asdict(model) for model in models_of(settings_for("weights", settings))}
+        for assays in {sample.assays for sample in samples}:
             learned.require_inputs(models, assays, "ubiquitous_genes" in request.files)
+    correlated = {name for batch in plan.correlations for name in batch.samples}
+    for family, sample in product(sorted(set(FAMILIES) & set(plan.models)), samples):
+        inputs = Inputs(sample.assays, "map" if sample.contacts else "distance", sample.name in correlated)
+        choose_variant(family, inputs, settings.e2g_model)
     for name, files in plan.analyses.items():
         from cislink.commands.steps import PlannedRun, check_analysis
 

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from cislink.base.errors import InputError
+from cislink.elements.activity import promoter_quantiles
 from cislink.elements.element_set import ElementSet
 from cislink.elements.overlaps import without_overlaps
 from cislink.elements.regions import Regions
@@ -56,14 +58,20 @@ class NewElementSet:
         files: Sequence[SampleFile],
         cells: Sequence[SampleFile] = (),
         column: str | None = None,
+        pooled: Sequence[str] = (),
     ) -> None:
+        """The `pooled` samples are cells, whose RNA counts are added up if no table groups them."""
         if files:
             from cislink.cells.group_expression import expressed_by_value, expression_values
 
             values = expression_values(
-                samples, self.genes, files_by_sample(files, samples), files_by_sample(cells, samples), column
+                samples, self.genes, files_by_sample(files, samples), files_by_sample(cells, samples), column, pooled
             )
             self.of_genes |= {"expression": values, "expressed": expressed_by_value(values)}
+
+    def add_promoter_activity(self, regions: Regions) -> None:
+        """Where no reads measure it."""
+        self.of_genes["promoter_activity"] = promoter_activity(regions, self.genes)
 
     def save(self, out: Path, regions: Regions, assays: Mapping[str, Sequence[str]] | None = None) -> None:
         facts = {name: self.facts.get(name, {}) for name in regions.samples}
@@ -71,6 +79,13 @@ class NewElementSet:
         save_json(out / FACTS, {"source": self.source, "assays": assays or {}})
         reach = extents(regions.table)
         save_chromosomes(out, {chrom: reach[chrom] for chrom in match_names(reach, chromosomes_of(self.genes))})
+
+
+def promoter_activity(regions: Regions, genes: pl.DataFrame) -> np.ndarray:
+    """Samples x genes; NaN for the genes that ABC leaves out."""
+    values, in_abc = np.full((len(regions.samples), len(genes)), np.nan, np.float32), genes["in_abc"].to_numpy()
+    values[:, in_abc] = promoter_quantiles(regions.table, regions.activity, genes.filter(in_abc))
+    return values
 
 
 def restricted(regions: Regions, chrom_sizes: Path | None, blocklist: Path | None) -> Regions:

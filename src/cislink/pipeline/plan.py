@@ -9,9 +9,16 @@ from cislink.analysis.registry import ANALYSES
 from cislink.base.errors import InputError
 from cislink.contacts.companions import companion_names, split_cooler_uri
 from cislink.elements.signals import main_assay
+from cislink.pipeline.model_choice import AUTO, in_order
 from cislink.pipeline.request import Request, is_streamed, unused_id
 from cislink.pipeline.samples import PROMOTERS, PlannedSample
+from cislink.pipeline.setting_rules import E2G_EXPORTS, check_with_models
+from cislink.pipeline.settings import Settings
+from cislink.predictors.registry import TRAINED
+from cislink.predictors.variants import SCE2G, variant_named
 
+# The endings of a group's folders: its reads, its fragments by cell, and its RNA by cell.
+GROUP, BY_CELL, RNA = ".group", ".cells", ".rna"
 LARGEST_BATCH = 25
 # Peaks are also split by chromosome, so fewer batches are enough.
 _MOST_PEAK_BATCHES = 8
@@ -41,6 +48,20 @@ class CellFragments:
     table_of_file: list[int]
     samples: list[str]
     folders: list[str]
+    by_cell: list[str]
+
+
+@dataclass(frozen=True)
+class CellRna:
+    """RNA counts to split: by the `tables` of all fragments, or for one sample without a table, with its `fragments`."""
+
+    id: str
+    genes: str
+    samples: list[str]
+    folders: list[str]
+    expression: list[Use]
+    tables: list[Use]
+    fragments: list[Use]
 
 
 @dataclass(frozen=True)
@@ -98,7 +119,7 @@ class Batch:
     folders: list[str]
     elements: str
     weights: str | None
-    # What only the exports need.
+    # What only the exports and the correlations need.
     reads: list[str] = field(default_factory=list)
     peak_calls: list[str] = field(default_factory=list)
     peaks: list[Use] = field(default_factory=list)
@@ -108,6 +129,8 @@ class Batch:
 @dataclass
 class Plan:
     models: list[str]
+    trained: list[str]
+    e2g_export: bool
     tracks: bool
     report: bool
     shard_megabases: float | None
@@ -115,19 +138,22 @@ class Plan:
     analyses: dict[str, dict[str, Use]]
     reads: list[ReadFile] = field(default_factory=list)
     fragments: list[CellFragments] = field(default_factory=list)
+    rna: list[CellRna] = field(default_factory=list)
     peak_calls: list[PeakCall] = field(default_factory=list)
     sets: list[PlannedSet] = field(default_factory=list)
     maps: list[PlannedMap] = field(default_factory=list)
     cohorts: list[PlannedCohort] = field(default_factory=list)
+    correlations: list[Batch] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)
     abc_exports: list[Batch] = field(default_factory=list)
     stare_exports: list[Batch] = field(default_factory=list)
 
 
-def make_plan(request: Request, samples: Sequence[PlannedSample], side_by_side: int) -> Plan:
+def make_plan(request: Request, samples: Sequence[PlannedSample], side_by_side: int, on_hg38: bool = False) -> Plan:
     """Samples are batched so that a stage has about `side_by_side` tasks."""
-    planner = _Planner(request, side_by_side)
+    planner = _Planner(request, _models(request.settings, samples, on_hg38), side_by_side)
     planner.add_fragments([sample for sample in samples if sample.cells and not sample.matrix])
+    planner.add_rna(samples)
     members: dict[str, list[PlannedSample]] = defaultdict(list)
     of_matrix: dict[str, str] = {}
     for sample in samples:
@@ -145,8 +171,16 @@ def make_plan(request: Request, samples: Sequence[PlannedSample], side_by_side: 
     return planner.plan
 
 
+def _models(settings: Settings, samples: Sequence[PlannedSample], on_hg38: bool) -> list[str]:
+    names = set() if settings.matrix_mode == "promoter" else set(settings.named_models)
+    if AUTO in settings.models and on_hg38 and all(sample.has_fragments for sample in samples):
+        names.add(SCE2G)
+    check_with_models(names, settings.export, settings.changed)
+    return list(in_order(names))
+
+
 class _Planner:
-    def __init__(self, request: Request, side_by_side: int) -> None:
+    def __init__(self, request: Request, models: list[str], side_by_side: int) -> None:
         self._request, self._settings, self._side_by_side = request, request.settings, side_by_side
         self._reads: dict[tuple[str, str], str] = {}
         self._maps: dict[tuple[str, int | None], str] = {}
@@ -156,8 +190,15 @@ class _Planner:
             for name, analysis in ANALYSES.items()
             if getattr(settings, analysis.switch)
         }
-        models: list[str] = [] if settings.matrix_mode == "promoter" else list(settings.models)
-        self.plan = Plan(models, "tracks" in settings.export, settings.report, settings.shard_megabases, analyses)
+        self.plan = Plan(
+            models=models,
+            trained=[name for name in models if name in TRAINED],
+            e2g_export=any(name in E2G_EXPORTS for name in settings.export),
+            tracks="tracks" in settings.export,
+            report=settings.report,
+            shard_megabases=settings.shard_megabases,
+            analyses=analyses,
+        )
 
     def add_fragments(self, groups: Sequence[PlannedSample]) -> None:
         rows = [row for row in self._request.rows if row.assay == "fragments" and self._request.cells_of(row)]
@@ -165,8 +206,27 @@ class _Planner:
         distinct = list({table.location: table for table in tables}.values())
         if groups:
             files, numbers = [Use(row.files["file"]) for row in rows], [distinct.index(table) for table in tables]
-            names, folders = [group.name for group in groups], [f"{group.folder}.group" for group in groups]
-            self.plan.fragments.append(CellFragments(files, distinct, numbers, names, folders))
+            names, folders = [group.name for group in groups], [group.folder + GROUP for group in groups]
+            by_cell = [group.name for group in groups if self._is_correlated(group)]
+            self.plan.fragments.append(CellFragments(files, distinct, numbers, names, folders, by_cell))
+
+    def add_rna(self, samples: Sequence[PlannedSample]) -> None:
+        """Groups share a task, since they mostly share a matrix."""
+        sharing: dict[tuple[str, str], list[PlannedSample]] = defaultdict(list)
+        for sample in filter(self._is_correlated, samples):
+            genes = self._request.annotations[str(sample.annotation)]
+            sharing[genes, "" if sample.cells else sample.name].append(sample)
+        for (genes, alone), own in sharing.items():
+            tables = [] if alone else self.plan.fragments[0].tables
+            fragments = [Use(row.files["file"]) for row in own[0].rows["atac"]] if alone else []
+            names, folders, files = [s.name for s in own], [s.folder for s in own], _uses(own, "expression", len(own))
+            self.plan.rna.append(CellRna(folders[0], genes, names, folders, files, tables, fragments))
+
+    def _is_correlated(self, sample: PlannedSample) -> bool:
+        """Whether the expression is by cell shows only once a stage opens it."""
+        named = variant_named(self._settings.e2g_model) if self._settings.e2g_model else None
+        takes_rna = named is None or named.family != SCE2G or named.rna
+        return SCE2G in self.plan.models and takes_rna and sample.has_fragments and bool(sample.expression)
 
     def add_set(self, name: str, samples: Sequence[PlannedSample]) -> None:
         first, settings = samples[0], self._settings
@@ -228,12 +288,14 @@ class _Planner:
                 batches.append(
                     Batch(batch[0].folder, [s.name for s in batch], [s.folder for s in batch], name, weights)
                 )
-            for sample in members if "abc" in exports else ():
+            for sample in members:
                 reads = [read for own in self._reads_of(sample).values() for read in own] if from_reads else []
                 call, peaks = [calls[sample.name]] if sample.name in calls else [], _uses([sample], "peaks", 1)
-                plan.abc_exports.append(
-                    Batch(sample.folder, [sample.name], [sample.folder], name, weights, reads, call, peaks)
-                )
+                alone = Batch(sample.folder, [sample.name], [sample.folder], name, weights, reads, call, peaks)
+                if "abc" in exports:
+                    plan.abc_exports.append(alone)
+                if self._is_correlated(sample):
+                    plan.correlations.append(replace(alone, reads=[]))
         plan.batches += batches
         if "stare" in exports:
             # STARE's matrices all have the same genes.
@@ -242,7 +304,7 @@ class _Planner:
 
     def _reads_of(self, sample: PlannedSample) -> dict[str, list[str]]:
         """By assay. Each file is decoded once, however many samples use it."""
-        reads = {"atac": [f"{sample.folder}.group"]} if sample.cells and not sample.matrix else {}
+        reads = {"atac": [sample.folder + GROUP]} if sample.cells and not sample.matrix else {}
         for assay, rows in sample.rows.items():
             for location, kind in ((row.files["file"], str(row.assay)) for row in rows):
                 if (location, kind) not in self._reads:

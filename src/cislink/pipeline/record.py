@@ -25,6 +25,7 @@ class Outline:
     settings: dict[str, Any]
     samples: dict[str, dict[str, str]]
     stages: list[str]
+    correlated: list[str]
 
 
 def outline_of(settings: Settings, plan: Plan) -> Outline:
@@ -39,7 +40,9 @@ def outline_of(settings: Settings, plan: Plan) -> Outline:
         "export_abc": plan.abc_exports,
         "export_stare": plan.stare_exports,
     }
-    return Outline(_recorded_settings(settings), samples, [stage for stage, asked in wanted.items() if asked])
+    stages = [stage for stage, asked in wanted.items() if asked]
+    correlated = [name for batch in plan.correlations for name in batch.samples]
+    return Outline(_recorded_settings(settings) | {"models": plan.models}, samples, stages, correlated)
 
 
 def _recorded_settings(settings: Settings) -> dict[str, Any]:
@@ -52,8 +55,9 @@ def _recorded_settings(settings: Settings) -> dict[str, Any]:
     return recorded | {name: Path(recorded[name].partition("?")[0]).name for name in FILE_SETTINGS if recorded[name]}
 
 
-def versions() -> dict[str, str]:
-    return {"cislink": __version__} | {name: version(name) for name in _LIBRARIES}
+def versions(settings: Mapping[str, Any]) -> dict[str, str]:
+    extras = ["macs3"] if settings["peak_caller"] == "macs3" else []
+    return {"cislink": __version__} | {name: version(name) for name in (*_LIBRARIES, *extras)}
 
 
 def inputs_in(notes: Iterable[Path]) -> list[dict[str, Any]]:

@@ -35,6 +35,17 @@ class PlannedSample:
     # Each assay's rows. A group's own fragments are not among them.
     rows: dict[str, list[Row]] = field(default_factory=dict)
 
+    @property
+    def assays(self) -> tuple[str, ...]:
+        return tuple(sorted({*self.rows, "atac"} if self.cells else self.rows))
+
+    @property
+    def has_fragments(self) -> bool:
+        """Whether its accessibility comes from fragment files alone."""
+        if self.cells:
+            return not self.matrix
+        return {row.assay for row in self.rows.get("atac", ())} == {"fragments"}
+
 
 def find_samples(request: Request, paths: Mapping[str, Path], as_stare: bool = False) -> list[PlannedSample]:
     """In the order in which they are given."""

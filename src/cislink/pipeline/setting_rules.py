@@ -8,8 +8,11 @@ from typing import Any
 
 from cislink.base.errors import InputError
 from cislink.elements.presets import GENOMES
+from cislink.pipeline.model_choice import AUTO, BASE_MODELS, named_models
 from cislink.pipeline.setting_names import option
+from cislink.predictors.variants import FAMILIES
 
+E2G_EXPORTS = ("e2g", "igvf")
 _SOURCES = ("input", "regions", "matrix")
 _FOR_READS = (
     *("peaks", "include_list", "top_peaks", "elements", "peak_caller", "macs_p_value", "macs_genome_size"),
@@ -23,7 +26,6 @@ _NEEDS = {
     "train": ("crispr_labels",),
     "hic_gamma": ("hic_scale",),
     "hic_scale": ("hic_gamma",),
-    "learned_threshold": ("learned_model",),
     "contact_resolution": ("contacts", "input"),
     "fasta": ("motifs", "input"),
     "only_expressed_genes": ("input", "expression"),
@@ -32,13 +34,17 @@ _NEEDS = {
     **dict.fromkeys(("motif_sites", "gc_content", "tf_mode", "tf_window", "tf_decay", "links"), ("motifs",)),
     "expression_model": ("motifs",),
 }
-_FOR_LINKS = ("contacts", "threshold", "all_pairs", "learned_model", "compare", "crispr_labels", "eqtls", "variants")
+_FOR_LINKS = (
+    *("contacts", "threshold", "all_pairs", "learned_model", "e2g_model", "e2g_threshold"),
+    *("compare", "crispr_labels", "eqtls", "variants"),
+)
 _OF_MODEL = {
     "abc": (
         *("abc_threshold", "abc_window", "abc_chry", "self_promoters"),
         *("hic_gamma", "scale_contacts", "mend_low_coverage"),
     ),
     "gabc": ("gabc_threshold", "gabc_window", "enhancer_window", "all_tss", "adapted", "pseudocount"),
+    "learned": ("learned_threshold",),
 }
 # A setting, what the rows of a sheet must bring for it, and how a message calls that.
 _NEEDS_OF_ROWS = {
@@ -52,6 +58,9 @@ _NEEDS_OF_ROWS = {
 
 def check_together(values: Mapping[str, Any], changed: Collection[str], matrix_mode: str | None) -> None:
     """`values` has every setting; `changed` names those that differ from their defaults."""
+    if "threshold" in changed and values["models"] and {AUTO, *BASE_MODELS}.isdisjoint(values["models"]):
+        raise InputError("--threshold is for abc and gabc. Give --learned-threshold or --e2g-threshold.")
+    values = {**values, "models": named_models(values["models"], values["learned_model"], values["e2g_model"])}
     sources = [name for name in _SOURCES if values[name]]
     if len(sources) > 1:
         raise InputError(f"give only one of {' and '.join(map(option, sources))}.")
@@ -68,6 +77,15 @@ def check_together(values: Mapping[str, Any], changed: Collection[str], matrix_m
     for broken, problem in _conflicts(values, bool(sources)):
         if broken:
             raise InputError(problem)
+
+
+def check_with_models(models: Collection[str], exports: Collection[str], changed: Collection[str]) -> None:
+    """The settings that need ENCODE-rE2G or scE2G, which the inputs may bring by default."""
+    if set(FAMILIES).isdisjoint(models):
+        if wanted := [export for export in exports if export in E2G_EXPORTS]:
+            raise InputError(f"--export {wanted[0]} needs re2g or sce2g among --models.")
+        if "e2g_threshold" in changed:
+            raise InputError("--e2g-threshold has no effect without re2g or sce2g among --models.")
 
 
 def check_with_rows(changed: Collection[str], assays: Collection[str], columns: Collection[str], scores: bool) -> None:
@@ -92,7 +110,7 @@ def _why_unused(name: str, values: Mapping[str, Any], changed: Collection[str], 
         return "without --input, --regions or --matrix" if models else "without --models"
     if name in ("tf_window", "tf_decay") and matrix_mode == "links":
         return "on matrices from links. Add --tf-mode window"
-    if name == "threshold" and all(f"{model}_threshold" in changed for model in models):
+    if name == "threshold" and all(f"{model}_threshold" in changed for model in models if model in BASE_MODELS):
         return "when each model has a threshold of its own"
     if name == "qnorm_reference" and values["normalisation"] == "none":
         return "with --normalisation none"

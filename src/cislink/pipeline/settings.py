@@ -10,6 +10,7 @@ from annotated_types import Interval
 
 from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean
+from cislink.pipeline.model_choice import AUTO, BASE_MODELS, named_models
 from cislink.pipeline.setting_names import option, setting_name
 
 Share = Annotated[float, Interval(ge=0, le=1)]
@@ -49,7 +50,9 @@ class Settings:
     group_column: str | None = _setting(
         INPUT, "The column of the cell table, or of an h5ad file, that holds the groups."
     )
-    expression: str | None = _file(INPUT, "Expression table (TPM) or RNA count matrix, for samples that name none.")
+    expression: str | None = _file(
+        INPUT, "Expression table (TPM or counts) or RNA count matrix, for samples that name none."
+    )
 
     genome: Literal["hg38", "hg19", "mm10", "mm39"] | None = _setting(
         GENOME, "The assembly. The human ones bring ABC's genes and blocklist; for mouse, add --annotation."
@@ -87,7 +90,9 @@ class Settings:
         ELEMENTS, "The reference for normalisation. Default: ABC's K562 table, which is included."
     )
     require_signal: bool = _setting(
-        ELEMENTS, "An element without reads has no activity and no link. If off, it is ranked, as ABC does.", True
+        ELEMENTS,
+        "A base without reads is in no peak, and an element without reads has no link. If off, as in ABC.",
+        True,
     )
     all_records: bool = _setting(
         ELEMENTS, "Also count duplicate, secondary and failed BAM records, as ABC does.", False
@@ -107,12 +112,20 @@ class Settings:
     )
     pseudocount: bool = _setting(CONTACTS, "gABC: add a fitted pseudocount to Hi-C contacts.", True)
 
-    models: tuple[Literal["abc", "gabc"], ...] = _setting(SCORING, "abc, gabc, both, or none.", ("abc", "gabc"))
-    threshold: Share | None = _setting(SCORING, "Least score of a link. Default: each model's value for these inputs.")
+    models: tuple[Literal["auto", "abc", "gabc", "learned", "re2g", "sce2g"], ...] = _setting(
+        SCORING,
+        "Any of abc, gabc, learned, re2g and sce2g, or none. auto: the first three, and sce2g for fragments on hg38.",
+        (AUTO,),
+    )
+    threshold: Share | None = _setting(
+        SCORING, "Least score of an ABC or gABC link. Default: each one's for these inputs."
+    )
     abc_threshold: Share | None = _setting(SCORING, "The threshold for ABC alone.")
     gabc_threshold: Share | None = _setting(SCORING, "The threshold for gABC alone.")
-    learned_model: str | None = _file(SCORING, "A model from `cislink train`, applied as a third model.")
+    learned_model: str | None = _file(SCORING, "A model from `cislink train`, in place of the shipped one.")
     learned_threshold: Share | None = _setting(SCORING, "The threshold for the learned model. Default: its own.")
+    e2g_model: str | None = _setting(SCORING, "A variant of ENCODE-rE2G or scE2G. Default: the one for these inputs.")
+    e2g_threshold: Share | None = _setting(SCORING, "The threshold for ENCODE-rE2G and scE2G. Default: the variant's.")
     abc_window: Window = _setting(SCORING, "ABC: the largest distance from a TSS, to each side.", 5_000_000)
     self_promoters: bool = _setting(SCORING, "ABC: always link a gene to its own promoter; if off, never.", True)
     abc_chry: bool = _setting(SCORING, "ABC: also score the genes of chrY.", False)
@@ -148,8 +161,10 @@ class Settings:
 
     outdir: str | None = _setting(OUTPUT, "The results folder.", kind="folder")
     all_pairs: bool = _setting(OUTPUT, "Also write every pair, whatever its score.", False)
-    export: tuple[Literal["abc", "stare", "tracks", "anndata"], ...] = _setting(
-        OUTPUT, "Also write ABC's or STARE's files, browser tracks, or all gene-TF matrices as one AnnData file.", ()
+    export: tuple[Literal["abc", "stare", "e2g", "igvf", "tracks", "anndata"], ...] = _setting(
+        OUTPUT,
+        "Also write ABC's, STARE's or the E2G models' files, the IGVF format, browser tracks, or one AnnData file.",
+        (),
     )
     report: bool = _setting(OUTPUT, "Write report.html.", True)
 
@@ -168,6 +183,10 @@ class Settings:
     def changed(self) -> list[str]:
         """The settings that differ from their defaults."""
         return [name for name, own in FIELDS.items() if getattr(self, name, own.default) != own.default]
+
+    @property
+    def named_models(self) -> tuple[str, ...]:
+        return named_models(self.models, self.learned_model, self.e2g_model)
 
     @property
     def matrix_mode(self) -> str | None:
@@ -224,8 +243,8 @@ def _as_users_type_it(own: Field, value: Any) -> Any:
         items = re.split(r"[,\s]+", value.strip()) if isinstance(value, str) else value
         if not isinstance(items, list | tuple):
             return (items,)
-        if own.name == "models" and items == ["both"]:
-            return ("abc", "gabc")
+        if own.name == "models" and "both" in items:
+            items = [item for item in (*items, *BASE_MODELS) if item != "both"]
         return tuple(sorted({str(item) for item in items} - {"", "none"}))
     if plain_type(own) is int and isinstance(value, str) and re.fullmatch(r"\d{1,3}(,\d{3})+|\d+(\.\d+)?e\d", value):
         return float(value.replace(",", ""))

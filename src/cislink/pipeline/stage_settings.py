@@ -2,6 +2,7 @@
 
 import shlex
 
+from cislink.pipeline.model_choice import BASE_MODELS
 from cislink.pipeline.setting_names import option
 from cislink.pipeline.settings import Settings, as_typed
 
@@ -18,6 +19,8 @@ STAGE_SETTINGS: dict[str, tuple[str, ...]] = {
     "elements": (*_ACTIVITY, "group_column"),
     "regions": ("activity_columns", "merge_overlaps"),
     "cell_matrix": ("group_column", "merge_overlaps"),
+    "rna": ("group_column",),
+    "correlation": ("abc_window", "abc_chry"),
     "promoters": ("tf_window",),
     "weights": (
         *("models", "shrink_contacts", "require_signal", "hic_gamma", "hic_scale", "scale_contacts"),
@@ -25,20 +28,23 @@ STAGE_SETTINGS: dict[str, tuple[str, ...]] = {
         *("gabc_window", "enhancer_window", "all_tss", "adapted", "pseudocount"),
     ),
     "affinities": ("motif_sites", "gc_content"),
-    "links": (*_THRESHOLDS, "learned_threshold", "all_pairs"),
+    "links": (*_THRESHOLDS, "learned_threshold", "e2g_model", "e2g_threshold", "all_pairs"),
     "matrices": (*_THRESHOLDS, "tf_mode", "tf_window", "tf_decay"),
     "export_abc": (*_THRESHOLDS, *_ACTIVITY, "macs_genome_size"),
     "export_stare": _THRESHOLDS,
-    **dict.fromkeys(("merge", "tracks", "analyse", "report"), ()),
+    **dict.fromkeys(("merge", "export_e2g", "tracks", "analyse", "report"), ()),
 }
 
 
 def settings_for(stage: str, settings: Settings) -> Settings:
     """Only this stage's settings. Asking for any other raises an AttributeError."""
     own = object.__new__(Settings)
+    derived = {
+        "tf_mode": settings.matrix_mode or settings.tf_mode,
+        "models": tuple(name for name in settings.named_models if name in BASE_MODELS),
+    }
     for name in STAGE_SETTINGS[stage]:
-        value = (settings.matrix_mode or settings.tf_mode) if name == "tf_mode" else getattr(settings, name)
-        object.__setattr__(own, name, value)
+        object.__setattr__(own, name, derived.get(name, getattr(settings, name)))
     return own
 
 

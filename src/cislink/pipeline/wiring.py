@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from cislink.files.names import safe_names
 from cislink.files.store import load_json
-from cislink.pipeline.plan import Batch, Plan, PlannedCohort, PlannedSet, Use
+from cislink.pipeline.plan import BY_CELL, GROUP, RNA, Batch, Plan, PlannedCohort, PlannedSet, Use
 from cislink.pipeline.record import OUTLINE
 from cislink.pipeline.request import Request
 from cislink.pipeline.settings import Settings
@@ -20,8 +20,10 @@ from cislink.pipeline.stages import (
     cell_matrix,
     check,
     contacts,
+    correlation,
     elements,
     export_abc,
+    export_e2g,
     export_stare,
     fasta_index,
     fragments,
@@ -34,6 +36,7 @@ from cislink.pipeline.stages import (
     reads,
     regions,
     report,
+    rna,
     sequences,
     tracks,
     weights,
@@ -49,6 +52,7 @@ class Wiring:
         self.inputs = {name: paths[location] for name, location in request.files.items() if location in paths}
         self.reads: dict[str, Task] = {}
         self.groups: dict[str, Task] = {}
+        self.by_cell: dict[str, Task] = {}
         self.peaks: dict[str, list[Task]] = {}
         self.maps: dict[str, Task] = {}
         self.sets: dict[str, Task] = {}
@@ -93,10 +97,26 @@ class Wiring:
                 cells=self._paths(cells.tables[at] for at in cells.table_of_file),
                 sample=cells.samples,
                 folder=cells.folders,
+                by_cell=cells.by_cell,
                 settings=settings,
                 threads=self.tasks.cores,
             )
             self.groups = dict.fromkeys(cells.folders, task)
+            self.by_cell = {name.removesuffix(GROUP) + BY_CELL: task for name in cells.folders}
+        for counts in plan.rna:
+            task = start(
+                counts.id,
+                rna.run,
+                genes=self.genes[counts.genes],
+                expression=self._by_sample(counts.expression),
+                sample=counts.samples,
+                folder=counts.folders,
+                cells=self._paths(counts.tables),
+                fragments=self._paths(counts.fragments),
+                settings=settings,
+            )
+            endings = (RNA, BY_CELL) if counts.fragments else (RNA,)
+            self.by_cell |= {name + ending: task for name in counts.folders for ending in endings}
 
     def start_peaks(self) -> None:
         """Per chromosome."""
@@ -148,8 +168,20 @@ class Wiring:
 
     def start_links(self) -> list[Task]:
         """Per batch of samples, as all that follows up to the merge."""
+        correlated = {batch.samples[0]: self._start_correlation(batch) for batch in self.plan.correlations}
         return [
-            self.tasks.start(batch.id, links.run, **self.scored(batch), learned_model=self.inputs.get("learned_model"))
+            self.tasks.start(
+                batch.id,
+                links.run,
+                **self.scored(batch),
+                trained=self.plan.trained,
+                learned_model=self.inputs.get("learned_model"),
+                correlation=[
+                    SampleFile(name, self.tasks.folder(correlated[name]))
+                    for name in batch.samples
+                    if name in correlated
+                ],
+            )
             for batch in self.plan.batches
         ]
 
@@ -200,7 +232,6 @@ class Wiring:
             weights=folders(shard for shards in self.weights.values() for shard in shards),
             part=folders(parts),
             notes=self.notes(),
-            learned_model=self.inputs.get("learned_model"),
         )
         return self.tasks.folder(task)
 
@@ -208,6 +239,8 @@ class Wiring:
         """What is made from the finished results."""
         start, results = self.tasks.start, merged / PUBLISHED
         added = [start("", tracks.run, results=results)] if self.plan.tracks else []
+        if self.plan.e2g_export:
+            added.append(start("", export_e2g.run, results=results))
         analyses = [
             start(
                 name,
@@ -284,6 +317,20 @@ class Wiring:
             include_list=next(iter(self._paths(planned.include_list)), None),
             chrom_sizes=sizes,
             qnorm_reference=self.inputs.get("qnorm_reference"),
+        )
+
+    def _start_correlation(self, batch: Batch) -> Task:
+        cells, counts = (self.tasks.folder(self.by_cell[batch.id + end]) / (batch.id + end) for end in (BY_CELL, RNA))
+        return self.tasks.start(
+            batch.id,
+            correlation.run,
+            elements=self.tasks.folder(self.sets[batch.elements]),
+            sample=batch.samples[0],
+            fragments=cells,
+            rna=counts,
+            called_peaks=self._called(batch.peak_calls),
+            peaks=next(iter(self._paths(batch.peaks)), None),
+            settings=self.settings,
         )
 
     def _start_weights(self, cohort: PlannedCohort) -> list[Task]:

@@ -1,39 +1,82 @@
 """ENCODE-rE2G (Gschwind et al. 2023) and scE2G (Sheth, Qiu et al. 2024): a sample's scores and links."""
 
+import shutil
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
+from cislink.files.atomic import link_or_copy
+from cislink.files.store import load_json
 from cislink.links.engine import Engine
+from cislink.links.extent import covered_length
 from cislink.links.models import Abc
 from cislink.links.scores import Links
+from cislink.links.summary import CLOSED_PROMOTER, NOT_REPORTED
+from cislink.links.thresholds import unlike_calibration
 from cislink.predictors.features import Features, in_link_order, logistic
-from cislink.predictors.multiome import Multiome
+from cislink.predictors.link_model import Offer, TrainedModel
+from cislink.predictors.multiome import DEPTH, Multiome
 from cislink.predictors.references import score_quantiles
 from cislink.predictors.signals import abc_settings
-from cislink.predictors.variants import SCE2G, Variant
+from cislink.predictors.variants import SCE2G, Inputs, Variant, choose_variant, variant_named
+from cislink.results.layout import CORRELATIONS
 from cislink.results.sample import Sample
 from cislink.results.weight_store import WeightStore
+from cislink.results.wording import listed
 
 LEAST_TPM = 1
-# The models were trained on whole genomes, with about 150,000 elements.
-_LEAST_ELEMENTS = 50_000
+_AT_THRESHOLD = {"recall": 0.7, "measured_on": "K562 CRISPR screens, by the model's authors"}
 _ABC_SETTINGS = {"reach": "--abc-window", "gamma": "--hic-gamma", "scale": "--hic-scale"}
 
 
-class E2g:
+class E2g(TrainedModel):
     """One variant on one sample. A power-law variant uses the power law even where the run has a map."""
 
     def __init__(self, sample: Sample, variant: Variant, multiome: Multiome | None = None) -> None:
-        self.sample, self.variant = sample, variant
-        if variant.contact == "distance":
+        self.sample, self.variant, self.threshold = sample, variant, variant.threshold
+        self.uses_map, self._offer = variant.contact != "distance", Offer((), variant.contact)
+        if not self.uses_map:
             base = WeightStore(Engine(sample.cohort.landscape, abc_settings(sample)), [])
         else:
             base = sample.store(Abc.name)
         self.engine, self.features = base.engine, Features(sample, base, variant.tss_table, multiome)
         self.scored_genes = self.features["open_promoter"]
+
+    @classmethod
+    def choose(cls, name: str, sample: Sample, offer: Offer) -> Self:
+        variant = choose_variant(name, _inputs(offer), str(offer.choice or ""))
+        model = cls(sample, variant, Multiome.load(offer.multiome) if variant.rna and offer.multiome else None)
+        model._offer = offer
+        return model
+
+    @classmethod
+    def reopen(cls, sample: Sample, record: Mapping[str, Any], results: Path) -> Self:
+        multiome = Multiome.load(results / record["correlations"]) if "correlations" in record else None
+        return cls(sample, variant_named(record["variant"]), multiome)
+
+    def record(self) -> dict[str, Any]:
+        record: dict[str, Any] = {"threshold_origin": "calibrated", "variant": self.variant.name, **_AT_THRESHOLD}
+        if departures := self.variant.departures(_inputs(self._offer)) + self.departures():
+            record |= {"threshold_origin": "nearest", "not_calibrated_for": listed(departures, "or")}
+        if self.variant.rna and self._offer.multiome:
+            record |= load_json(self._offer.multiome / DEPTH)
+            record |= {"arc_slope": round(self.features.rna.slope, 7), "correlations": self._correlations}
+        return record
+
+    def keep(self, results: Path) -> None:
+        if self.variant.rna and self._offer.multiome:
+            shutil.copytree(self._offer.multiome, results / self._correlations, copy_function=link_or_copy)
+
+    @property
+    def _correlations(self) -> str:
+        return f"{CORRELATIONS}/{self._offer.folder}"
+
+    def left_out(self) -> dict[str, np.ndarray]:
+        return {CLOSED_PROMOTER: ~self.scored_genes, NOT_REPORTED: self.silent_genes}
 
     @cached_property
     def silent_genes(self) -> np.ndarray:
@@ -43,42 +86,43 @@ class E2g:
         return self.features.rna.multiome.tpm < LEAST_TPM
 
     def departures(self) -> list[str]:
-        """The reasons, beyond those of `Variant.departures`, why the published threshold may not hold."""
-        settings, reasons = abc_settings(self.sample), []
+        """What the published threshold is not calibrated for, beyond `Variant.departures`."""
+        settings, sample = abc_settings(self.sample), self.sample
+        covered = covered_length(sample.cohort.landscape.starts[sample.activity > 0])
+        # The TSSs tell another genome apart.
+        found = [unlike_calibration(sample.facts, True, covered)]
         if not self.features.surroundings.has_published_tss:
-            reasons.append("it was trained with another gene annotation, that of --genome hg38")
-        if len(self.sample.activity) < _LEAST_ELEMENTS:
-            reasons.append(f"it was trained on a whole genome, and there are {len(self.sample.activity):,} elements")
-        for name, option in _ABC_SETTINGS.items():
-            if getattr(settings, name) != getattr(Abc, name):
-                reasons.append(f"it was trained with the default {option}")
-        if self.variant.contact != "distance" and not settings.scale_contacts:
-            reasons.append("it was trained on scaled contacts")
-        return reasons
+            found.append("genes other than those of --genome hg38")
+        found += [
+            f"another {own}" for name, own in _ABC_SETTINGS.items() if getattr(settings, name) != getattr(Abc, name)
+        ]
+        if self.uses_map and not settings.scale_contacts:
+            found.append("unscaled contacts")
+        return list(filter(None, found))
 
-    def links(self, threshold: float) -> Iterator[Links]:
-        """The reported genes' links, whole chromosomes at a time."""
-        return map(self.scored, self.linked_candidates(threshold))
+    def links(self) -> Iterator[Links]:
+        return map(self.scored, self.linked_candidates())
 
-    def linked_candidates(self, threshold: float) -> Iterator[Links]:
+    def linked_candidates(self) -> Iterator[Links]:
         """The same pairs as `links`, but still with ABC's score, so that their features can be computed."""
         wanted = self.scored_genes & self.sample.reported & ~self.silent_genes
-        least = self._least_log_odds(threshold)
+        least = self._least_log_odds()
 
         def passing(pairs: Links) -> Links:
             near = pairs.where(np.flatnonzero(self.log_odds(pairs) >= least))
-            return near.where(self.is_link(self.scored(near), threshold))
+            return near.where(self.is_link(self.scored(near)))
 
         return (in_link_order(map(passing, piece)) for piece in self.features.candidates(wanted))
 
-    def pairs(self, genes: np.ndarray) -> Iterator[Links]:
+    def pairs(self, genes: np.ndarray) -> Iterator[tuple[Links, np.ndarray]]:
         """Every scored pair of some genes (row numbers), a few genes at a time.
 
         Other genes' promoters are left out: they are never links, and rE2G's scores for them are too high.
         """
         wanted = self.scored_genes & (np.bincount(genes, minlength=len(self.scored_genes)) > 0)
         for pairs in self.features.all_candidates(wanted):
-            yield self.scored(pairs.where(self.features.surroundings.is_distal[pairs.element] | pairs.self_promoter))
+            scored = self.scored(pairs.where(self.features.surroundings.is_distal[pairs.element] | pairs.self_promoter))
+            yield scored, self.is_link(scored)
 
     def scored(self, pairs: Links) -> Links:
         return pairs._replace(score=self.scores(pairs)["score"])
@@ -90,13 +134,13 @@ class E2g:
         final = np.where(self.silent_genes[pairs.gene], 0, calibrated)
         return {"raw": logistic(log_odds), "calibrated": calibrated, "score": final}
 
-    def is_link(self, pairs: Links, threshold: float) -> np.ndarray:
+    def is_link(self, pairs: Links) -> np.ndarray:
         """For pairs that have their final score."""
         settings = abc_settings(self.sample)
         allowed = self.features.surroundings.is_distal[pairs.element] | (pairs.self_promoter & settings.self_promoters)
         if settings.require_signal:
             allowed &= pairs.activity > 0
-        return allowed & (pairs.score >= threshold) & (pairs.score > 0) & self.sample.reported[pairs.gene]
+        return allowed & (pairs.score >= self.threshold) & (pairs.score > 0) & self.sample.reported[pairs.gene]
 
     @cached_property
     def log_odds(self) -> Callable[[Links], np.ndarray]:
@@ -123,11 +167,15 @@ class E2g:
         everything.sort()
         return everything
 
-    def _least_log_odds(self, threshold: float) -> float:
+    def _least_log_odds(self) -> float:
         """No pair below this reaches the threshold."""
         steps = np.arange(-80, 20, 0.01, dtype=np.float32)
-        below = bisect_left(self.calibrated(steps), threshold) - 1
+        below = bisect_left(self.calibrated(steps), self.threshold) - 1
         return float(steps[below]) if below >= 0 else -np.inf
+
+
+def _inputs(offer: Offer) -> Inputs:
+    return Inputs(offer.assays, offer.contact, offer.multiome is not None)
 
 
 def _term(weight: float, feature: np.ndarray) -> np.ndarray:

@@ -20,13 +20,15 @@ class Offer:
     """What a run has for one sample, and what the user chose for the model.
 
     Ready-made activity has no `assays`. `contact` is `map`, `average` or `distance`. `choice` is a variant's name or
-    a model's file. `multiome` is the folder of the correlations over the sample's cells.
+    a model's file. `multiome` is the folder of the correlations over the sample's cells. `folder` is the sample's
+    name in paths.
     """
 
     assays: Sequence[str]
     contact: str
     choice: str | Path | None = None
     multiome: Path | None = None
+    folder: str = ""
 
 
 class LinkModel(ABC):
@@ -46,7 +48,7 @@ class LinkModel(ABC):
         """Every scored pair of some genes (row numbers), and whether each is a link. Batches hold whole genes."""
 
     def left_out(self) -> dict[str, np.ndarray]:
-        """The genes (masks) that can have no link, by their status in links/summary.py. The first that applies holds."""
+        """The genes (masks) that can have no link, by their status in links/summary.py. An earlier one wins."""
         return {}
 
     def sorted_pairs(self, genes: np.ndarray) -> tuple[Links, np.ndarray]:
@@ -79,7 +81,7 @@ class TrainedModel(LinkModel):
     def record(self) -> dict[str, Any]:
         """For the run record: `threshold_origin`, and whatever else is known of the variant and its own threshold.
 
-        That may be `variant`, `not_calibrated_for`, and the `precision` and `recall` with where they were `measured_on`.
+        That may be `variant`, `not_calibrated_for`, and `precision` and `recall` with what they were `measured_on`.
         """
 
     def keep(self, results: Path) -> None:

@@ -9,6 +9,9 @@ from cislink.base.jit import kernel
 from cislink.files.store import map_arrays, save_arrays
 from cislink.links.scores import Links
 
+# Its folder's name in a stage, and in that the numbers of cells and UMIs.
+MULTIOME, DEPTH = "multiome", "depth.json"
+
 
 class Multiome(NamedTuple):
     """Gene g has `kendall[offsets[g]:offsets[g + 1]]`, for the elements from `first[g]` on. NaN is unknown."""

@@ -17,7 +17,7 @@ _CHROMOSOMES = "chromosomes.json"
 
 def save_cell_fragments(chunks: Iterable[tuple[str, np.ndarray, np.ndarray, np.ndarray]], folder: Path) -> None:
     """Keep one group's (chromosome, starts, ends, cell numbers), given in any order, in 12 bytes a fragment."""
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     numbers: dict[str, int] = {}
     for chrom, starts, ends, cells in chunks:
         rows = np.empty(len(starts), _FRAGMENT)

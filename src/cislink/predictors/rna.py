@@ -12,6 +12,7 @@ from cislink.base.jit import kernel
 from cislink.base.progress import say
 from cislink.cells.barcodes import Seen, match_barcodes
 from cislink.cells.counts import CountMatrix, checked
+from cislink.cells.groups import group_numbers
 from cislink.cells.labels import CellLabels
 from cislink.cells.matrices import gene_features
 from cislink.files.store import map_arrays, save_arrays
@@ -20,6 +21,8 @@ from cislink.predictors.kendall import Rows, expression_keys
 from cislink.predictors.spill import append_rows, read_rows
 
 COUNTS_PER_CELL = 10_000
+# What scE2G's authors advise for a group.
+LEAST_CELLS, LEAST_UMIS = 100, 1_000_000
 _COUNT = np.dtype([("gene", np.uint32), ("cell", np.uint32), ("count", np.float32)])
 _COUNTS = "counts.bin"
 
@@ -41,12 +44,10 @@ def split_rna(
 
     Cells are numbered through the rows of all label tables, in the order given, as the fragments' cells are.
     """
-    number_of, paths = {group: number for number, group in enumerate(folders)}, list(folders.values())
+    paths = list(folders.values())
     for path in paths:
         path.mkdir(parents=True)
-    group_of_cell = np.concatenate(
-        [np.array([number_of.get(name, -1) for name in labels.groups])[labels.numbers] for labels, _ in sources]
-    )
+    group_of_cell = group_numbers([labels for labels, _ in sources], list(folders))
     totals, is_measured = np.zeros(len(group_of_cell)), np.zeros(len(group_of_cell), bool)
     is_found, first_cell = np.zeros((len(paths), len(genes)), bool), 0
     for labels, matrices in sources:

@@ -53,16 +53,16 @@ class Variant:
             raise InputError(f"the model {self.name} needs DNase or ATAC reads, but a sample has only H3K27ac.")
 
     def departures(self, inputs: Inputs) -> list[str]:
-        """The reasons why the published threshold may not hold for these inputs."""
+        """What the published threshold is not calibrated for, among these inputs."""
         reasons = []
         if not self.released:
-            reasons.append("its authors have not released it, and it gives some far pairs high scores")
-        if self.accessibility not in inputs.assays:
-            reasons.append(f"it was trained on {_ASSAYS[self.accessibility]} reads")
+            reasons.append("a variant that its authors have not released")
+        if inputs.assays and self.accessibility not in inputs.assays:
+            reasons.append(f"an assay other than {_ASSAYS[self.accessibility]}")
         if "h3k27ac" in inputs.assays and not self.h3k27ac:
-            reasons.append("it was trained on activity without H3K27ac")
+            reasons.append("activity with H3K27ac")
         if self.contact == "map" and inputs.contact == "average":
-            reasons.append("it was trained on the cell type's own Hi-C")
+            reasons.append("an average Hi-C map")
         return reasons
 
 

@@ -12,6 +12,7 @@ SAMPLES = "samples"
 ANALYSIS = "analysis"
 ELEMENT_SETS = "data/elements"
 WEIGHTS = "data/weights"
+CORRELATIONS = "data/correlations"
 LEARNED_MODEL = "data/learned_model.json"
 
 # Within an analysis's folder

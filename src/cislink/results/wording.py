@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-MODELS = {"abc": "ABC", "gabc": "gABC", "learned": "Learned"}
+MODELS = {"abc": "ABC", "gabc": "gABC", "learned": "Learned", "re2g": "ENCODE-rE2G", "sce2g": "scE2G"}
 ASSAYS = {"dnase": "DNase-seq", "atac": "ATAC-seq", "h3k27ac": "H3K27ac"}
 
 

@@ -44,4 +44,5 @@ def run(
     table = tidy_regions(grouped.peaks, list(new.facts), kept)
     table = new.checked(table, matrix, chrom_sizes, blocklist, settings.merge_overlaps)
     new.add_expression(table.samples, expression, [SampleFile(None, cells)], settings.group_column)
+    new.add_promoter_activity(table)
     new.save(out, table, {group: ["atac", "h3k27ac"] if group in marks else ["atac"] for group in table.samples})

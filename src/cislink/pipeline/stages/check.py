@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from cislink.files.store import save_json
+from cislink.genome.assemblies import Assembly
 from cislink.pipeline.early_checks import check_early
 from cislink.pipeline.parameter_file import read_parameter_file
 from cislink.pipeline.plan import Plan, make_plan
@@ -41,7 +42,8 @@ def checked_plan(
 ) -> Plan:
     """Also leaves in `out` what the merge must find."""
     samples = find_samples(request, paths, as_stare)
-    plan = make_plan(request, samples, side_by_side)
+    assemblies = {Assembly.load(folder).name for folder in genes.values()}
+    plan = make_plan(request, samples, side_by_side, request.settings.genome == "hg38" or assemblies == {"hg38"})
     if genes:
         check_early(request, samples, plan, paths, genes)
     save_json(out / OUTLINE, asdict(outline_of(request.settings, plan)))

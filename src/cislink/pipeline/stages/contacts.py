@@ -1,16 +1,19 @@
 from pathlib import Path
+from typing import Annotated
 
 from cislink.base.progress import warn
-from cislink.contacts.companions import companion_names
 from cislink.files.store import save_json
-from cislink.pipeline.stage import ContactMap, CoolerGroup, Resolution
+from cislink.pipeline.stage import CoolerGroup, Given, Resolution
 
 MAP, SPLIT = "map.json", "split"
 
 
 def run(
-    out: Path, contacts: ContactMap, cooler_group: CoolerGroup = None, contact_resolution: Resolution = None
-) -> list[Path]:
+    out: Path,
+    contacts: Annotated[Path | str, Given("A Hi-C file, folder or URL.")],
+    cooler_group: CoolerGroup = None,
+    contact_resolution: Resolution = None,
+) -> None:
     """Check a contact map and find its bin size. A text file of many chromosomes is split into one for each."""
     from cislink.contacts.source import open_contacts
 
@@ -21,6 +24,3 @@ def run(
         source.split(out / SPLIT)
         source = open_contacts(out / SPLIT, source.resolution)
     save_json(out / MAP, {"resolution": source.resolution, "is_split": is_split, "parts": source.parts()})
-    if not isinstance(contacts, Path):
-        return []
-    return [contacts, *filter(Path.exists, map(contacts.with_name, companion_names(contacts.name)))]

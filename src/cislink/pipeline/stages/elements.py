@@ -28,6 +28,7 @@ from cislink.pipeline.stage import (
     SampleFile,
     files_by_sample,
 )
+from cislink.predictors.signals import values_to_store
 
 
 def run(
@@ -66,7 +67,8 @@ def run(
             new.skipped[samples[0].name] = str(error).partition(". ")[0]
     samples = [sample for sample in samples if sample.name not in new.skipped]
     names = [sample.name for sample in samples]
-    new.add_expression(names, expression, cells, settings.group_column)
+    pooled = [sample.name for sample in samples if sample.has_fragments]
+    new.add_expression(names, expression, cells, settings.group_column, pooled)
     activity = _measure(
         samples, elements, new, read_normalisation_reference(qnorm_reference or NORMALISATION_CURVE), settings
     )
@@ -100,6 +102,15 @@ def _measure(
         at_promoters = gene_activity(abc_genes, signals, expression[row, in_abc].astype(float), *options)
         new.of_genes["promoter_activity"][row, in_abc] = at_promoters.promoter_quantile
         new.of_genes["expressed"][row, in_abc] = at_promoters.expressed
+        of_elements, of_genes = values_to_store(measured, at_promoters)
+        for name, values in of_elements.items():
+            if name not in new.of_elements:
+                new.of_elements[name] = unknown(len(elements))
+            new.of_elements[name][row] = values
+        for name, values in of_genes.items():
+            if name not in new.of_genes:
+                new.of_genes[name] = unknown(len(in_abc))
+            new.of_genes[name][row, in_abc] = values
         new.facts[sample.name] = (
             signal_facts(sample.name, elements, signals, measured) | new.facts[sample.name] | sample.depth
         )

@@ -1,11 +1,15 @@
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from cislink.base.errors import InputError
-from cislink.cells.groups import labels_of, store_groups
+from cislink.cells.fragments import split_fragments
+from cislink.cells.groups import depth_facts, labels_of
+from cislink.elements.store import store_fragments
 from cislink.files.names import safe_names
 from cislink.pipeline.decoded import save_description
+from cislink.pipeline.plan import BY_CELL, GROUP
 from cislink.pipeline.settings import Settings
 from cislink.pipeline.stage import Folders, Given, Threads
 
@@ -17,6 +21,7 @@ def run(
     settings: Settings,
     sample: Annotated[Sequence[str], "Every group, if --folder is given."] = (),
     folder: Folders = (),
+    by_cell: Annotated[Sequence[str], "A group whose fragments are also kept by cell, in FOLDER.cells."] = (),
     threads: Threads = 1,
 ) -> None:
     """Split fragments by cell group in one pass. Each group gets a folder like the one that cislink-reads writes."""
@@ -26,5 +31,12 @@ def run(
     groups = sample or list(dict.fromkeys(group for own in labels.values() for group in own.groups))
     folders = dict(zip(groups, folder or safe_names(groups)))
     files = [(path, labels[cells[at % len(cells)]]) for at, path in enumerate(fragments)]
-    for group, depth in store_groups(files, folders, out, threads).items():
-        save_description(out / folders[group], "atac", "fragments", depth)
+    split = split_fragments(files, out / ".split", threads)
+    for group, *depth in zip(split.groups, split.cells, split.fragments):
+        store_fragments(split.chunks(group), out / folders[group])
+        save_description(out / folders[group], "fragments", "fragments", depth_facts(*depth))
+        if group in by_cell:
+            from cislink.predictors.open_cells import save_cell_fragments
+
+            save_cell_fragments(split.cell_chunks(group), out / f"{folders[group].removesuffix(GROUP)}{BY_CELL}")
+    shutil.rmtree(out / ".split")

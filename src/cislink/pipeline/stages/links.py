@@ -1,26 +1,41 @@
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 
+from cislink.base.errors import InputError, examples
+from cislink.contacts.usage import contact_kind
 from cislink.files.store import save_json
 from cislink.files.tabix import IndexedWriter
-from cislink.links.models import LEARNED
+from cislink.links.engine import Engine, packed
+from cislink.links.scores import Links
 from cislink.links.summary import GeneSummary
 from cislink.links.table import LINK_COLUMNS
 from cislink.pipeline.cohorts import SampleBatch
 from cislink.pipeline.settings import Settings
-from cislink.pipeline.stage import FACTS, ElementFolder, Folders, Given, Samples, WeightFolders, published
+from cislink.pipeline.stage import (
+    FACTS,
+    PUBLISHED,
+    ElementFolder,
+    Folders,
+    Given,
+    SampleFile,
+    Samples,
+    WeightFolders,
+    files_by_sample,
+    published,
+)
+from cislink.predictors.link_model import LinkModel, Offer
+from cislink.predictors.multiome import MULTIOME
+from cislink.predictors.opening import BaseModel, choose_model
+from cislink.predictors.registry import TRAINED
 from cislink.results import layout
 from cislink.results.checks.measures import LinkTally, sample_measures
 from cislink.results.link_parquet import spool_links
 from cislink.results.link_text import SampleText
 from cislink.results.sample import Sample
 from cislink.results.scoring import in_blocks, scored_links
-
-if TYPE_CHECKING:
-    from cislink.analysis.learned import LearnedModel
 
 # Links as arrays, for the merge's Parquet file.
 SPOOLS = "spools"
@@ -33,63 +48,81 @@ def run(
     weights: WeightFolders = (),
     sample: Samples = (),
     folder: Folders = (),
-    learned_model: Annotated[Path | None, Given("A model from `cislink train`.")] = None,
+    trained: Annotated[Sequence[str], f"A model on top of the weights: {', '.join(TRAINED)}; repeat for more."] = (),
+    learned_model: Annotated[Path | None, Given("A model from `cislink train`, in place of the shipped one.")] = None,
+    correlation: Annotated[Sequence[SampleFile], "What cislink-correlation wrote for a sample."] = (),
 ) -> None:
-    """Score samples under each model of the weights, and write their links and gene tables."""
-    batch, learned, scored = SampleBatch(elements, weights, sample, folder, settings), None, {}
-    if learned_model:
-        from cislink.analysis.learned import load_model
-
-        learned = load_model(learned_model)
-    text = SampleText(batch.cohort.landscape)
-    for one, name in batch:
-        thresholds = batch.thresholds(one.name)
-        if learned:
-            own = settings.learned_threshold
-            value, origin = (learned.threshold, "trained") if own is None else (own, "user")
-            thresholds[LEARNED] = {"threshold": value, "threshold_origin": origin}
-            one = replace(one, thresholds={**one.thresholds, LEARNED: value})
-        scored[one.name] = _score(one, thresholds, learned, text, out, name) | {"assays": batch.assays(one.name)}
-        if settings.all_pairs:
-            _write_all_pairs(one, text, out, name)
+    """Score samples under each model, and write their links and gene tables."""
+    choices = {"learned_model": learned_model, "e2g_model": settings.e2g_model}
+    if unknown := [name for name in trained if name not in TRAINED]:
+        raise InputError(f"there is no model {examples(unknown)}. --trained takes {', '.join(TRAINED)}.")
+    names = [name for name, own in TRAINED.items() if name in trained or isinstance(choices[own.choice], Path)]
+    batch, scored = SampleBatch(elements, weights, sample, folder, settings), {}
+    text, correlated = SampleText(batch.cohort.landscape), files_by_sample(correlation, batch.folders)
+    for one, own_folder in batch:
+        writer, assays = _SampleWriter(one, text, out, own_folder, settings.all_pairs), batch.assays(one.name)
+        multiome = next(correlated[one.name].glob(MULTIOME), None) if one.name in correlated else None
+        for name, record in batch.thresholds(one.name).items():
+            writer.add_base(name, record)
+        for name in names:
+            offer = Offer(assays, contact_kind(batch.contact_map), choices[TRAINED[name].choice], multiome, own_folder)
+            model, record = choose_model(name, one, offer, getattr(settings, TRAINED[name].threshold))
+            writer.add_trained(name, model, record)
+            model.keep(out / PUBLISHED)
+        scored[one.name] = writer.finish() | {"assays": assays, "correlated": one.name in correlated}
     save_json(out / FACTS, {"stage": "links", "samples": scored})
 
 
-def _score(
-    sample: Sample, thresholds: dict[str, Any], learned: "LearnedModel | None", text: SampleText, out: Path, folder: str
-) -> dict[str, Any]:
-    """Returns what the run record and the report need of the sample."""
-    summaries, tallies, models = {}, {}, {}
-    for model in thresholds:
-        summary, tally = GeneSummary(len(sample.reported)), LinkTally(sample.cohort.landscape)
-        base = learned.base if learned and model == LEARNED else model
-        engine, pieces = sample.store(base).engine, scored_links(sample, base, summary)
-        if learned and model == LEARNED:
-            for _ in pieces:  # The base model tells which genes have candidates.
-                pass
-            pieces = learned.links(sample, sample.thresholds[model])
-        with IndexedWriter(_own(out, folder, layout.LINKS.format(model=model)), LINK_COLUMNS) as writer:
+class _SampleWriter:
+    """One sample's files, model by model. ABC and gABC come first."""
+
+    def __init__(self, sample: Sample, text: SampleText, out: Path, folder: str, all_pairs: bool) -> None:
+        self._sample, self._text, self._out, self._folder, self._all_pairs = sample, text, out, folder, all_pairs
+        self._summaries: dict[str, tuple[Engine, GeneSummary]] = {}
+        self._tallies: dict[str, LinkTally] = {}
+        self._records: dict[str, dict[str, Any]] = {}
+
+    def add_base(self, name: str, record: Mapping[str, Any]) -> None:
+        summary = GeneSummary(len(self._sample.reported))
+        self._add(name, BaseModel(self._sample, name), record, summary, scored_links(self._sample, name, summary))
+
+    def add_trained(self, name: str, model: LinkModel, record: Mapping[str, Any]) -> None:
+        if (base := model.engine.model.name) not in self._summaries:
+            raise InputError(f"the model {name} builds on {base}. Give weights that include it.")
+        summary = GeneSummary(len(self._sample.reported), model.left_out())
+        summary.take_genes(self._summaries[base][1], model.uses_map)
+        self._add(name, model, record, summary, model.links())
+
+    def finish(self) -> dict[str, Any]:
+        """Write the gene table, and return what the run record and the report need of the sample."""
+        self._text.write_genes(self._path(layout.GENES), self._sample, self._summaries)
+        histograms = {name: tally.histograms() for name, tally in self._tallies.items()}
+        measures = sample_measures(self._sample, self._tallies)
+        return {"models": self._records, "measures": measures, "histograms": histograms}
+
+    def _add(
+        self, name: str, model: LinkModel, record: Mapping[str, Any], summary: GeneSummary, pieces: Iterable[Links]
+    ) -> None:
+        tally = LinkTally(self._sample.cohort.landscape)
+        with IndexedWriter(self._path(layout.LINKS.format(model=name)), LINK_COLUMNS) as writer:
             for links in in_blocks(pieces):
                 summary.add(links)
                 tally.add(links)
-                text.write_links(writer, engine, links)
-                spool_links(out / SPOOLS / folder / model, links)
-        summaries[model], tallies[model] = (engine, summary), tally
+                self._text.write_links(writer, model.engine, links)
+                spool_links(self._out / SPOOLS / self._folder / name, links)
+        self._summaries[name], self._tallies[name] = (model.engine, summary), tally
         counts = {"links": int(summary.links.sum()), "linked_genes": int((summary.links > 0).sum())}
-        models[model] = thresholds[model] | counts | {"tss_of": base}
-    text.write_genes(_own(out, folder, layout.GENES), sample, summaries)
-    histograms = {model: tally.histograms() for model, tally in tallies.items()}
-    return {"models": models, "measures": sample_measures(sample, tallies), "histograms": histograms}
+        self._records[name] = {**record, **counts, "tss_of": model.engine.model.name}
+        if self._all_pairs:
+            self._write_all_pairs(name, model)
 
+    def _write_all_pairs(self, name: str, model: LinkModel) -> None:
+        listed = self._sample.genes["listed"].to_numpy()
+        chromosomes = self._sample.cohort.landscape.genes_by_chromosome(range(len(listed))).values()
+        with IndexedWriter(self._path(layout.ALL_PAIRS.format(model=name)), (*LINK_COLUMNS, "linked")) as writer:
+            for genes in packed(chromosomes):
+                pairs, linked = model.sorted_pairs(genes.start + np.flatnonzero(listed[genes.start : genes.stop]))
+                self._text.write_links(writer, model.engine, pairs, linked)
 
-def _write_all_pairs(sample: Sample, text: SampleText, out: Path, folder: str) -> None:
-    for model in sample.cohort.models:
-        with IndexedWriter(
-            _own(out, folder, layout.ALL_PAIRS.format(model=model)), (*LINK_COLUMNS, "linked")
-        ) as writer:
-            for pairs, linked in sample.pair_arrays(model, np.flatnonzero(sample.genes["listed"].to_numpy())):
-                text.write_links(writer, sample.store(model).engine, pairs, linked)
-
-
-def _own(out: Path, folder: str, name: str) -> Path:
-    return published(out, f"{layout.SAMPLES}/{folder}/{name}")
+    def _path(self, name: str) -> Path:
+        return published(self._out, f"{layout.SAMPLES}/{self._folder}/{name}")

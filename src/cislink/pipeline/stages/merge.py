@@ -37,7 +37,6 @@ def run(
     weights: WeightFolders = (),
     part: Annotated[Sequence[Path], "What cislink-links, cislink-matrices or an export wrote; repeat for each."] = (),
     notes: Annotated[Sequence[Path], "The notes.json of an earlier stage; repeat for each."] = (),
-    learned_model: Annotated[Path | None, "The model that the links were scored with."] = None,
 ) -> None:
     """Join all parts into the folder results/, with the run record. Fail if anything that was planned is missing."""
     outline, shards = Outline(**load_json(plan / OUTLINE)), {folder: load_json(folder / FACTS) for folder in weights}
@@ -50,8 +49,6 @@ def run(
         _keep(sets[name].folder, out / PUBLISHED / layout.ELEMENT_SETS / name)
     for folder, facts in shards.items():
         _keep(folder / FROM_MAP, out / PUBLISHED / layout.WEIGHTS / facts["cohort"])
-    if learned_model:
-        shutil.copyfile(learned_model, published(out, layout.LEARNED_MODEL))
     write_all_links(published(out, layout.ALL_LINKS), _link_parts(record, sets, parts))
     if "matrices" in outline.stages:
         _join_matrices(out, record, sets, parts)
@@ -92,6 +89,9 @@ def _record(
     for stage in outline.stages:
         _require_all(stage, [name for name in kept if name not in parts[stage]])
     scored, samples, maps = {name: parts["links"][name][1] for name in kept}, {}, maps_in(shards)
+    _require_all(
+        "correlation", [name for name in outline.correlated if name in kept and not scored[name]["correlated"]]
+    )
     for name in kept:
         facts = sets[outline.samples[name]["elements"]].facts[name]
         samples[name] = outline.samples[name] | {
@@ -101,7 +101,7 @@ def _record(
         }
     record = {
         "format_version": layout.FORMAT_VERSION,
-        "versions": versions(),
+        "versions": versions(outline.settings),
         "settings": outline.settings,
         "inputs": inputs_in(notes),
         "models": shards[0]["models"] if shards else {},
@@ -154,13 +154,19 @@ def _join_matrices(out: Path, record: Mapping[str, Any], sets: Mapping[str, Elem
         write_anndata(published(out, layout.ALL_GENE_TF), files)
 
 
+def _keep_once(source: str, target: str) -> None:
+    """Each task of links brings its copy of a model's file."""
+    if not Path(target).exists():
+        link_or_copy(source, target)
+
+
 def _keep(source: Path, target: Path) -> None:
     if source.is_dir():
         only_for_stages = {FACTS, NOTES, CHROMOSOMES}
         shutil.copytree(
             source,
             target,
-            copy_function=link_or_copy,
+            copy_function=_keep_once,
             dirs_exist_ok=True,
             ignore=lambda folder, _: only_for_stages if Path(folder) == source else (),
         )

@@ -33,7 +33,12 @@ def run(
     ends = {chrom: lengths[name] for chrom, name in match_names(chromosomes_of(new.genes), lengths).items()}
     windows = promoter_windows(new.genes.filter(known_to_stare() if as_stare else "listed"), settings.tf_window)
     windows = windows.filter(pl.col("chrom").is_in(list(ends)))
-    whole = windows.filter(pl.col("end") <= pl.col("chrom").replace_strict(ends, return_dtype=pl.Int64))
+    end = pl.col("chrom").replace_strict(ends, return_dtype=pl.Int64)
+    if not as_stare:
+        windows = windows.with_columns(
+            end=pl.when(pl.col("start") < end).then(pl.col("end").clip(None, end)).otherwise("end")
+        )
+    whole = windows.filter(pl.col("end") <= end)
     if whole.is_empty():
         raise InputError("no promoter window lies within this sequence. Check the assembly and the window.", fasta)
     if len(whole) < len(windows):

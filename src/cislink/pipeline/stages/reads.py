@@ -20,4 +20,4 @@ def run(
     if assay not in (*ASSAYS, "fragments"):
         raise InputError(f"--assay is '{assay}', but must be {', '.join(ASSAYS)} or fragments.")
     decode_signal(reads, out, assay, settings.all_records, threads)
-    save_description(out, "atac" if assay == "fragments" else assay, reads.name)
+    save_description(out, assay, reads.name)

@@ -21,4 +21,6 @@ def run(
     new, table = NewElementSet(genes, regions.name), read_regions(regions, settings.activity_columns, as_stare)
     table = new.checked(table, regions, chrom_sizes, blocklist, settings.merge_overlaps, not as_stare)
     new.add_expression(table.samples, expression)
+    if not as_stare:
+        new.add_promoter_activity(table)
     new.save(out, table)
