@@ -24,7 +24,7 @@ workflow {
         ch_plan = PREPARE.out.plan.map { plan -> refuseInputs(outdir, plan) }
         ELEMENT_SETS(ch_plan, PREPARE.out.genes, PREPARE.out.genome)
         ch_earlier = PREPARE.out.all.mix(ELEMENT_SETS.out.all)
-        SCORE(ch_plan, PREPARE.out.genome, ELEMENT_SETS.out.elements, ELEMENT_SETS.out.reads, ELEMENT_SETS.out.peaks, ch_earlier)
+        SCORE(ch_plan, PREPARE.out.genome, ELEMENT_SETS.out.elements, ELEMENT_SETS.out.reads, ELEMENT_SETS.out.peaks, ELEMENT_SETS.out.correlations, ch_earlier)
         INTERPRET(ch_plan, SCORE.out.merged)
 
         def admitted = [:]

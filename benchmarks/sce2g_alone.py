@@ -86,7 +86,7 @@ def main(cells: int = 150_000, groups: int = 20, folder: Path = ROOT / "build/be
         with timed(seconds, "Correlation"):
             multiome = correlate(sample, sample.elements, own / "fragments", own)
         with timed(seconds, "Scores"):
-            list(E2g(sample, variant, multiome).links(variant.threshold))
+            list(E2g(sample, variant, multiome).links())
         shutil.rmtree(own)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     row("Cells", "Groups", *seconds, "Memory")

@@ -2,6 +2,7 @@ include { option ; common ; stubOf } from './options'
 
 // Splits fragments by cell group. Each file has its table of cells, and each group gets a folder like that of READS.
 // meta.samples lists the groups, and meta.folders their folders. Where files share a table, meta.tables numbers each one's.
+// The groups in meta.by_cell are also kept cell by cell.
 process FRAGMENTS {
     tag "${meta.id}"
     label 'process_high'
@@ -20,6 +21,7 @@ process FRAGMENTS {
         ${option('--cells', meta.tables?.collect { at -> cells[at] } ?: cells)} \\
         ${option('--sample', meta.samples)} \\
         ${option('--folder', meta.folders)} \\
+        ${option('--by-cell', meta.by_cell)} \\
         --threads ${task.cpus} \\
         ${common(meta, task.ext.args, "${meta.id}.groups")}
     """

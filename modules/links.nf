@@ -1,12 +1,12 @@
-include { option ; common ; stubOf } from './options'
+include { option ; sampleOption ; common ; stubOf } from './options'
 
-// Scores the samples in meta.samples, or all.
+// Scores the samples in meta.samples, or all. meta.correlated lists the sample of each of the correlations.
 process LINKS {
     tag "${meta.id}"
     label 'process_low'
 
     input:
-    tuple val(meta), path(elements), path(weights)
+    tuple val(meta), path(elements), path(weights), path(correlations)
     path(learned_model, stageAs: 'learned_model/*')
 
     output:
@@ -20,6 +20,8 @@ process LINKS {
         ${option('--weights', weights)} \\
         ${option('--sample', meta.samples)} \\
         ${option('--folder', meta.folders)} \\
+        ${option('--trained', meta.trained)} \\
+        ${sampleOption('--correlation', correlations, meta.correlated)} \\
         ${option('--learned-model', learned_model)} \\
         ${common(meta, task.ext.args, "${meta.id}.links")}
     """

@@ -11,7 +11,6 @@ process MERGE {
     path weights
     path parts
     path notes, stageAs: 'notes/?/*'
-    path(learned_model, stageAs: 'learned_model/*')
 
     output:
     tuple val(meta), path("${meta.id}.merged"), emit: merged
@@ -25,7 +24,6 @@ process MERGE {
         ${option('--weights', weights)} \\
         ${option('--part', parts)} \\
         ${option('--notes', notes)} \\
-        ${option('--learned-model', learned_model)} \\
         ${common(meta, task.ext.args, "${meta.id}.merged")}
     """
 

@@ -1,5 +1,7 @@
 include { READS } from '../modules/reads'
 include { FRAGMENTS } from '../modules/fragments'
+include { RNA } from '../modules/rna'
+include { CORRELATION } from '../modules/correlation'
 include { PEAKS } from '../modules/peaks'
 include { ELEMENTS } from '../modules/elements'
 include { REGIONS } from '../modules/regions'
@@ -25,7 +27,7 @@ workflow ELEMENT_SETS {
     })
     FRAGMENTS(ch_plan.flatMap { plan ->
         plan.fragments.collect { cells ->
-            def meta = [id: 'cells', samples: cells.samples, folders: cells.folders, tables: cells.table_of_file, options: plan.options.fragments, code: plan.code]
+            def meta = [id: 'cells', samples: cells.samples, folders: cells.folders, tables: cells.table_of_file, by_cell: cells.by_cell, options: plan.options.fragments, code: plan.code]
             [meta, paths(cells.files), paths(cells.tables)]
         }
     })
@@ -85,11 +87,33 @@ workflow ELEMENT_SETS {
     )
     ch_elements = accepted(ELEMENTS.out.elements.mix(REGIONS.out.elements, CELL_MATRIX.out.elements, PROMOTERS.out.elements))
 
+    // Per group of a multiome
+    RNA(gather(ch_plan.flatMap { plan -> plan.rna.collect { entry -> [entry, plan] } }, 'genes', ch_genes).map { entry, plan, genes ->
+        def made = entry.folders.collectMany { folder -> entry.fragments ? [folder + '.rna', folder + '.cells'] : [folder + '.rna'] }
+        def meta = [id: entry.id, samples: entry.samples, folders: entry.folders, made: made, options: plan.options.rna]
+        def matrices = [expression: entry.expression.collect { use -> use.samples }, contents: contentsOf(paths(entry.expression))]
+        [meta + matrices, genes, paths(entry.expression), paths(entry.tables), paths(entry.fragments)]
+    })
+    ch_counts = accepted(RNA.out.counts)
+    ch_by_cell = ch_counts
+        .flatMap { meta, folder -> meta.made.collect { id -> folder.resolve(id) } }
+        .mix(ch_groups.flatMap { meta, folder -> meta.folders.collect { id -> folder.resolve(id.replaceAll(/group$/, 'cells')) } })
+        .map { folder -> [[id: folder.name], folder] }
+    ch_multiome = ch_plan.flatMap { plan -> plan.correlations.collect { entry -> [entry + [by_cell: [entry.id + '.cells', entry.id + '.rna']], plan] } }
+    CORRELATION(
+        gather(gather(gather(ch_multiome, 'elements', ch_elements), 'by_cell', ch_by_cell), 'peak_calls', ch_peaks)
+            .map { entry, plan, elements, by_cell, peaks ->
+                [[id: entry.id, samples: entry.samples, options: plan.options.correlation], elements, by_cell[0], by_cell[1], peaks, paths(entry.peaks)]
+            }
+    )
+    ch_correlations = accepted(CORRELATION.out.correlation)
+
     emit:
-    elements = ch_elements                                       // [meta, folder] for each element set
-    reads    = ch_reads                                          // [meta, folder] for each file and each cell group
-    peaks    = ch_peaks                                          // [meta, folders] for each batch of samples
-    all      = ch_elements.mix(ch_decoded, ch_groups, ch_called) // [meta, folder] of every task
+    elements     = ch_elements     // [meta, folder] for each element set
+    reads        = ch_reads        // [meta, folder] for each file and each cell group
+    peaks        = ch_peaks        // [meta, folders] for each batch of samples
+    correlations = ch_correlations // [meta, folder] for each group of a multiome
+    all          = ch_elements.mix(ch_decoded, ch_groups, ch_called, ch_counts, ch_correlations) // [meta, folder] of every task
 }
 
 def paths(uses) {

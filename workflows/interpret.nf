@@ -1,4 +1,5 @@
 include { TRACKS } from '../modules/tracks'
+include { EXPORT_E2G } from '../modules/export_e2g'
 include { ANALYSE } from '../modules/analyse'
 include { REPORT } from '../modules/report'
 include { accepted ; allOf } from './channels'
@@ -13,6 +14,7 @@ workflow INTERPRET {
     ch_results = ch_merged.map { _meta, folder -> folder.resolve('results') }.combine(ch_plan)
 
     TRACKS(ch_results.flatMap { results, plan -> plan.tracks ? [[[id: 'tracks'], results]] : [] })
+    EXPORT_E2G(ch_results.flatMap { results, plan -> plan.e2g_export ? [[[id: 'e2g'], results]] : [] })
     ANALYSE(ch_results.flatMap { results, plan ->
         plan.analyses.collect { name, files -> [[id: name, roles: files.keySet().toList()], results, files.values().collect { use -> use.path }] }
     })
@@ -20,7 +22,7 @@ workflow INTERPRET {
     REPORT(ch_results.combine(allOf(ch_analyses).map { analyses -> [analyses] }).flatMap { results, plan, analyses ->
         plan.report ? [[[id: 'report'], results, analyses]] : []
     })
-    ch_added = ch_analyses.mix(accepted(TRACKS.out.tracks), accepted(REPORT.out.report))
+    ch_added = ch_analyses.mix(accepted(TRACKS.out.tracks), accepted(EXPORT_E2G.out.files), accepted(REPORT.out.report))
 
     // An analysis that fails does not hold up the others or the report, but in the end it fails the run.
     FAILED_ANALYSES(allOf(ch_added).flatMap { folders ->

@@ -18,6 +18,7 @@ workflow SCORE {
     ch_elements // [meta, folder] for each element set
     ch_reads    // [meta, folder], which ABC's files show
     ch_peaks    // [meta, folders], likewise
+    ch_correlations // [meta, folder] for each group of a multiome
     ch_earlier  // [meta, folder] of every task so far, for the run record
 
     main:
@@ -56,7 +57,10 @@ workflow SCORE {
     // Per cell type, or batch of them
     ch_batches = scored(ch_plan, 'batches', ch_elements, ch_weights)
     LINKS(
-        ch_batches.map { batch, plan, elements, weights -> [metaOf(batch, plan.options.links), elements, weights] },
+        gather(ch_batches, 'correlations', ch_correlations).map { batch, plan, elements, weights, correlations ->
+            def correlated = batch.correlations.collect { id -> [batch.samples[batch.folders.indexOf(id)]] }
+            [metaOf(batch, plan.options.links) + [trained: plan.trained, correlated: correlated], elements, weights, correlations]
+        },
         fileOf(ch_plan, 'learned_model'),
     )
     MATRICES(
@@ -85,7 +89,7 @@ workflow SCORE {
     // Once
     ch_notes = allOf(ch_earlier.mix(ch_maps, ch_weighed, ch_sequences, ch_affinities, ch_parts))
         .map { folders -> folders.collect { folder -> folder.resolve('notes.json') } }
-    MERGE(ch_plan.map { plan -> [[id: 'run'], plan.folder] }, allOf(ch_elements), allOf(ch_weighed), allOf(ch_parts), ch_notes, fileOf(ch_plan, 'learned_model'))
+    MERGE(ch_plan.map { plan -> [[id: 'run'], plan.folder] }, allOf(ch_elements), allOf(ch_weighed), allOf(ch_parts), ch_notes)
 
     emit:
     merged = accepted(MERGE.out.merged) // [meta, folder], with the results in results/

@@ -1,22 +1,15 @@
 """Against the answers of ENCODE-rE2G and scE2G themselves."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
+from scipy import io, sparse
 
-from cislink.cells.fragments import split_fragments
-from cislink.cells.labels import labels_from
 from cislink.cells.matrices import open_matrix
-from cislink.elements.peaks import read_peaks
-from cislink.interop.e2g_files import write_predictions
-from cislink.predictors.correlation import correlate
 from cislink.predictors.e2g import E2g
 from cislink.predictors.features import logistic
-from cislink.predictors.open_cells import save_cell_fragments
-from cislink.predictors.rna import split_rna
+from cislink.predictors.opening import open_model
 from cislink.predictors.variants import variants
 from cislink.results.folder import Results
 from tests.support.abc_cases import PAIR, assert_same, run_golden, table
@@ -61,6 +54,11 @@ def with_their_abc(e2g, theirs):
         yield pairs.where(rows["index"].to_numpy())._replace(contact=contact, score=score), rows
 
 
+def written_links(results, sample, model):
+    links = results.scan_links([sample], model).collect()
+    return set(links.select("start", "end", chr="chrom", TargetGene="gene_name").select(PAIR).iter_rows())
+
+
 @pytest.fixture(scope="module")
 def answers(shared):
     return shared / "expected/e2g"
@@ -74,7 +72,7 @@ def from_reads(shared, tmp_path_factory):
     rows = "".join(f"{sample},{assay},{golden}/inputs/{file}\n" for sample, assay, file in files)
     (folder / "sheet.csv").write_text(f"sample,assay,file\n{rows}")
     contacts = golden / "inputs/contacts.hic"
-    run_golden(golden, folder / "out", input=folder / "sheet.csv", contacts=contacts, export="none")
+    run_golden(golden, folder / "out", input=folder / "sheet.csv", contacts=contacts, export="none", models="re2g")
     return Results(folder / "out")
 
 
@@ -85,12 +83,15 @@ def from_reads(shared, tmp_path_factory):
 def test_re2g_from_reads_and_a_map(answers, from_reads, case, sample, assays, contact):
     name, theirs = f"{assays}_{contact}", table(answers / case / "pairs.tsv.gz").sort(PAIR)
     e2g, score = E2g(from_reads.sample(sample), variants()[name]), f"{name}:ENCODE-rE2G.Score"
+    if contact == "intact_hic":
+        assert from_reads.record(sample)["models"]["re2g"]["variant"] == name
+        assert written_links(from_reads, sample, "re2g") == link_set(e2g)
     ours = scored_pairs(e2g, e2g.variant.weights)
     assert link_set(e2g) == set(ours.filter("link").select(PAIR).iter_rows())
     for pairs, rows in with_their_abc(e2g, theirs):
         scores = e2g.scores(pairs)["score"]
         assert_allclose(scores, rows[score], atol=2e-6)
-        linked = e2g.is_link(pairs._replace(score=scores), e2g.variant.threshold)
+        linked = e2g.is_link(pairs._replace(score=scores))
         assert linked.tolist() == rows[f"{name}:link"].to_list()
 
     assert ours.select(PAIR).equals(theirs.select(PAIR))
@@ -127,7 +128,7 @@ def test_re2g_on_real_k562(answers, tmp_path):
         scores = own_map.scores(pairs)["score"]
         assert_allclose(scores, rows["ENCODE-rE2G.Score"], atol=2e-6)
         assert_allclose(megamap.scores(pairs)["score"], rows["megamap"], atol=2e-6)
-        links += own_map.is_link(pairs._replace(score=scores), 0.243).sum()
+        links += own_map.is_link(pairs._replace(score=scores)).sum()
     assert links == 7218
 
 
@@ -138,40 +139,48 @@ def test_the_weights_of_the_atac_and_h3k27ac_power_law_variant(answers):
 
 
 @pytest.fixture(scope="module")
-def rna_matrix(shared):
+def rna_counts(shared):
     matrix = open_matrix(shared / RNA, None, of_peaks=False)
-    entries = list(matrix.entries())
-    return replace(matrix, entries=lambda: iter(entries))
+    rows, columns, values = map(np.concatenate, zip(*matrix.entries()))
+    return matrix, rows, columns, values
+
+
+def write_rna(folder, rna_counts, gtf):
+    """The peer finds a gene's row only through this GTF, which lacks some genes on purpose. The rest become one row."""
+    matrix, rows, columns, values = rna_counts
+    ids = pl.read_csv(gtf, separator="\t", has_header=False, quote_char=None)[:, -1]
+    id_of = dict(zip(ids.str.extract(r'gene_name "(.*?)"'), ids.str.extract(r'gene_id "(\w+)')))
+    names, numbers = np.unique(matrix.features.replace_strict(id_of, default="other").to_list(), return_inverse=True)
+    folder.mkdir()
+    io.mmwrite(folder / "matrix.mtx", sparse.csc_array((values.astype(int), (numbers[rows], columns))))
+    (folder / "features.tsv").write_text("".join(f"{name}\t{name}\tGene Expression\n" for name in names))
+    (folder / "barcodes.tsv").write_text("\n".join(matrix.barcodes) + "\n")
+    return folder
 
 
 @pytest.fixture(scope="module", params=["multiome", "real_k562_multiome"])
-def cluster(request, shared, answers, rna_matrix, tmp_path_factory):
-    """The case's folder, and its sample and correlations, from fragments and RNA counts."""
+def cluster(request, shared, answers, rna_counts, tmp_path_factory):
+    """The case's folder, and a run from its fragments and RNA counts: one with a table of cells, one without."""
     case, folder = answers / request.param, tmp_path_factory.mktemp("cells")
-    is_real = request.param.startswith("real")
-    fragments = (shared / RNA).with_name("atac_fragments.chr22p.tsv.gz") if is_real else case / "fragments.tsv.gz"
+    settings = {"annotation": case / "genes.bed", "include_list": case / "tss500.bed", "input": folder / "sheet.csv"}
+    settings |= {"expression": write_rna(folder / "rna", rna_counts, case / "rna_genes.gtf"), "models": "sce2g"}
+    if request.param == "multiome":
+        fragments = case / "fragments.tsv.gz"
+        pl.DataFrame({"barcode": rna_counts[0].barcodes, "group": "K562"}).write_csv(folder / "cells.csv")
+        settings |= {"cells": folder / "cells.csv", "top_peaks": 700}
+    else:
+        fragments = (shared / RNA).with_name("atac_fragments.chr22p.tsv.gz")
+        settings |= {"top_peaks": 150_000}
     (folder / "sheet.csv").write_text(f"sample,assay,file\nK562,fragments,{fragments}\n")
-    settings = {"annotation": case / "genes.bed", "include_list": case / "tss500.bed", "export": "abc"}
-    settings |= {"input": folder / "sheet.csv", "top_peaks": 150_000 if is_real else 700}
-    samples = run_golden(shared / "expected/abc", folder / "out", **settings)
-    sample = Results(folder / "out").sample("K562")
-
-    # The peer finds a gene's row only through this GTF, which lacks some genes on purpose.
-    ids = pl.read_csv(case / "rna_genes.gtf", separator="\t", has_header=False, quote_char=None)[:, -1]
-    id_of = dict(zip(ids.str.extract(r'gene_name "(.*?)"'), ids.str.extract(r'gene_id "(\w+)')))
-    matrix = replace(rna_matrix, features=rna_matrix.features.replace_strict(id_of, default="other"))
-    labels = labels_from(shared / RNA, matrix.barcodes, {"group": pl.Series(["K562"] * len(matrix.barcodes))}, "group")
-    split_rna([(labels, [matrix])], sample.genes, {"K562": folder / "rna"})
-    split = split_fragments([(fragments, labels)], folder / "split")
-    save_cell_fragments(split.cell_chunks("K562"), folder / "fragments")
-    peaks = read_peaks(samples / "K562/abc/Peaks/macs2_peaks.narrowPeak")
-    return case, sample, correlate(sample, peaks, folder / "fragments", folder / "rna")
+    run_golden(shared / "expected/abc", folder / "out", export="e2g", all_pairs=True, **settings)
+    results = Results(folder / "out")
+    return case, results, open_model(results, results.sample("K562"), "sce2g")
 
 
 def test_scatac_from_fragments(cluster):
-    case, sample, _ = cluster
+    case, _, multiome = cluster
     name, theirs = "scATAC_powerlaw_v3", table(case / "pairs.tsv.gz").sort(PAIR)
-    e2g = E2g(sample, variants()[name])
+    e2g = E2g(multiome.sample, variants()[name])
     ours = scored_pairs(e2g, e2g.variant.weights)
     assert_same_features(ours, theirs, e2g.variant.weights)
     assert_allclose(ours["raw"], theirs[f"{name}:E2G.Score"], atol=2e-4)
@@ -180,14 +189,13 @@ def test_scatac_from_fragments(cluster):
 
 
 def test_multiome_from_fragments_and_rna(cluster):
-    case, sample, multiome = cluster
+    case, results, e2g = cluster
     name, theirs = "multiome_powerlaw_v3", table(case / "pairs.tsv.gz").sort(PAIR)
-    e2g = E2g(sample, variants()[name], multiome)
     features = [*e2g.variant.weights, "kendall"]
     ours = scored_pairs(e2g, features)
     assert_same_features(ours, theirs, features)
     slope = {"multiome": 2.9392841, "real_k562_multiome": 0.2135119}[case.name]
-    assert e2g.features.rna.slope == pytest.approx(slope, abs=1e-5)
+    assert results.record("K562")["models"]["sce2g"]["arc_slope"] == pytest.approx(slope, abs=1e-5)
     assert_allclose(ours["raw"], theirs[f"{name}:E2G.Score"], atol=2e-4)
     assert_allclose(ours["calibrated"], theirs[f"{name}:E2G.Score.qnorm.ignoreTPM"], atol=1e-3)
 
@@ -196,14 +204,15 @@ def test_multiome_from_fragments_and_rna(cluster):
     silent = pl.col("TargetGene").is_in(expression.filter(pl.col("RNA_pseudobulkTPM") < 1)["TargetGene"].to_list())
     allowed = (pl.col("class") != "promoter") | pl.col("isSelfPromoter")
     expected = theirs.filter(allowed, ~silent, pl.col(f"{name}:E2G.Score.qnorm.ignoreTPM") >= 0.177)
-    assert link_set(e2g) == set(expected.select(PAIR).iter_rows())
+    assert written_links(results, "K562", "sce2g") == set(expected.select(PAIR).iter_rows())
     assert expected.filter(pl.col("RNA_pseudobulkTPM") > 0).equals(theirs.filter(f"{name}:link"))
     assert ours.filter(silent)["score"].max() == 0
 
 
 def test_expression(cluster):
-    case, sample, multiome = cluster
-    ours = sample.genes.select(
+    case, _, e2g = cluster
+    multiome = e2g.features.rna.multiome
+    ours = e2g.sample.genes.select(
         TargetGene="gene_name",
         RNA_meanLogNorm=multiome.mean_log_expression,
         RNA_pseudobulkTPM=multiome.tpm,
@@ -214,13 +223,12 @@ def test_expression(cluster):
     assert_allclose(ours[:, 1:], theirs[:, 1:], rtol=1e-9)
 
 
-def test_the_prediction_file_is_sce2gs(answers, cluster, tmp_path):
-    case, sample, multiome = cluster
-    write_predictions(E2g(sample, variants()["multiome_powerlaw_v3"], multiome), 0.177, tmp_path, all_pairs=True)
-    name = "scE2G_predictions_threshold0.177.tsv.gz"
-    ours, theirs = table(tmp_path / name), table(answers / "real_k562_multiome/published" / name)
+def test_the_prediction_file_is_sce2gs(answers, cluster):
+    case, results, _ = cluster
+    folder, name = results.sample_folder("K562") / "multiome_powerlaw_v3", "scE2G_predictions_threshold0.177.tsv.gz"
+    ours, theirs = table(folder / name), table(answers / "real_k562_multiome/published" / name)
     theirs = theirs.drop("isSelfGenic", "normalizedATAC_enh")
     assert ours.columns == theirs.columns
-    assert len(table(tmp_path / "scE2G_predictions.tsv.gz")) == len(table(case / "pairs.tsv.gz"))
+    assert len(table(folder / "scE2G_predictions.tsv.gz")) == len(table(case / "pairs.tsv.gz"))
     if case.name == "real_k562_multiome":
         assert_same(ours.join(theirs, on=PAIR, how="semi"), theirs.drop("CellType"), PAIR, relative=1e-4)

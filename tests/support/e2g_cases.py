@@ -57,11 +57,11 @@ def scored_pairs(e2g, features=()):
     tables = []
     for pairs in e2g.features.all_candidates(e2g.scored_genes):
         scores = e2g.scores(pairs)
-        link = e2g.is_link(pairs._replace(score=scores["score"]), e2g.variant.threshold)
+        link = e2g.is_link(pairs._replace(score=scores["score"]))
         values = {name: e2g.features.of_pairs(name, pairs) for name in features}
         tables.append(named(e2g.sample, pairs).with_columns(**values, **scores, link=link))
     return pl.concat(tables).sort(PAIR)
 
 
 def link_set(e2g):
-    return {row for links in e2g.links(e2g.variant.threshold) for row in named(e2g.sample, links).iter_rows()}
+    return {row for links in e2g.links() for row in named(e2g.sample, links).iter_rows()}

@@ -53,7 +53,7 @@ class CellFragments:
 
 @dataclass(frozen=True)
 class CellRna:
-    """RNA counts to split: by the `tables` of all fragments, or for one sample without a table, with its `fragments`."""
+    """RNA counts to split: by the `tables` of all fragments, or for a sample without any, with its `fragments`."""
 
     id: str
     genes: str
@@ -119,11 +119,12 @@ class Batch:
     folders: list[str]
     elements: str
     weights: str | None
-    # What only the exports and the correlations need.
+    # What only some stages need.
     reads: list[str] = field(default_factory=list)
     peak_calls: list[str] = field(default_factory=list)
     peaks: list[Use] = field(default_factory=list)
     matrices: list[str] = field(default_factory=list)
+    correlations: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -285,9 +286,9 @@ class _Planner:
             plan.cohorts.append(cohort := PlannedCohort(name if number == 1 else f"{name}.{number}", name, contact_map))
             weights = cohort.id if plan.models else None
             for batch in self._batched(members, self._side_by_side):
-                batches.append(
-                    Batch(batch[0].folder, [s.name for s in batch], [s.folder for s in batch], name, weights)
-                )
+                names, folders = [s.name for s in batch], [s.folder for s in batch]
+                correlated = [s.folder for s in batch if self._is_correlated(s)]
+                batches.append(Batch(folders[0], names, folders, name, weights, correlations=correlated))
             for sample in members:
                 reads = [read for own in self._reads_of(sample).values() for read in own] if from_reads else []
                 call, peaks = [calls[sample.name]] if sample.name in calls else [], _uses([sample], "peaks", 1)

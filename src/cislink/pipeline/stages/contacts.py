@@ -1,16 +1,15 @@
 from pathlib import Path
-from typing import Annotated
 
 from cislink.base.progress import warn
 from cislink.files.store import save_json
-from cislink.pipeline.stage import CoolerGroup, Given, Resolution
+from cislink.pipeline.stage import ContactMap, CoolerGroup, Resolution
 
 MAP, SPLIT = "map.json", "split"
 
 
 def run(
     out: Path,
-    contacts: Annotated[Path | str, Given("A Hi-C file, folder or URL.")],
+    contacts: ContactMap,
     cooler_group: CoolerGroup = None,
     contact_resolution: Resolution = None,
 ) -> None:

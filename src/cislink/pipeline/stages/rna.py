@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cislink.base.errors import InputError, examples
 from cislink.base.progress import warn
+from cislink.cells.counts import CountMatrix
 from cislink.cells.fragments import split_fragments
 from cislink.cells.groups import labels_of, one_group
 from cislink.cells.labels import CellLabels
@@ -17,6 +18,8 @@ from cislink.pipeline.stage import FACTS, Expression, Folders, GeneFolder, Given
 from cislink.pipeline.stages.genes import GENES
 from cislink.predictors.open_cells import save_cell_fragments
 from cislink.predictors.rna import LEAST_CELLS, LEAST_UMIS, split_rna
+
+_LEAST_WITH_FRAGMENTS = 0.8
 
 
 def run(
@@ -39,19 +42,34 @@ def run(
         sources.append((labels, [open_matrix(path, labels, False) for path in paths if is_cell_matrix(path, labels)]))
     if not cells:
         (group,), (path,) = sample, files.values()
-        (out / f"{names[group]}{BY_CELL}").mkdir()
-        if is_cell_matrix(path):
-            matrix = open_matrix(path, None, of_peaks=False)
-            sources.append((labels := one_group(matrix, group), [matrix]))
-            split = split_fragments([(file, labels) for file in fragments], out / ".split", threads)
-            save_cell_fragments(split.cell_chunks(group), out / f"{names[group]}{BY_CELL}")
-            shutil.rmtree(out / ".split")
+        sources = _as_one_group(group, path, fragments, out / f"{names[group]}{BY_CELL}", threads)
     folders = {group: out / f"{name}{RNA}" for group, name in names.items()}
     depths = split_rna(sources, load_parquet(genes / GENES), folders) if sources else {}
     for group, own in folders.items():
         own.mkdir(exist_ok=True)
         save_json(own / FACTS, depths.get(group, {"rna_cells": 0, "umis": 0}))
     _warn_if_shallow(depths)
+
+
+def _as_one_group(
+    group: str, path: Path, fragments: Sequence[Path], folder: Path, threads: int
+) -> list[tuple[CellLabels, list[CountMatrix]]]:
+    """The matrix's cells are the sample's. Their fragments are kept in `folder`."""
+    folder.mkdir()
+    if not is_cell_matrix(path):
+        return []
+    matrix = open_matrix(path, None, of_peaks=False)
+    labels = one_group(matrix, group)
+    split = split_fragments([(file, labels) for file in fragments], folder / "split", threads)
+    if split.cells[0] < _LEAST_WITH_FRAGMENTS * len(labels.barcodes):
+        raise InputError(
+            f"only {split.cells[0]:,} of these {len(labels.barcodes):,} cells have fragments in {group}. "
+            "Give a matrix of that sample's cells alone, or their barcodes and group with --cells.",
+            path,
+        )
+    save_cell_fragments(split.cell_chunks(group), folder)
+    shutil.rmtree(folder / "split")
+    return [(labels, [matrix])]
 
 
 def _files_by_table(
