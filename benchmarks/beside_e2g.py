@@ -47,9 +47,14 @@ def main(
     seconds, megabytes = sum(step.cpu_seconds for step in steps), max(step.megabytes for step in steps)
 
     def cislink(writing: str) -> Measured:
-        inputs = [lists, folder / "cislink", writing, *([contacts] if contacts else [])]
+        inputs = ["--regions", next(lists.glob("EnhancerList.txt*")), "--annotation", next(lists.glob("GeneList.txt*"))]
+        inputs += ["--contacts", contacts] if contacts else ["--e2g-model", "atac_powerlaw"]
+        options = ["--models", "re2g", "--export", "e2g", "--no-shrink-contacts", "--no-report", "--threads", 1]
+        options += ["--all-pairs"] if writing == "pairs" else []
         shutil.rmtree(folder / "cislink", ignore_errors=True)
-        return measure([sys.executable, "-m", "benchmarks.re2g_from_lists", *inputs], ROOT)
+        return measure(
+            [sys.executable, "-m", "cislink", "run", *inputs, *options, "--outdir", folder / "cislink"], ROOT
+        )
 
     cislink("pairs")  # warms the compile cache
     row("Job", "ENCODE-rE2G, two of its steps", "cislink", "Times faster")

@@ -74,7 +74,10 @@ def test_k562_multiome_fragments_with_rna(multiome, tmp_path, write):
     (folder, settings), nextflow = multiome, Nextflow(tmp_path)
     row = f"k562,fragments,{folder}/atac_fragments.chr22p.tsv.gz,{folder}/rna_counts.cluster1.csv.gz"
     sheet = write("samples.csv", f"sample,assay,file,expression\n{row}\n")
-    compare_engines(nextflow, input=sheet, normalisation="none", threshold=0, **settings)
+    compare_engines(
+        nextflow, input=sheet, normalisation="none", threshold=0, models="auto,sce2g", export="e2g", **settings
+    )
+    assert record(nextflow)["samples"]["cluster1"]["models"]["sce2g"]["variant"] == "multiome_powerlaw_v3"
     assert table(next(nextflow.results.glob("samples/*/abc.links.tsv.gz")))["score"].min() < 0.001
 
 

@@ -77,7 +77,8 @@ def quick(monkeypatch):
     "route", [regions, reads_with_own_annotation, biosample_table, fragments, matrix, matrix_in_a_sheet]
 )
 def test_every_analysis_and_export_works_on(route, simulated, write, tmp_path):
-    results = run(tmp_path / "out", **everything(simulated), **route(simulated, write), export=EXPORTS)
+    models = "auto,sce2g" if route is fragments else "auto"
+    results = run(tmp_path / "out", **everything(simulated), **route(simulated, write), export=EXPORTS, models=models)
     page = (results.folder / "report.html").read_text()
     assert all(f"<h2>{analysis.title}</h2>" in page for analysis in ANALYSES.values())
     assert ("MACS" in page.partition('id="methods"')[2].partition("</section>")[0]) == (

@@ -55,7 +55,7 @@ def test_departures_from_the_training_data_are_named(tmp_path):
     assert SCATAC.departures(Inputs(["atac"], "map")) == []
     assert len(variants()["atac_powerlaw"].departures(Inputs(["dnase", "h3k27ac"], "distance"))) == 3
     reasons = " ".join(E2g(random_sample(tmp_path, models={"abc": Abc(reach=10**6)}), SCATAC).departures())
-    assert all(words in reasons for words in ("annotation", "400 elements", "--abc-window"))
+    assert all(words in reasons for words in ("genes other than", "table or matrix", "--abc-window"))
 
 
 def test_the_shipped_figures_are_the_published_ones(shared):
@@ -86,8 +86,9 @@ def test_scores_follow_the_formula_and_the_reference_quantiles(tmp_path):
 def test_links_are_the_pairs_that_reach_the_threshold(tmp_path, name, threshold):
     sample = random_sample(tmp_path)
     e2g = E2g(sample, variants()[name])
-    pairs = pl.concat(pl.DataFrame(own._asdict()) for own in e2g.pairs(np.arange(40)))
-    links = pl.concat(pl.DataFrame(own._asdict()) for own in e2g.links(threshold))
+    e2g.threshold = threshold
+    pairs = pl.concat(pl.DataFrame(own._asdict()) for own, _ in e2g.pairs(np.arange(40)))
+    links = pl.concat(pl.DataFrame(own._asdict()) for own in e2g.links())
     assert links.equals(pairs.filter(pl.col("score") >= threshold).sort("element", "gene"))
     assert (sample.elements["class"].gather(pairs["element"]) == "promoter").equals(pairs["self_promoter"])
     assert sample.genes["promoter_activity"].gather(pairs["gene"]).min() >= 0.3
@@ -101,7 +102,8 @@ def test_a_gene_list_changes_no_score(tmp_path):
 
 def test_self_promoters_can_be_dropped(tmp_path):
     e2g = E2g(random_sample(tmp_path, models={"abc": Abc(self_promoters=False)}), SCATAC)
-    assert not any(links.self_promoter.any() for links in e2g.links(0))
+    e2g.threshold = 0
+    assert not any(links.self_promoter.any() for links in e2g.links())
 
 
 def test_an_element_without_signal_is_no_link(tmp_path):

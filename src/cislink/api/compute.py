@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 
 from cislink.api.frames import FilePath, genes_from, intervals_from, regions_from
+from cislink.api.trained import trained_links
 from cislink.base.errors import InputError, examples
 from cislink.base.progress import warn
 from cislink.base.threads import available_cores
@@ -28,7 +29,11 @@ from cislink.links.scores import joined
 from cislink.links.table import LINK_COLUMNS, links_table
 from cislink.links.thresholds import choose_threshold
 from cislink.pipeline.cohorts import models_of
+from cislink.pipeline.model_choice import BASE_MODELS
 from cislink.pipeline.settings import settings_from
+from cislink.pipeline.stage_settings import settings_for
+from cislink.predictors.link_model import Offer
+from cislink.predictors.registry import TRAINED
 from cislink.tfs.assignment import Assignment, by_links, by_window
 from cislink.tfs.matrix import gene_tf_matrix
 
@@ -47,6 +52,8 @@ _SCORE_SETTINGS = (
         "check_assembly",
         "shrink_contacts",
         "require_signal",
+        "learned_model",
+        "e2g_model",
     ),
 )
 _PLACE = ["chrom", "start", "end"]
@@ -65,15 +72,22 @@ def score(
     regions   a DataFrame with chrom, start, end and one activity column a sample; a BED file like that; or an AnnData
               object of samples x peaks, or of cells x peaks if `groupby` names the `obs` column with their groups
     genes     an annotation file, or a DataFrame with chrom, start, end, strand and gene_id
-    model     "gabc" or "abc"
+    model     "gabc", "abc", "learned", "re2g" or "sce2g"; the last without RNA, which needs `run`
     settings  `threshold`, `contacts`, and the other settings of contacts and scoring
     """
     if unknown := [name for name in settings if name not in _SCORE_SETTINGS]:
         raise InputError(f"score() has no setting {examples(unknown)}. It takes {', '.join(_SCORE_SETTINGS)}.")
+    model = model.casefold()
+    if model not in (*BASE_MODELS, *TRAINED):
+        raise InputError(f"there is no model '{model}'. score() takes {', '.join((*BASE_MODELS, *TRAINED))}.")
+    own_threshold = TRAINED[model].threshold if model in TRAINED else "threshold"
+    settings[own_threshold] = settings.pop("threshold", None)
     checked = settings_from(settings | {"regions": "given", "annotation": "given", "models": [model]})
+    if others := [name for name in checked.named_models if name in TRAINED and name != model]:
+        raise InputError(f"these settings are for the model {others[0]}. Give model='{others[0]}'.")
     found = _elements(regions, groupby, checked.merge_overlaps)
     landscape, assembly = _landscape(found, genes, checked.check_assembly)
-    (engine,) = (Engine(landscape, chosen) for chosen in models_of(checked))
+    engines = [Engine(landscape, chosen) for chosen in models_of(settings_for("weights", checked))]
     source = None
     if checked.contacts:
         from cislink.contacts.source import open_checked
@@ -83,24 +97,26 @@ def score(
         )
         if source.caution:
             warn(source.caution)
-    every_gene = np.ones(len(landscape.genes), bool)
-    weigher = Weigher([engine], range(len(every_gene)), source)
+    weigher = Weigher(engines, range(len(landscape.genes)), source)
     # The threshold depends on what the whole map turns out to be worth.
     pieces = list(weigher.weights()) if source else weigher.weights()
     facts = weigher.facts()
     for sentence in describe_use(facts) if facts else ():
         warn(sentence)
-    threshold = choose_threshold(engine.model.name, checked.threshold, (), contact_kind(facts), normalised=False).value
-    parts = [
-        [engine.links(weights, activity, threshold, every_gene)[0] for activity in found.activity]
-        for _, weights, _ in pieces
-    ]
-    names = pl.Enum(found.samples)
-    tables = (
-        links_table(engine, joined(links)).select(pl.lit(sample, names).alias("sample"), *LINK_COLUMNS)
-        for sample, links in zip(found.samples, zip(*parts))
-    )
-    return pl.concat(tables).to_pandas()
+    threshold, contact = getattr(checked, own_threshold), contact_kind(facts)
+    if model in TRAINED:
+        offer = Offer((), contact, Path(checked.learned_model) if checked.learned_model else checked.e2g_model)
+        tables = trained_links(model, found, assembly, engines, pieces, offer, threshold)
+    else:
+        threshold = choose_threshold(model, threshold, (), contact, normalised=False).value
+        every_gene = np.ones(len(landscape.genes), bool)
+        parts = [
+            [engine.links(weights, activity, threshold, every_gene)[0] for activity in found.activity]
+            for engine, weights, _ in pieces
+        ]
+        tables = [links_table(engines[0], joined(links)) for links in zip(*parts)]
+    names = (pl.lit(sample, pl.Enum(found.samples)).alias("sample") for sample in found.samples)
+    return pl.concat(table.select(name, *LINK_COLUMNS) for name, table in zip(names, tables)).to_pandas()
 
 
 def affinities(

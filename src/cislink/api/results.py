@@ -13,6 +13,7 @@ from cislink.base.errors import InputError, examples
 from cislink.base.progress import say, warn
 from cislink.genome.genes import named_genes
 from cislink.links.table import LINK_COLUMNS
+from cislink.predictors.opening import open_model
 from cislink.results import folder as stored
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Results:
                     f"only {matched} of these {len(names)} names are genes of this run: {examples(names)}."
                 )
             rows = wanted.nonzero()[0]
-        return own.pairs(model, rows).select(*LINK_COLUMNS, "linked").to_pandas()
+        return open_model(self._stored, own, model).table(rows).select(*LINK_COLUMNS, "linked").to_pandas()
 
     def elements(self, sample: str | None = None) -> pd.DataFrame:
         """The sample's elements, with their class and activity."""

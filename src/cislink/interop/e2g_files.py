@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.files.tsv import Column, TsvWriter, row_texts
+from cislink.files.tsv import Column, TsvWriter, row_texts, write_tsv
 from cislink.links.scores import NO_LINKS, Links, joined
 from cislink.predictors.e2g import E2g
 from cislink.predictors.variants import RE2G, SCE2G
@@ -89,7 +89,7 @@ def _write_bedpe(e2g: E2g, links: Links, path: Path) -> None:
     genes = e2g.sample.genes[links.gene]
     tss, name, dot = genes["abc_tss"], genes["gene_name"] + "_" + elements["name"], pl.lit(".")
     table = elements.drop("name").with_columns(other="chrom", left=tss, right=tss, name=name, score=links.score)
-    table.with_columns(strand=dot, other_strand=dot).write_csv(path, separator="\t", include_header=False)
+    write_tsv(path, table.with_columns(strand=dot, other_strand=dot), header=False)
 
 
 def _element_name() -> pl.Expr:

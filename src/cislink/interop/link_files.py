@@ -1,4 +1,4 @@
-"""Links that another run wrote: cislink's, STARE's, ABC's or Cicero's."""
+"""Links that another run wrote: cislink's, STARE's, ABC's, ENCODE-rE2G's, scE2G's or Cicero's."""
 
 import glob
 from pathlib import Path
@@ -54,6 +54,7 @@ def link_file_of(path: Path, sample: str, folder: str, alone: bool) -> str:
             for ending in (column, name)
         ),
         f"{name}/Predictions/EnhancerPredictionsFull_*.tsv",
+        f"{name}/*/*_predictions_threshold*[0-9].tsv.gz",
     ]
     for pattern in patterns:
         if len(found := list(path.glob(pattern))) > 1:
@@ -63,7 +64,9 @@ def link_file_of(path: Path, sample: str, folder: str, alone: bool) -> str:
         if found:
             check_link_file(found[0])
             return found[0].relative_to(path).as_posix()
-    raise InputError(f"this folder has no links of cislink, STARE or ABC for the sample '{sample}'.", path)
+    raise InputError(
+        f"this folder has no links of cislink, STARE, ABC or an E2G model for the sample '{sample}'.", path
+    )
 
 
 def check_link_file(path: Path) -> bool:

@@ -131,7 +131,7 @@ def _check_expression(samples: Sequence[PlannedSample], paths: Mapping[str, Path
     if files:
         from cislink.cells.group_expression import expression_values
 
-        expression_values(list(files), genes, files, {}, None)
+        expression_values(list(files), genes, files, {}, None, [s.name for s in samples if s.has_fragments])
 
 
 def _check_cell_files(request: Request, paths: Mapping[str, Path]) -> None:
