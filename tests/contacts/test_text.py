@@ -94,6 +94,8 @@ def test_the_later_of_two_values_in_a_dump_counts_with_a_warning(write, capsys):
     found = contacts(write("chr1.txt", DUMP + "5000\t0\t7\n"), lambda matrix: for_gabc(matrix, False))
     assert found[0, 1] == found[1, 0] == 7
     assert "chr1:0 and chr1:5,000 is given twice" in capsys.readouterr().err
+    with pytest.raises(InputError, match="given twice"):
+        open_contacts(write("chr1.txt", DUMP + "5000\t0\t7\n")).read("chr1", 1, strict=True)
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
+import re
+
 import numpy as np
 import polars as pl
 import pytest
 
 from cislink.base.errors import InputError
-from cislink.elements.candidates import REACH, candidate_elements, count_peaks
+from cislink.elements.candidates import REACH, candidate_elements, count_peaks, warn_if_wide
 from cislink.elements.classes import promoters
 from cislink.elements.peaks import read_peaks
 from cislink.genome.annotation import read_genes
@@ -43,7 +45,9 @@ def test_real_candidates(shared, capsys, case, warned):
     peaks = read_peaks(folder / "peaks.sorted.narrowPeak.gz")
     elements = with_references(shared, peaks, counts, real / "tss500.bed.gz", 150_000)
     assert elements.equals(read_bed(folder / "candidateRegions.bed.gz"))
-    assert ("wider than 100,000 bases, such as chr22:" in capsys.readouterr().err) == warned
+    assert not capsys.readouterr().err
+    warn_if_wide(peaks, "K562")
+    assert bool(re.search("K562: .* wider than 100,000 bases, such as chr22:", capsys.readouterr().err)) == warned
 
 
 def test_lists_and_lengths_are_optional():

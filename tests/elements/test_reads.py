@@ -185,6 +185,12 @@ def test_shifted_reads_are_not_shifted_again(tmp_path, header, forward, reverse)
     assert decoded(path, tmp_path / "out", "atac").cuts(["1"])["1"].tolist() == [104, 325]
 
 
+def test_a_file_is_shifted_though_only_half_of_its_reads_are_cut(tmp_path):
+    reads = [("chr1", 104, "26M", 99), ("chr1", 200, "30M", 163), ("chr1", 300, "25M", 147), ("chr1", 400, "30M", 83)]
+    path = write_alignments(tmp_path / "r.bam", reads)
+    assert decoded(path, tmp_path / "out", "atac").cuts(["1"])["1"].tolist() == [104, 200, 325, 430]
+
+
 @pytest.mark.parametrize("mode", ["wb", "wc"])
 def test_truncated_alignments_are_refused(tmp_path, mode):
     path = write_alignments(tmp_path / "r", sorted(RECORDS), mode=mode, format_options=[b"no_ref=1"] * (mode == "wc"))

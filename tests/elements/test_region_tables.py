@@ -149,7 +149,7 @@ def test_a_dataframe_from_bioconductor_reads_like_its_file(write):
     [
         ("chrom,start,end,A,B\n1,5,9,1,2\n1,15,19,1,500,3\n", "line 3: this row has more fields"),
         (rows("{c}|.|peak|{s1}|{e}|.|+|.|ID=p{n}") * 20, "line 1: .* but found '1\t.\tpeak"),
-        (rows("{c}|{s}|{e}|p{n}|0|.|{x}|{x}|{y}|{y}"), "choose the columns with --activity-columns"),
+        (rows("{c}|{s}|{e}|p{n}|{x}|{y}"), "choose the columns with --activity-columns"),
         (titled("chr|start|end|a|b", "{c}|{s}|{e}|{x}|NA"), "line 2: column 5"),
         (rows(NARROW).replace("12", "#DIV/0!"), "line 1: column 7"),
         (rows(NARROW) + "1\t5\t5\tp\t9\t.\t1\t5.5\t2.5\t0\n", "line 5: .* an end after the start"),

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 from cislink.base.errors import InputError
 from cislink.files.bgzf import BgzfWriter
@@ -54,6 +55,11 @@ SAME = {
     "R's titles": '"","V1","V2","V3"\n' + lines('"{n}","{0}",{1},{2}'),
     "R's titles, one short": "V1\tV2\tV3\n" + lines("{n}\t{0}\t{1}\t{2}"),
     "pandas' titles": ",0,1,2\n" + lines("{n0},{0},{1},{2}"),
+    "pandas' titles alone": "0,1,2\n" + lines("{0},{1},{2}"),
+    "joined files": "".join(f"chrom,start,end\n{row}\n" for row in lines("{0},{1},{2}").split()),
+    "joined files of R": "".join(f'"","chr","start","end"\n{row}\n' for row in lines('"1","{0}",{1},{2}').split()),
+    "joined files with comments": "".join(f"#chr;start;end\n{row}\n" for row in lines("{0};{1};{2}").split()),
+    "code fence": "```\n" + lines("{0} {1} {2}") + "```\n",
     "row numbers alone": lines("{n0}\t{0}\t{1}\t{2}"),
     "a tool's own titles": "site_id\tto\tfrom\tchr\n" + lines("s{n}\t{2}\t{1}\t{0}"),
     "untitled remarks": "chrom,start,end,\n" + lines("{0},{1},{2},").replace("20,", "20,check"),
@@ -73,6 +79,18 @@ def test_workbooks_and_parquet_are_tables_too(tmp_path):
     table.write_excel(tmp_path / "a.xlsx", position="A3")
     table.select("end", "chrom", "start", tags=pl.concat_list("end")).write_parquet(tmp_path / "a.parquet")
     assert read(tmp_path / "a.xlsx") == read(tmp_path / "a.parquet") == ROWS
+
+
+def test_the_first_sheet_with_a_table_is_read_and_the_next_is_named(tmp_path, capsys):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet("empty")
+        sheet = book.add_worksheet("sites")
+        sheet.write_row(0, 0, ["chrom", "start", "end"])
+        sheet.write_row(1, 0, [1, 200_000_000])
+        sheet.write_formula(1, 2, "=B2+5", value=200_000_005)
+        book.add_worksheet("more").write(0, 0, "x")
+    assert read(tmp_path / "a.xlsx") == [("1", 200_000_000, 200_000_005)]
+    assert capsys.readouterr().err.count("only the sheet 'sites' of a.xlsx is read, not 'more'") == 1
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
@@ -101,6 +119,10 @@ def test_chromosomes_that_count_up_are_no_row_numbers(write):
         ("<!DOCTYPE html>\n<body>\n", "line 1: this is a web page"),
         (lines("a\tb\tc") * 30, "line 1: expected sites .* but found 'a\tb\tc'"),
         ("1\t1O\t20\n" + lines("{0}\t{1}\t{2}"), "line 1: expected sites"),
+        (lines("{0},{1},{2}") + "chrom,start,end\n", "line 5: .* If this row is a header, move it to the top"),
+        ("10,20,X\n7,9,Y\nstart,end,chrom\n5,6,z\n", "line 1: this row lies above the header"),
+        ("chr,start,end,a,b\n1,2,3,4,5\nchr,start,end,b,a\n2,2,3,4,5\n", "line 3: .* the same columns in one order"),
+        ("#chr,start,end,a,b\n1,2,3,4,5\n#chr,start,end,b,a\n2,2,3,4,5\n", "line 3: this header differs"),
         ("chrom,start,end,end\n1,2,3,4\n", "two columns are named 'end'"),
         (b"\0\1\2" * 9, "not a text file"),
         (b"PK\3\4" + b"x" * 99, "archive or a damaged workbook"),

@@ -146,7 +146,7 @@ def _named_rows(layout: Layout) -> Iterator[pl.DataFrame]:
 
 def _places(table: Table) -> pl.DataFrame:
     chrom, position = table.layout.roles["chrom"], table.layout.roles["position"]
-    return pl.DataFrame({"chrom": table.text(chrom), "position": table.integers(position, 1, limits.COORDINATE)})
+    return pl.DataFrame({"chrom": table.chromosomes(chrom), "position": table.integers(position, 1, limits.COORDINATE)})
 
 
 def _places_in_ids(table: Table, column: int) -> pl.DataFrame:

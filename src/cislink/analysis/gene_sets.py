@@ -25,6 +25,8 @@ def read_gene_sets(path: Path) -> pl.DataFrame:
     for number, line in lines(path):
         if not line.strip('\t;," ') or line.startswith("#"):
             continue
+        if line.count('"') % 2 and re.search(f'{separator}"[^"]*$', line):
+            raise InputError("a quotation mark is not closed on its line. Keep each set on one line.", path, number)
         try:
             name, *rest = split(line, separator)
         except (csv.Error, ValueError):

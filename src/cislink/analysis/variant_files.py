@@ -23,7 +23,7 @@ from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.elements.text_reads import opening_values
 from cislink.files.kinds import Column, Positional, TableKind, Titled, anything, find_layout, is_filled, is_word
-from cislink.files.layout import Layout, Row, is_number
+from cislink.files.layout import Layout, Row, folded, is_number
 from cislink.files.tables import MISSING, Table, stream_table
 from cislink.files.text import lines
 from cislink.genome.assemblies import Assembly
@@ -43,6 +43,10 @@ def _is_rsid(text: str) -> bool:
 
 def _is_usual_chromosome(text: str) -> bool:
     return re.fullmatch(r"(?i)(chr)?([1-9]\d?|X|Y|MT?)", text) is not None
+
+
+def _is_allele(text: str) -> bool:
+    return re.fullmatch(r"[ACGTN]+", text) is not None
 
 
 def _is_centimorgans(text: str) -> bool:
@@ -65,15 +69,26 @@ _VARIANTS = TableKind(
         "start": Column(_STARTS, required=False),
         "end": Column(("end", "chromEnd"), required=False),
         "name": Column(
-            ("ID", "rsid", "SNP", "SNPS", "rs", "variant_id", "variant", "MarkerName", "name"), required=False
+            ("ID", "rsid", "SNP", "SNPS", "rs", "rsids", "variant_id", "variant", "MarkerName", "MarkerID", "name"),
+            required=False,
         ),
         "ref": Column(("REF",), required=False),
         "alt": Column(("ALT",), required=False),
+        "filter": Column(("FILTER",), required=False),
         "info": Column(("INFO",), required=False),
     },
     (
         Titled(_VCF, ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")),
         Titled(_CATALOG, ("CHR_ID", "CHR_POS", "SNPS", "STRONGEST SNP-RISK ALLELE")),
+        Titled("the PGS Catalog", ("hm_chr", "hm_pos"), {"chrom": "hm_chr", "position": "hm_pos"}),
+        Positional(
+            _VCF,
+            (is_filled, str.isdecimal, anything, _is_allele, is_word, anything, anything, is_filled),
+            {"chrom": 0, "position": 1, "name": 2, "ref": 3, "alt": 4, "filter": 6, "info": 7},
+        ),
+        Positional(
+            _POSITIONS, (is_filled, str.isdecimal, _is_allele, _is_allele), {"chrom": 0, "position": 1, "ref": 2}
+        ),
         Positional(_POSITIONS, (_is_rsid, _is_usual_chromosome, is_number), {"name": 0, "chrom": 1, "position": 2}),
         Positional(
             _BED,
@@ -179,7 +194,8 @@ def _from_intervals(table: Table) -> pl.DataFrame:
     alike = [
         left == right for left, right in zip(*(opening_values(table.layout, role) for role in ("position", "end")))
     ]
-    from_one = len(alike) > 1 and 2 * sum(alike) > len(alike)
+    is_telling = len(alike) > 1 or "ref" in table.layout.roles
+    from_one = (is_telling and 2 * sum(alike) > len(alike)) or folded(table.layout.title(chrom)) == "seqnames"
     return variants.with_columns((pl.col("start") - 1).clip(0)) if from_one else variants
 
 
@@ -213,13 +229,17 @@ def _from_positions(table: Table) -> pl.DataFrame:
     roles = table.layout.roles
     unplaced = _optional(table, "position").str.to_lowercase().is_in([*MISSING, "0"])
     table = table.where(~unplaced)
-    rows = pl.DataFrame({role: _optional(table, role) for role in ("name", "ref", "alt", "info")}).with_columns(
-        chrom=table.text(roles["chrom"]), position=table.integers(roles["position"], 1, limits.COORDINATE)
+    rows = pl.DataFrame(
+        {role: _optional(table, role) for role in ("name", "ref", "alt", "filter", "info")}
+    ).with_columns(
+        chrom=table.chromosomes(roles["chrom"]), position=table.integers(roles["position"], 1, limits.COORDINATE)
     )
     alt, info, position = pl.col("alt"), pl.col("info"), pl.col("position")
     stated_end = info.str.extract(r"(?:^|;)END=(\d{1,9})(?:;|$)").cast(pl.Int64)
     length = info.str.extract(r"(?:^|;)SVLEN=([^;]*)").str.extract_all(r"\d{1,9}").cast(pl.List(pl.Int64)).list.max()
-    is_reference = alt.is_in(["<NON_REF>", "<*>", "<X>"]) | ((alt == ".") & stated_end.is_not_null())
+    # Without genotypes, a row that has no ALT may be a site of interest.
+    is_invariant = (alt == ".") & (stated_end.is_not_null() | ("FORMAT" in table.layout.header))
+    is_reference = alt.is_in(["<NON_REF>", "<*>", "<X>"]) | is_invariant | (pl.col("filter") == "RefCall")
     # The END of a breakend or translocation is that of its partner.
     is_junction = alt.str.contains(r"[\[\]]|<(BND|TRA|CTX)") | info.str.contains(r"SVTYPE=(BND|TRA|CTX)")
     end = pl.max_horizontal(

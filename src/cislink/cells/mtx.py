@@ -15,6 +15,7 @@ from cislink.files.kinds import Column, Positional, TableKind, find_layout, is_f
 from cislink.files.layout import BLANKS, Layout, Row, folded, is_number
 from cislink.files.tables import stream_table
 from cislink.files.text import lines
+from cislink.files.totals import without_total
 from cislink.genome.peak_names import peak_names
 
 MTX_NAME = re.compile(r"(.*?)(matrix|counts)?\.mtx(\.gz)?")
@@ -109,7 +110,7 @@ def _features(path: Path, of_peaks: bool) -> pl.DataFrame:
     layout = find_layout(path, _FEATURES)
     if not layout.rows:
         raise InputError("the file lists no feature.", path)
-    table, roles = read_names(layout), layout.roles
+    table, roles = without_total(read_names(layout), 0), layout.roles
     if roles.keys() >= set(PLACE) and "kind" not in roles and (of_peaks or "name" not in roles):
         return peak_names(places_of(table)).to_frame("name")
     names = table.text(roles.get("name", 0), required=False)

@@ -31,8 +31,11 @@ class ContactSource(ABC):
         self.location = location
         self.lengths: dict[str, int] = {}
 
-    def read(self, chrom: str, reach: int) -> ContactMap | None:
-        """A chromosome, under any alias, out to `reach` bp (at least 1 Mb). None if it has no usable contacts."""
+    def read(self, chrom: str, reach: int, strict: bool = False) -> ContactMap | None:
+        """A chromosome, under any alias, out to `reach` bp (at least 1 Mb). None if it has no usable contacts.
+
+        Unless `strict`, the later of a pair's two values in a dump counts, as in STARE.
+        """
         name = chrom if self.chromosomes is None else match_names([chrom], self.chromosomes).get(chrom)
         if name is None:
             return None
@@ -40,7 +43,7 @@ class ContactSource(ABC):
         if matrix and matrix.pixels.conflict:
             one, other = matrix.boundaries()[list(matrix.pixels.conflict)]
             problem = f"the contact between {name}:{one:,} and {name}:{other:,} is given twice, with different values."
-            if self.format != "dump":
+            if strict or self.format != "dump":
                 raise InputError(f"{problem} Keep one value for each pair of places.", self.location)
             warn(f"{self.location}: {problem} The later value of such a pair is used, as STARE does.")
         return matrix if matrix and matrix.pixels.off_diagonal else None

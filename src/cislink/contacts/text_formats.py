@@ -1,7 +1,7 @@
 """The tables that hold contacts, and those that people take for such."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from cislink.files.kinds import (
     is_strand,
     is_word,
 )
-from cislink.files.layout import Layout, folded, is_number
+from cislink.files.layout import Layout, Row, folded, is_number
 from cislink.files.tables import Table, stream_table
 from cislink.genome.chromosomes import alias
 
@@ -41,6 +41,16 @@ def _is_chromosome(text: str) -> bool:
 
 def _is_value(text: str) -> bool:
     return is_number(text) or text.lower() in ("nan", "na")
+
+
+def _are_loops(rows: Sequence[Row]) -> bool:
+    """Peakachu writes a probability and a signal; Mango, counts and p-values between peaks, which lie on no grid."""
+    if not all(re.fullmatch(r"\d+(\.0*)?", row[6]) for row in rows):
+        return True
+    anchors = [(int(row[1]), int(row[2])) for row in rows if row[1].isdecimal() and row[2].isdecimal()]
+    off_grid = sum(start % max(end - start, 1) > 0 for start, end in anchors)
+    are_names = len({row[6] for row in rows}) == len(rows)
+    return 2 * off_grid > len(rows) and not are_names and all(re.match(r"0\.|.*[eE]-|[01]$", row[7]) for row in rows)
 
 
 def _titles(names: str) -> tuple[str, ...]:
@@ -66,6 +76,13 @@ CONTACTS = TableKind(
         Titled("Mustache's list of loops", ("BIN1_CHR", "FDR"), refusal=_USE_THE_MAP),
         Titled("FitHiC's table of fragments", ("fragmentMid1", "fragmentMid2"), refusal=_USE_THE_MAP),
         Titled("a list of read pairs", ("readID", "pos1", "pos2"), refusal=_BIN_IT),
+        Positional(
+            "a list of loops with their statistics",
+            (*_ANCHORS, is_number, is_number),
+            widest=8,
+            together=_are_loops,
+            refusal=f"{_USE_THE_MAP} If a column does hold contacts, add a header that names it 'contact'.",
+        ),
         Positional(COOLER_DUMP, (*_ANCHORS, _is_value), _ANCHOR_ROLES | {"value": 6}, widest=8),
         Positional("BEDPE", (*_ANCHORS, is_word), _ANCHOR_ROLES | {"value": 7}),
         Positional("BEDPE", (*_ANCHORS, anything, is_filled, is_strand), _ANCHOR_ROLES | {"value": 7}),
@@ -120,8 +137,7 @@ def contact_layout(path: Path) -> Layout:
             "or give the .hic or cooler map.",
             path,
         )
-    # Looking for surplus fields costs a sixth of the reading, and no value holds a tab.
-    return replace(layout, roles=roles, most_fields=None if layout.separator == "\t" else layout.most_fields)
+    return replace(layout, roles=roles)
 
 
 def contact_tables(layout: Layout) -> Iterator[Table]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean
 from cislink.elements.sample_columns import holds_numbers, is_descriptive, without_file_parts
+from cislink.files.kinds import is_strand
 from cislink.files.layout import Layout, folded, is_number
 from cislink.genome.bed import place_columns
 
@@ -15,6 +16,8 @@ _ENDINGS = r"(\.(gz|bgz|bed|txt|tsv|csv|xlsx?|parquet|(narrow|broad|gapped|regio
 # These are activity only in a table that has no column of a sample.
 _SUMMARIES = ("score", "peakscore", "basemean")
 _GROUP_MEAN = "Conc_"
+# What R calls the row numbers of a table that it read again.
+_ROW_NUMBERS = re.compile(r"(X(\.\d)?|\.\.\.\d)?")
 
 
 def activity_columns(layout: Layout, choice: str | None) -> list[int]:
@@ -34,7 +37,7 @@ def column_titles(layout: Layout, columns: list[int]) -> list[str]:
     """Header names; or the file's name for a peak file without any, and `c<number>` for other columns without one."""
     if not columns or (not layout.header and columns == [layout.roles.get("signal")]):
         return [name_of_file(layout.path)]
-    names = [_title(layout, at) or f"c{at + 1}" for at in columns]
+    names = [layout.title(at) or f"c{at + 1}" for at in columns]
     if len(set(names)) < len(names):
         repeated = Counter(names).most_common(1)[0][0]
         raise InputError(f"two activity columns are named '{repeated}'. Give each its own name.", layout.path)
@@ -61,11 +64,7 @@ def is_from_deeptools(layout: Layout) -> bool:
 
 def is_group_mean(layout: Layout, column: int) -> bool:
     """Whether this is one of the log2 mean read counts in DiffBind's report."""
-    return _title(layout, column).startswith(_GROUP_MEAN) and "Conc" in layout.header
-
-
-def _title(layout: Layout, column: int) -> str:
-    return layout.header[column] if column < len(layout.header) else ""
+    return layout.title(column).startswith(_GROUP_MEAN) and "Conc" in layout.header
 
 
 def _usual_columns(layout: Layout) -> list[int]:
@@ -74,16 +73,20 @@ def _usual_columns(layout: Layout) -> list[int]:
     if {"num_peaks", "num_samples"} <= set(layout.header):
         raise InputError("this lists which samples have each peak. Give the .featureCounts.txt beside it.", layout.path)
     places = place_columns(layout)
-    titled = [at for at, title in enumerate(layout.header) if at not in places and (title or at > max(places))]
+    titled = [
+        at
+        for at, title in enumerate(layout.header)
+        if at not in places and (at > max(places) or not _ROW_NUMBERS.fullmatch(title))
+    ]
     if not layout.header or _has_made_up_titles(layout):
         return _columns_after_places(layout)
     numeric = [
         at
         for at in (*titled, *range(len(layout.header), layout.width))
-        if not is_descriptive(_title(layout, at)) and holds_numbers(layout, at)
+        if not is_descriptive(layout.title(at)) and holds_numbers(layout, at)
     ]
     means = [at for at in numeric if is_group_mean(layout, at)]
-    summaries = [at for at in numeric if folded(_title(layout, at)) in _SUMMARIES]
+    summaries = [at for at in numeric if folded(layout.title(at)) in _SUMMARIES]
     samples = [at for at in numeric if at not in means and at not in summaries]
     return next(filter(None, (samples, means, summaries)), [])
 
@@ -95,7 +98,7 @@ def _has_made_up_titles(layout: Layout) -> bool:
 
 def _columns_after_places(layout: Layout) -> list[int]:
     """Without titles, text may be a name or a strand, and then nothing tells a score from a sample."""
-    columns = list(range(max(place_columns(layout)) + 1 + (layout.format == "SAF"), layout.width))
+    columns = list(range(_first_untitled_sample(layout), layout.width))
     for column, value in list(enumerate(layout.first_row))[layout.width - len(columns) :]:
         if not is_number(value):
             raise InputError(
@@ -105,6 +108,21 @@ def _columns_after_places(layout: Layout) -> list[int]:
                 layout.first_line,
             )
     return columns
+
+
+def _first_untitled_sample(layout: Layout) -> int:
+    """featureCounts has a strand and a length before its counts, and bedtools adds its counts to BED6."""
+    _, start, end = place_columns(layout)
+    row = layout.first_row
+    after = row[end + 1 :]
+    if not row[start].isdecimal() or not row[end].isdecimal():
+        return end + 1
+    if layout.format == "SAF":
+        return end + 2 + (after[1:2] == (str(int(row[end]) - int(row[start]) + 1),))
+    if len(after) > 3 and is_strand(after[2]) and all(map(str.isdecimal, after[3:])):
+        is_thick_start = int(row[start]) <= int(after[3]) <= int(row[end])
+        return end + 1 if is_thick_start else end + 4
+    return end + 1
 
 
 def _columns_of(part: str, layout: Layout) -> range:

@@ -11,6 +11,7 @@ from cislink.base.progress import warn
 from cislink.elements.signals import Signal, count_replicates, mean_of_replicates
 from cislink.genome.chromosomes import alias, match_names
 from cislink.genome.intervals import chromosomes_of, merge, overlaps_any, renamed_like
+from cislink.genome.peak_names import peak_names
 
 TOP_PEAKS = 150_000
 REACH = 250
@@ -47,7 +48,6 @@ def candidate_elements(
             "there is no peak on the chromosomes in use. Check that the reads are enriched and from the right "
             "assembly, or give your own peaks."
         )
-    _warn_if_wide(peaks)
     windows, _ = merge(_windows(_strongest(peaks, top_peaks)))
     if blocklist is not None and len(blocklist):
         windows = windows.filter(~overlaps_any(windows, blocklist))
@@ -77,12 +77,13 @@ def _on_listed(table: pl.DataFrame, lengths: Mapping[str, int] | None) -> pl.Dat
     return table.with_columns(length=length).filter(pl.col("start") < pl.col("length"))
 
 
-def _warn_if_wide(peaks: pl.DataFrame) -> None:
+def warn_if_wide(peaks: pl.DataFrame, sample: str) -> None:
+    """For peaks that were called here. A user's own may be broad domains."""
     wide = peaks.select(_INTERVAL).filter(pl.col("end") - pl.col("start") > WIDE_PEAK).unique(maintain_order=True)
     if len(wide):
         warn(
-            "{} peaks are wider than {:,} bases, such as {}:{}-{}. ".format(len(wide), WIDE_PEAK, *wide.row(0))
-            + "MACS's peaks get so wide when there are few reads for the genome size."
+            f"{sample}: {len(wide):,} peaks are wider than {WIDE_PEAK:,} bases, such as {peak_names(wide)[0]}. "
+            "MACS's peaks get so wide when there are few reads for the genome size."
         )
 
 

@@ -1,7 +1,8 @@
 """The layouts in which expression comes, read into one: a row a gene or transcript, and a column a sample."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,17 @@ from cislink.files.kinds import Column, Positional, TableKind, Titled, find_layo
 from cislink.files.layout import Layout, Row, folded, is_number
 from cislink.files.limited import within_limit
 from cislink.files.tables import MISSING, Table, stream_table
+from cislink.files.text import lines
 from cislink.files.totals import without_total
 
-_GENE = "gene_id", "ensembl_gene_id", "ensembl_id", "gene", "name", "gene_name", "symbol", "gene_symbol", "feature"
-_TRANSCRIPT = "transcript_id", "ensembl_transcript_id", "transcript", "target_id", "tx", "tx_id", "isoform_id", "t_name"
+_GENE = (
+    *("gene_id", "ensembl_gene_id", "ensembl_id", "ensembl", "gene", "name", "gene_name", "symbol", "gene_symbol"),
+    *("hgnc_symbol", "external_gene_name", "genes", "names", "feature", "features"),
+)
+_TRANSCRIPT = (
+    *("transcript_id", "ensembl_transcript_id", "transcript", "target_id", "tx", "tx_id", "isoform_id", "t_name"),
+    "tracking_id",
+)
 _SAMPLE = "sample", "sample_name", "sample_id", "cell_type", "tissue", "cell_line", "cluster", "condition", "group"
 _LENGTH = "effective_length", "eff_length", "length", "gene_length"
 # Of several measures of one sample, the first of these is used.
@@ -30,13 +38,18 @@ _NO_GENE = (
 _STRANDED_SHARE = 0.8
 
 
+def _is_name(text: str) -> bool:
+    """Entrez's IDs are whole numbers."""
+    return is_word(text) or text.isdecimal()
+
+
 def _has_a_value(row: Row) -> bool:
     return any(map(is_number, row[1:])) or (len(row) > 1 and all(text.lower() in MISSING for text in row[1:]))
 
 
 _EXPRESSION = TableKind(
     "rows with a gene's name and its expression",
-    {"name": Column((*_GENE, *_TRANSCRIPT, "tracking_id", "id"), is_filled)},
+    {"name": Column((*_GENE, *_TRANSCRIPT, "id"), is_filled)},
     [
         Titled("GCT", ("Name", "Description")),
         Titled("GCT", ("id", "Description")),
@@ -52,7 +65,7 @@ _EXPRESSION = TableKind(
             {"name": 1},
             proof=lambda row: row[1].lower() not in MISSING,
         ),
-        Positional("names first", (is_filled,), {"name": 0}, proof=_has_a_value),
+        Positional("names first", (_is_name,), {"name": 0}, proof=_has_a_value),
     ],
 )
 
@@ -73,13 +86,16 @@ class Measurements:
 
 
 def read_measurements(path: Path) -> Measurements:
-    layout = find_layout(path, _EXPRESSION)
+    layout = _layout(path)
     if not layout.rows:
         raise InputError(f"expected {_EXPRESSION.expected}, but found none.", path)
     gene, transcript, length = layout.roles["name"], layout.find(*_TRANSCRIPT), layout.find(*_LENGTH)
     name = gene if transcript is None else transcript
-    others = [at for at in range(layout.width) if at not in (gene, name) and not _numbers_rows(layout, at)]
-    numeric = [at for at in others if holds_numbers(layout, at) and not is_descriptive(_title(layout, at))]
+    if length is not None and not holds_numbers(layout, length):  # Cufflinks gives genes the length "-".
+        length = None
+    columns = range(layout.roles.get("first value", 0), layout.width)
+    others = [at for at in columns if at not in (gene, name) and not _numbers_rows(layout, at)]
+    numeric = [at for at in others if holds_numbers(layout, at) and not is_descriptive(layout.title(at))]
     labels = _label_columns(layout, others, numeric)
     texts, numbers = _read_columns(layout, [gene, name, *labels], [*_measures(layout, numeric), length])
     lengths = None if length is None else numbers.pop(length)
@@ -99,25 +115,32 @@ def read_measurements(path: Path) -> Measurements:
     else:
         numbers.pop(label, None)
         rows, values = _widened(layout, texts[str(name)], texts[str(label)], numbers)
-        unit = _title(layout, next(iter(numbers)))
+        unit = layout.title(next(iter(numbers)))
     names = texts[str(name)][rows]
     genes = _genes_in_names(names) if name == gene else texts[str(gene)][rows]
     return Measurements(path, names, values, genes, None if lengths is None else lengths[rows], unit, counted)
 
 
-def _title(layout: Layout, column: int) -> str:
-    return layout.header[column] if column < len(layout.header) else ""
+def _layout(path: Path) -> Layout:
+    """GCT 1.3 says in its second line how many columns describe the genes, and how many rows the samples."""
+    opening = "\n".join(text for _, text in islice(lines(path), 2))
+    sizes = re.match(r"#1\.3\W*\n\d+\s+\d+\s+(\d{1,4})\s+(\d{1,4})", opening)
+    if not sizes:
+        return find_layout(path, _EXPRESSION)
+    layout, columns, skipped = find_layout(path, _EXPRESSION, from_line=3), int(sizes[1]), int(sizes[2])
+    rows, roles = layout.rows[skipped:], {"name": 0, "first value": 1 + columns}
+    return replace(layout, first_line=layout.first_line + skipped, rows=rows, roles=roles)
 
 
 def _numbers_rows(layout: Layout, column: int) -> bool:
     """Untitled numbers before the names are row numbers or further IDs."""
-    return column < layout.roles["name"] and folded(_title(layout, column)) in ("", "x")
+    return column < layout.roles["name"] and folded(layout.title(column)) in ("", "x")
 
 
 def _label_columns(layout: Layout, others: list[int], numeric: list[int]) -> list[int]:
     """The columns that could name each row's sample, the likeliest first."""
-    titled = [at for title in _SAMPLE for at in others if folded(_title(layout, at)) == folded(title)]
-    words = [at for at in others if at not in numeric and not is_descriptive(_title(layout, at))]
+    titled = [at for title in _SAMPLE for at in others if folded(layout.title(at)) == folded(title)]
+    words = [at for at in others if at not in numeric and not is_descriptive(layout.title(at))]
     return list(dict.fromkeys([*titled, *words]))
 
 
@@ -130,7 +153,7 @@ def _measures(layout: Layout, numeric: list[int]) -> list[int]:
         raise InputError("there is no column of numbers beside the genes' names.", layout.path)
     if len(numeric) > limits.SAMPLES:
         raise InputError(f"there are {len(numeric):,} columns of values; the limit is {limits.SAMPLES:,}.", layout.path)
-    in_tpm = [at for at in numeric if re.search(r"[\W_]TPM$", _title(layout, at), re.I)]
+    in_tpm = [at for at in numeric if re.search(r"[\W_]TPM$", layout.title(at), re.I)]
     return in_tpm if in_tpm else numeric
 
 
@@ -174,7 +197,7 @@ def _label_of_long_table(layout: Layout, texts: pl.DataFrame, name: int, labels:
     if not _mostly_repeat(texts.select(str(name))):
         return None
     for label in labels:
-        is_sample = folded(_title(layout, label)) in map(folded, _SAMPLE) or _mostly_repeat(texts.select(str(label)))
+        is_sample = folded(layout.title(label)) in map(folded, _SAMPLE) or _mostly_repeat(texts.select(str(label)))
         if is_sample and not _mostly_repeat(texts.select(str(name), str(label))):
             return label
     repeated = texts[str(name)].filter(texts[str(name)].is_duplicated()).unique(maintain_order=True)
@@ -214,7 +237,7 @@ def _widened(
 
 def _sample_names(layout: Layout, columns: list[int]) -> list[str]:
     unnamed = ["expression", *(f"expression_{number + 2}" for number in range(len(columns)))]
-    titles = [_title(layout, at) or spare for at, spare in zip(columns, unnamed)]
+    titles = [layout.title(at) or spare for at, spare in zip(columns, unnamed)]
     named = pl.Series(titles)
     if named.is_duplicated().any():
         raise InputError(f"two columns are named '{named.filter(named.is_duplicated())[0]}'. Rename one.", layout.path)

@@ -13,25 +13,32 @@ from cislink.genome.peak_names import parse_peaks
 
 def peaks_in(layout: Layout, with_summits: bool = True) -> pl.DataFrame:
     """chrom, start, end, `signal` (0 if the file has none) and `summit` (from the start, or null), in file order."""
-    strengths = {role: layout.roles[role] for role in ("signal", "score") if role in layout.roles}
+    signal = layout.roles.get("signal")
     summit = _summit_column(layout) if with_summits else None
     pieces = []
-    for peaks, table in stream_intervals(layout, [*strengths.values(), summit or 0]):
-        values = {"signal": 0.0, "score": 0.0} | {role: _strength(table, role) for role in strengths}
+    for peaks, table in stream_intervals(layout, [signal or 0, summit or 0]):
+        values = 0.0 if signal is None else _strength(table, "signal")
         summits = np.full(len(peaks), -1) if summit is None else _summits(table, summit, peaks)
-        pieces.append(peaks.with_columns(**values, summit=pl.Series(summits).replace(-1, None)))
+        pieces.append(peaks.with_columns(signal=values, summit=pl.Series(summits).replace(-1, None)))
     if not sum(map(len, pieces)):
         raise InputError("the file holds no peak.", layout.path)
     peaks = pl.concat(pieces)
-    if not peaks["signal"].sum() and peaks["score"].n_unique() > 1:  # as MACS3's hmmratac writes them
-        warn(f"{layout.path.name} has no signal value above 0, so the peaks' score is their signal.")
-        peaks = peaks.with_columns(signal="score")
-    return peaks.drop("score")
+    return peaks if peaks["signal"].sum() else _with_another_strength(peaks, layout)
+
+
+def _with_another_strength(peaks: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """IDR fills in only the measure that it ranked by, and MACS3's hmmratac only the score."""
+    for role in filter(layout.roles.__contains__, ("p-value", "q-value", "score")):
+        values = np.concatenate([_strength(table, role) for _, table in stream_intervals(layout, [layout.roles[role]])])
+        if np.ptp(values):
+            warn(f"{layout.path.name} has no signal value above 0, so the peaks' {role} is their signal.")
+            return peaks.with_columns(signal=values)
+    return peaks
 
 
 def _strength(table: Table, role: str) -> np.ndarray:
     """These formats write -1 for a value that is not known."""
-    return np.nan_to_num(table.numbers(table.layout.roles[role], missing=role == "score")).clip(0)
+    return np.nan_to_num(table.numbers(table.layout.roles[role], missing=role != "signal")).clip(0)
 
 
 def _summit_column(layout: Layout) -> int | None:

@@ -9,7 +9,7 @@ from cislink.files.layout import Layout, Row, folded, is_number
 from cislink.genome.bed import BED, BED_CELLS, BED_ROLES, place_columns
 
 _BED6 = (*BED_CELLS, anything, anything, is_strand)
-_BROAD_ROLES = BED_ROLES | {"score": 4, "signal": 6}
+_BROAD_ROLES = BED_ROLES | {"score": 4, "signal": 6, "p-value": 7, "q-value": 8}
 _P_AND_Q = 7, 8
 # Titles of a peak file's p- and q-values, or the ones that R and pandas make up.
 _NO_SAMPLE = re.compile(r"(v|x|col|column|field)?\d*|[pq]|.*([pq]val|log10|fdr|padj).*")
@@ -21,6 +21,10 @@ def _is_statistic(text: str) -> bool:
 
 def _is_offset(text: str) -> bool:
     return re.fullmatch(r"(-1|\d+)(\.0*)?", text) is not None
+
+
+def _is_idr(text: str) -> bool:
+    return re.fullmatch(r"-?\d\.\d{6}", text) is not None
 
 
 def _is_range(text: str) -> bool:
@@ -45,10 +49,14 @@ def _has_no_tenth_number(row: Row) -> bool:
 
 _BROAD = (*_BED6, is_number, _is_statistic, _is_statistic)
 _POSITIONAL = (
-    Positional("gappedPeak", (*_BED6, *[anything] * 6, is_number), _BROAD_ROLES | {"signal": 12}, proof=_has_blocks),
+    Positional(
+        "gappedPeak", (*_BED6, *[anything] * 6, is_number), BED_ROLES | {"score": 4, "signal": 12}, proof=_has_blocks
+    ),
     Positional("BED", (*_BED6, *[anything] * 6), BED_ROLES, proof=_has_blocks),
     Positional("BED", _BROAD, BED_ROLES, proof=_has_colour),
-    # IDR's output is this with further columns.
+    # IDR adds its local and global rates, and each replicate's peak, to the columns of its input.
+    Positional("broadPeak", (*_BROAD, _is_idr, _is_idr, _is_offset, _is_offset), _BROAD_ROLES),
+    Positional("BED", (*_BED6, _is_idr, _is_idr, _is_offset, _is_offset), BED_ROLES),
     Positional("narrowPeak", (*_BROAD, _is_offset), _BROAD_ROLES | {"summit": 9}),
     Positional("broadPeak", _BROAD, _BROAD_ROLES, proof=_has_no_tenth_number),
     Positional("SEACR", (*BED_CELLS, is_number, is_number, _is_range), BED_ROLES | {"signal": 3, "summit": 5}),
@@ -61,6 +69,9 @@ _PEAKS = replace(
         Titled("broadPeak", ("signalValue",), _SIGNAL_VALUE),
         Titled("MACS", ("length", "fold_enrichment"), {"signal": "fold_enrichment"}),
         Titled("HOMER", ("PeakID", "Normalized Tag Count"), {"signal": "Normalized Tag Count"}),
+        Titled("HOMER", ("Parent files", "Total subpeaks"), {"signal": "Stat"}),
+        Titled("ArchR", ("replicateScoreQuantile", "score"), {"signal": "score"}),
+        Titled("epic2", ("ChIPCount", "InputCount"), {"signal": "ChIPCount"}),
         Titled("ABC", ("activity_base", "class"), {"signal": "activity_base"}),
         *_POSITIONAL,
         *BED.formats,
@@ -69,7 +80,7 @@ _PEAKS = replace(
 
 
 def peak_layout(path: Path) -> Layout:
-    """A table of intervals. A peak caller's also has some of the roles `signal`, `score` and `summit`."""
+    """A table of intervals. A peak caller's also has roles such as `signal`, `score` and `summit`."""
     layout = find_layout(path, _PEAKS)
     if layout.format in ("", "BED") and layout.rows:
         layout = _as_most_rows_have_it(layout)

@@ -82,15 +82,16 @@ def _some(pieces: Iterator[Piece], path: Path) -> Iterator[Piece]:
 def _look_shifted(batch: np.ndarray) -> bool:
     """deepTools and ATACseqQC shift by cutting 4 bases off forward reads and 5 off reverse ones, and note it nowhere.
 
-    So the sizes on the two strands, which are otherwise alike, differ by one.
+    So the sizes on the two strands, which are otherwise alike, differ by one. ATACseqQC may leave half uncut.
     """
     *_, sizes, flags = batch
     forward, reverse = (
         np.bincount(sizes[flags & (NOT_AN_ALIGNMENT | REVERSE) == strand].clip(0, 1000), minlength=1001)
         for strand in (0, REVERSE)
     )
-    alike, one_apart = np.minimum(forward, reverse).sum(), np.minimum(forward[1:], reverse[:-1]).sum()
-    return bool(one_apart > 1.2 * alike)
+    surplus = forward - reverse
+    one_apart = np.minimum(surplus[1:], -surplus[:-1]).clip(0).sum()
+    return bool(one_apart > 0.08 * (forward.sum() + reverse.sum()))
 
 
 def _alignment_pieces(

@@ -10,9 +10,9 @@ from cislink.files.tables import MISSING
 _DESCRIPTIVE = re.compile(
     r"(gene|tx|transcript|peak)?(id|name|chr|chrom|chromosome|start|end|strand|width|length|size|version)"
     r"|seqnames|eff(ective)?length|(start|end)position|entrez(gene)?(id)?|index|unnamed\d+|thick(start|end)|itemrgb"
-    r"|(abs)?summit|gccontent|gcpercent|percentgc|dist(ance)?totss|focusratioregionsize|(group|cluster)?idx"
+    r"|(abs)?summit|gccontent|gcpercent|percentgc|(shortest)?dist(ance)?(to\w+)?|focusratioregionsize|(group|cluster)?idx"
     r"|[pq]val(ue)?|padj|adjpval|fdr|fold|foldchange|log2?(foldchange|fc)|lfcse|stat|logcpm|called\d|conc"
-    r"|(note|remark|comment)s?"
+    r"|(note|remark|comment)s?|peak|(detailed)?annotation|nearest\w+|gene(alias|description|type)"
 )
 _FILE_ENDING = re.compile(
     r"(\.m(Lb|Rp)\.(clN|mkD))?([._]?Aligned\.\w+\.out|[._](sorted|markdup|dedup))*\.(bam|cram|sam|bw|bigwig)$"
@@ -29,7 +29,7 @@ def holds_numbers(layout: Layout, column: int) -> bool:
     """Tells values with a typing error or gaps, which are refused, from names and remarks, which are passed over."""
     cells = [row[column] for row in layout.rows if column < len(row) and row[column] not in ("", ".")]
     filled = [text for text in cells if text.lower() not in MISSING]
-    return bool(cells) and 2 * sum(map(is_number, filled)) >= len(filled)
+    return bool(cells) and 2 * sum(is_number("".join(text.split())) for text in filled) >= len(filled)
 
 
 def without_file_parts(titles: Sequence[str]) -> list[str]:

@@ -16,6 +16,7 @@ from cislink.elements.store import Piece, fragment_halves
 from cislink.files.kinds import Column, Positional, TableKind, Titled, anything, find_layout, is_filled, is_strand
 from cislink.files.layout import Layout, Row, is_number
 from cislink.files.tables import Table, stream_table
+from cislink.files.totals import without_total
 from cislink.genome.bed import intervals_of
 
 TextKind = Literal["tagalign", "bedpe", "fragments"]
@@ -139,7 +140,8 @@ def _are_halves(spans: list[tuple[int, int]]) -> bool:
 
 def stream_roles(layout: Layout, roles: Sequence[str]) -> Iterator[Table]:
     whole_numbers = {layout.roles[role]: pl.Int64 for role in roles if role.endswith(("start", "end"))}
-    return stream_table(layout, [layout.roles[role] for role in roles], whole_numbers)
+    tables = stream_table(layout, [layout.roles[role] for role in roles], whole_numbers)
+    return (without_total(table, 0) for table in tables)
 
 
 def places_of(table: Table) -> pl.DataFrame:

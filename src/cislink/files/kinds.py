@@ -74,6 +74,8 @@ class Positional:
     # The most columns that it may have, and a further test of a whole row.
     widest: int | None = None
     proof: Callable[[Row], bool] | None = None
+    # A test of the first rows together, where no one row can tell.
+    together: Callable[[Sequence[Row]], bool] | None = None
     refusal: str = ""
 
     def fits(self, row: Row) -> bool:
@@ -81,6 +83,12 @@ class Positional:
             return False
         row += ("",) * (len(self.cells) - len(row))
         return all(holds(text) for holds, text in zip(self.cells, row)) and (self.proof is None or self.proof(row))
+
+    def fits_table(self, rows: Sequence[Row]) -> bool:
+        if not self.fits(rows[0]):
+            return False
+        fitting = [row for row in rows if self.fits(row)]
+        return 2 * len(fitting) >= len(rows) and (self.together is None or self.together(fitting))
 
 
 @dataclass(frozen=True)
@@ -96,13 +104,15 @@ class TableKind:
     text_column: int | None = None
 
 
-def find_layout(path: Path, kind: TableKind) -> Layout:
+def find_layout(path: Path, kind: TableKind, from_line: int = 1) -> Layout:
     """Where the table starts, and which column has which role. A file without rows or header has the width 0."""
-    opening = opening_lines(path)
+    opening = [line for line in opening_lines(path) if line.number >= from_line]
     for at in range(len(opening)):
         for separator in SEPARATORS:
             layout = _below_header(path, kind, opening[at:], separator)
-            if layout is None and not _is_header(kind, opening[at + 1 : at + 2]):
+            if layout is not None:
+                _refuse_rows_above(layout, opening[:at])
+            elif not _is_header(kind, opening[at + 1 : at + 2]):
                 layout = _by_position(path, kind, opening[:at], opening[at:], separator)
             if layout is not None:
                 return layout
@@ -174,6 +184,16 @@ def _below_header(path: Path, kind: TableKind, lines: Sequence[Line], separator:
     return replace(layout, roles={role: at + shift for role, at in roles.items()}, format=known.name if known else "")
 
 
+def _refuse_rows_above(layout: Layout, above: Sequence[Line]) -> None:
+    """Sorting a file moves its header down. The rows above it must not pass for titles."""
+    numeric = [at for at, text in enumerate(layout.first_row) if is_number(text)]
+    for line in above:
+        row = split(line.text, layout.separator)
+        alike = len(row) == len(layout.first_row) and all(is_number(row[at]) for at in numeric)
+        if numeric and alike and len(row) > 2 and not _is_comment(line):
+            raise InputError("this row lies above the header. Move the header to the top.", layout.path, line.number)
+
+
 def _by_position(
     path: Path, kind: TableKind, above: Sequence[Line], lines: Sequence[Line], separator: str
 ) -> Layout | None:
@@ -209,9 +229,7 @@ def _formats_that_fit(kind: TableKind, header: Row, rows: Sequence[Row]) -> list
         (known, shift)
         for shift in _shifts(header, rows)
         for known in kind.formats
-        if isinstance(known, Positional)
-        and known.fits(rows[0][shift:])
-        and _mostly([known.fits(row[shift:]) for row in rows])
+        if isinstance(known, Positional) and known.fits_table([row[shift:] for row in rows])
     ]
 
 
@@ -253,6 +271,8 @@ def _are_row_numbers(rows: Sequence[Row]) -> bool:
 
 def _numbers_columns(first: Row, rows: Sequence[Row]) -> bool:
     """Whether a row is a header of numbers, as clusters and the columns of a pandas table have."""
+    if len(first) > 2 and first == tuple(map(str, range(len(first)))):
+        return bool(rows)
     titles = first[1:] if first[0] == "" else first
     small = all(len(title) < 4 and title.isdecimal() for title in titles) and len(set(titles)) == len(titles)
     return small and bool(rows) and all(len(row) == len(titles) + 1 for row in rows)

@@ -13,7 +13,7 @@ from cislink.files.text import lines
 
 BLANKS = " "
 SEPARATORS = ("\t", ";", ",", BLANKS)
-COMMENT = r"^(#|(track|browser)( |$))"
+COMMENT = r"^(#|```|(track|browser)( |$))"
 LINES_ABOVE_TABLE = 50
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|\.\d+)([eE][-+]?\d+)?")
 
@@ -78,8 +78,11 @@ class Layout:
             raise InputError(f"there is no column '{names[0]}'. The header has: {', '.join(self.header)}.", self.path)
         return column
 
+    def title(self, column: int) -> str:
+        return self.header[column] if column < len(self.header) else ""
+
     def describe(self, column: int) -> str:
-        name = self.header[column] if column < len(self.header) else ""
+        name = self.title(column)
         return f"column {column + 1} ('{name}')" if name else f"column {column + 1}"
 
 

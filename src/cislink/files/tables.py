@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from cislink.base.errors import InputError
-from cislink.files.layout import BLANKS, COMMENT, Layout
+from cislink.files.layout import BLANKS, COMMENT, Layout, is_number
 from cislink.files.text import BLOCK_CHARACTERS, blocks
 
 Types = Mapping[int, type[pl.DataType]]
@@ -37,6 +37,15 @@ class Table:
         if required:
             self.refuse(values == "", column, "a value")
         return values
+
+    def chromosomes(self, column: int) -> pl.Series:
+        """pandas writes the chromosome 1 as 1.0 if the column has a gap."""
+        names = self.text(column)
+        if len(names) and is_number(names[0]) and not names[0].isdecimal():
+            numbers = names.cast(pl.Float64, strict=False)
+            whole = (numbers == numbers.floor()).fill_null(False)
+            return numbers.cast(pl.Int64, strict=False).cast(pl.String).zip_with(whole, names).fill_null(names)
+        return names
 
     def integers(self, column: int, least: int = 0, most: int = 1 << 62) -> np.ndarray:
         values = self.frame[str(column)].cast(pl.Int64, strict=False)
@@ -85,15 +94,21 @@ class Table:
             row = int(np.argmax(np.asarray(bad)))
             value = self.frame[str(column)][row]
             found = "is empty" if value in (None, "") else f"holds '{str(value)[:80]}'"
-            raise InputError(
-                f"{self.layout.describe(column)} {found}, but needs {expected}. Fix or remove this row.",
-                self.layout.path,
-                self.line(row),
-            )
+            remedy = "Fix or remove this row."
+            if self._is_like_a_header(row) and "number" in expected:
+                remedy = "If this row is a header, move it to the top. Joined files need the same columns in one order."
+            problem = f"{self.layout.describe(column)} {found}, but needs {expected}. {remedy}"
+            raise InputError(problem, self.layout.path, self.line(row))
+
+    def _is_like_a_header(self, row: int) -> bool:
+        cells = self.frame.drop("line").row(row)
+        return len(cells) > 1 and all(isinstance(text, str) and text[:1].isalpha() for text in cells)
 
     def _with_decimal_points(self, column: int) -> pl.Series:
         """Read 1,5 as 1.5, unless every comma in the column could be a thousands mark."""
         text = self.text(column, required=False)
+        grouped = text.str.contains(r"^[1-9]\d{0,2}(\s\d{3})+([.,]\d+)?$")
+        text = text.zip_with(~grouped, text.str.replace_all(r"\s", ""))
         commas = text.str.contains(r"^[-+]?\d+,\d+([eE][-+]?\d+)?$")
         thousands = text.str.contains(r"^[-+]?[1-9]\d{0,2},\d{3}$")
         if not (commas & ~thousands).any() or text.str.contains(r"\d\.\d").any():
@@ -104,7 +119,6 @@ class Table:
 def stream_table(layout: Layout, columns: Sequence[int] | None = None, types: Types | None = None) -> Iterator[Table]:
     """Yield a large table piece by piece. `types` only makes clean pieces parse faster."""
     wanted = sorted({0, *(range(layout.width) if columns is None else columns)})
-    surplus = [] if layout.most_fields is None or layout.most_fields in wanted else [layout.most_fields]
     line, skip = 1, layout.first_line - 1
     # Each column of each block has a fixed cost, so wide tables are read in larger ones.
     for block in blocks(layout.path, BLOCK_CHARACTERS * (4 if len(wanted) > 100 else 1)):
@@ -112,11 +126,11 @@ def stream_table(layout: Layout, columns: Sequence[int] | None = None, types: Ty
             *skipped, block = block.split("\n", skip)
             line, skip = line + len(skipped), skip - len(skipped)
         if block:
-            frame = _parse(block, layout, sorted(wanted + surplus), types or {}, line)
+            frame = _parse(block, layout, wanted, types or {}, line)
             line += len(frame)
-            table = Table(layout, _without_blanks_and_comments(frame))
+            table = _only_rows(Table(layout, frame))
             _refuse_long_rows(table)
-            yield Table(layout, table.frame.drop(map(str, surplus)))
+            yield Table(layout, table.frame[["line", *map(str, wanted)]])
 
 
 def read_table(layout: Layout, columns: Sequence[int] | None = None) -> Table:
@@ -128,7 +142,7 @@ def read_table(layout: Layout, columns: Sequence[int] | None = None) -> Table:
 
 def _refuse_long_rows(table: Table) -> None:
     column = table.layout.most_fields
-    if column is None or table.frame[str(column)].null_count() == len(table):
+    if column is None or str(column) not in table.frame or table.frame[str(column)].null_count() == len(table):
         return
     long = (table.text(column, required=False) != "").arg_true()
     if len(long):
@@ -144,9 +158,7 @@ def _refuse_long_rows(table: Table) -> None:
 def _parse(block: str, layout: Layout, wanted: list[int], types: Types, first_line: int) -> pl.DataFrame:
     """One row per line, blank ones included, so that row numbers are line numbers."""
     block, separator = _single_separators(block, layout)
-    names = [str(column) for column in range(wanted[-1] + 1)]
-    # A header of our own tells polars the width, whatever the block starts with.
-    data = f"{separator.join(names)}\n{block}".encode()
+    data = f"\n{block}".encode()
     # Free text is full of quotation marks, which are slow to look through. A spreadsheet would quote all of its rows.
     sample = data[:_FIRST_ROWS] if layout.text_column else data
     quoted = (
@@ -156,25 +168,37 @@ def _parse(block: str, layout: Layout, wanted: list[int], types: Types, first_li
     )
     if quoted:
         data = re.sub(f'{separator} +"'.encode(), f'{separator}"'.encode(), data)
-    for attempt in (types, {}) if types else ({},):
-        schema = {name: attempt.get(column, pl.String) for column, name in enumerate(names)}
+    for columns, attempt, lenient in _attempts(layout, wanted, types):
+        schema = {str(column): attempt.get(column, pl.String) for column in range(columns[-1] + 1)}
         try:
             frame = pl.read_csv(
-                data,
+                # A header of our own tells polars the width, whatever the block starts with.
+                separator.join(schema).encode() + data,
                 separator=separator,
                 quote_char='"' if quoted else None,
                 schema=schema,
-                columns=wanted,
-                truncate_ragged_lines=True,
+                columns=columns if lenient else None,
+                truncate_ragged_lines=lenient,
             )
         except pl.exceptions.ComputeError:
             continue
         if quoted or (separator != "\t" and "\t" in block):  # A tab within a value would break our own tables.
             frame = frame.with_columns(pl.col(pl.String).str.replace_all("\t", " ", literal=True))
         if not quoted or len(frame) == block.count("\n"):
-            return frame.select(pl.int_range(first_line, first_line + pl.len()).alias("line"), *map(str, wanted))
+            return frame.select(pl.int_range(first_line, first_line + pl.len()).alias("line"), *map(str, columns))
     unclosed = next((at for at, text in enumerate(block.split("\n")) if text.count('"') % 2), 0)
     raise InputError("a quotation mark is misplaced, or not closed on its line.", layout.path, first_line + unclosed)
+
+
+def _attempts(layout: Layout, wanted: list[int], types: Types) -> Iterator[tuple[list[int], Types, bool]]:
+    """The columns to parse, their types, and whether longer rows pass; fastest first."""
+    if types and wanted == list(range(layout.most_fields or 0)):
+        yield wanted, types, False
+    # A value in the column after the last shows a row that is too long.
+    columns = wanted if layout.most_fields is None else sorted({*wanted, layout.most_fields})
+    if types:
+        yield columns, types, True
+    yield columns, {}, True
 
 
 def _single_separators(block: str, layout: Layout) -> tuple[str, str]:
@@ -188,14 +212,34 @@ def _single_separators(block: str, layout: Layout) -> tuple[str, str]:
     return block, BLANKS
 
 
-def _without_blanks_and_comments(frame: pl.DataFrame) -> pl.DataFrame:
-    first = frame["0"]
+def _only_rows(table: Table) -> Table:
+    """Without blank lines, comments, and the repeats of the header that joined files have."""
+    first = table.frame["0"]
     if first.dtype == pl.String:
         # The distinct values are few in a long table, where this column is the chromosome.
         runs = first.rle().struct.field("value")
-        if not runs.has_nulls() and not runs.str.contains(rf"{COMMENT}|^\s*$").any():
-            return frame
-        frame = frame.filter(~first.str.contains(COMMENT).fill_null(False))
+        odd = runs.str.contains(rf"{COMMENT}|^\s*$") | (runs == table.layout.title(0))
+        if not runs.has_nulls() and not odd.any():
+            return table
+        table = _without_headers(table)
+        table = table.where(~table.frame["0"].str.contains(COMMENT).fill_null(False))
     elif not first.has_nulls():
-        return frame
-    return frame.filter(pl.any_horizontal(pl.exclude("line").cast(pl.String).str.strip_chars().fill_null("") != ""))
+        return table
+    filled = pl.any_horizontal(pl.exclude("line").cast(pl.String).str.strip_chars().fill_null("") != "")
+    return Table(table.layout, table.frame.filter(filled))
+
+
+def _without_headers(table: Table) -> Table:
+    layout, first = table.layout, table.frame["0"].fill_null("")
+    alike = table.where(first.str.strip_chars("# ") == layout.title(0))
+    if not layout.header or not len(alike):
+        return table
+    others = [int(name) for name in alike.frame.columns[2:]]
+    same = np.all([np.full(len(alike), True), *(alike.text(at, False) == layout.title(at) for at in others)], axis=0)
+    # Any other header is refused for its words, but this one would pass for a comment.
+    if others and layout.title(0):
+        hidden = alike.text(0).str.starts_with("#") & (alike.text(others[0], required=False) != "") & ~pl.Series(same)
+        if hidden.any():
+            problem = "this header differs from the first. Joined files need the same columns in one order."
+            raise InputError(problem, layout.path, alike.line(hidden.arg_true()[0]))
+    return table.where(~table.frame["line"].is_in(alike.frame["line"].filter(same).implode()))

@@ -7,6 +7,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +17,7 @@ from xopen import xopen
 
 from cislink.base import limits
 from cislink.base.errors import InputError
+from cislink.base.progress import warn
 
 BLOCK_CHARACTERS = 1 << 23
 DAMAGE: Any = OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError
@@ -25,6 +27,7 @@ _WORKBOOK = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 _BGZF = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
 _BGZF_END = bytes.fromhex("42430200 1b000300 00000000 00000000")
 _PARQUET_CELLS = 1 << 20
+_warn_once = cache(warn)
 
 
 @contextmanager
@@ -99,7 +102,16 @@ def _first_sheet(path: Path) -> str:
         raise InputError(f"a workbook may have up to {limits.SPREADSHEET_BYTES >> 20} MB. Save it as text.", path)
     try:
         workbook = fastexcel.read_excel(path.read_bytes())
-        return _as_text(pl.DataFrame(workbook.load_sheet(0, header_row=None, skip_rows=0, dtypes="string")))
+        sheets = (
+            workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in workbook.sheet_names
+        )
+        filled = (sheet for sheet in sheets if sheet.visible == "visible" and sheet.height)
+        first = next(filled, None)
+        if first is None:
+            return ""
+        if second := next(filled, None):
+            _warn_once(f"only the sheet '{first.name}' of {path.name} is read, not '{second.name}' or later ones.")
+        return _as_text(pl.DataFrame(first))
     except fastexcel.FastExcelError:
         raise InputError("this is an archive or a damaged workbook. Unpack it, or save it as text.", path) from None
 

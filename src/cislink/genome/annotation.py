@@ -39,6 +39,11 @@ _GENE_PRED = Positional(
     {"id": 1, "chrom": 2, "strand": 3, "start": 4, "end": 5, "name": 12},
     proof=lambda row: len(row) > 12,
 )
+_REF_FLAT = Positional(
+    "UCSC's refFlat",
+    (is_word, is_word, anything, is_strand, is_number, is_number),
+    {"name": 0, "id": 1, "chrom": 2, "strand": 3, "start": 4, "end": 5},
+)
 _BIOMART = Titled(
     "a BioMart table",
     ("Chromosome/scaffold name", "Gene start (bp)"),
@@ -47,7 +52,7 @@ _BIOMART = Titled(
 _ONE_BASED = (
     _BIOMART,
     Titled("a biomaRt table", ("chromosome_name", "start_position"), {"chrom": "chromosome_name"}),
-    Titled("a GRanges table", ("seqnames", "width")),
+    Titled("a GRanges table", ("seqnames",)),
 )
 ANNOTATION = TableKind(
     "a GTF, a GFF3, or a BED file of genes (chrom, start, end, name, score, strand)",
@@ -72,6 +77,7 @@ ANNOTATION = TableKind(
         _BEDOPS,
         _BED12,
         _GENE_PRED,
+        _REF_FLAT,
         Positional("BED", (*_PLACE, anything, anything, is_strand), _BED | {"id": 6, "type": 7}),
         Positional(
             "a BED file without strands",
@@ -123,7 +129,13 @@ def _listed_rows(layout: Layout) -> tuple[pl.DataFrame, pl.DataFrame | None]:
     if "name" not in roles and "id" not in roles:
         raise InputError("the table needs a column 'gene_name' or 'gene_id'.", layout.path)
     table.refuse(names.is_null(), roles.get("name", roles.get("id", 0)), "the gene's name")
-    rows = places_of(table, one_based=layout.format in [known.name for known in _ONE_BASED])
+    is_saf = layout.title(0) in ("GeneID", "Geneid") and layout.header[1:5] == ("Chr", "Start", "End", "Strand")
+    if is_saf:
+        is_exon = names.is_duplicated() | table.text(roles["start"]).str.contains(";")
+        if is_exon.any():
+            problem = "this lists a gene's exons, which do not show its TSSs. Give the GTF that it was made from."
+            raise InputError(problem, layout.path, table.line(is_exon.arg_true()[0]))
+    rows = places_of(table, one_based=is_saf or layout.format in [known.name for known in _ONE_BASED])
     if len(rows) and not rows["strand"].is_in(["+", "-"]).any():
         raise InputError("no row has a strand, so no TSS is known. Is this a file of peaks, not of genes?", layout.path)
     rows = rows.with_columns(gene_id=names, gene_name=names, gene_type=types, listed_id=ids)

@@ -16,7 +16,6 @@ from cislink.files.tables import Table, Types, stream_table
 from cislink.files.totals import without_total
 from cislink.genome.peak_names import parse_peaks
 
-COORDINATE_TYPES = {1: pl.Int64, 2: pl.Int64}
 BED_ROLES = {"chrom": 0, "start": 1, "end": 2}
 _AFTER_ID = {"chrom": 1, "start": 2, "end": 3}
 _NO_INTERVALS = pl.DataFrame(schema={"chrom": pl.String, "start": pl.Int64, "end": pl.Int64})
@@ -39,6 +38,18 @@ def _is_place(text: str) -> bool:
     return re.fullmatch(r"\S+[-:_.]\d+[-:_.]\d+", text[:200]) is not None and not is_number(text)
 
 
+def _have_ids_first(rows: Sequence[Row]) -> bool:
+    """Whether a small number in column 2 is a chromosome. As a start, it would have a new chromosome in every row."""
+    if not all(row[2].isdecimal() and row[3].isdecimal() and int(row[2]) < int(row[3]) for row in rows):
+        return False
+    ids, chromosomes = ({row[column] for row in rows} for column in (0, 1))
+    if len(ids) < len(rows) or "0" in chromosomes or max(int(row[2]) for row in rows) < 1000:
+        return False
+    if all(re.fullmatch(r"\d{1,2}|[XY]|MT", name) for name in ids):
+        return len(chromosomes) < len(rows) or len(rows) > 4
+    return not any(name.lower().startswith("chr") and not _is_place(name) for name in ids)
+
+
 BED_CELLS = (is_filled, _is_coordinate, _is_coordinate)
 BED = TableKind(
     "a BED row (chromosome, start, end)",
@@ -51,8 +62,11 @@ BED = TableKind(
         Titled("SAF", ("GeneID", "Chr", "Start", "End", "Strand")),
         Titled("HOMER", ("PeakID", "chr", "start", "end", "strand", "Normalized Tag Count")),
         Titled("HOMER", ("Peak Score", "Focus Ratio/Region Size")),
+        Titled("HOMER", ("Parent files", "Total subpeaks")),
+        Titled("DiffBind", ("Chr", "Conc", "Fold")),
         Positional("SAF", (is_word, _is_chromosome, is_number, is_number, is_strand), _AFTER_ID),
-        Positional("BED after an ID", (is_filled, _is_name, _is_coordinate, _is_coordinate), _AFTER_ID),
+        Positional("BED", (is_filled, _is_name, _is_coordinate, _is_coordinate), _AFTER_ID),
+        Positional("BED", (is_filled, _is_chromosome, is_number, is_number), _AFTER_ID, together=_have_ids_first),
         Positional("names such as chr1:100-600", (_is_place,), dict.fromkeys(BED_ROLES, 0)),
         Positional("BED", BED_CELLS, BED_ROLES),
     ],
@@ -88,7 +102,7 @@ def counts_from_one(layout: Layout) -> bool:
         if surplus in ({0}, {1}):
             return surplus == {1}
     from_bioconductor = bool(layout.header) and folded(layout.header[chrom]) == "seqnames"
-    return from_bioconductor or layout.format in ("SAF", "HOMER")
+    return from_bioconductor or layout.format in ("SAF", "HOMER", "DiffBind")
 
 
 def stream_intervals(
@@ -111,17 +125,11 @@ def intervals_of(table: Table, columns: tuple[int, int, int] | None = None) -> p
     starts = table.integers(start, most=limits.COORDINATE)
     ends = table.integers(end, most=limits.COORDINATE)
     table.refuse(ends < starts, end, "an end that is not before the start")
-    return pl.DataFrame({"chrom": table.text(chrom), "start": starts, "end": ends})
+    return pl.DataFrame({"chrom": table.chromosomes(chrom), "start": starts, "end": ends})
 
 
 def widths_of(intervals: pl.DataFrame) -> np.ndarray:
     return (intervals["end"] - intervals["start"]).to_numpy()
-
-
-def strands_of(table: Table, column: int) -> pl.Series:
-    strands = table.text(column, required=False)
-    table.refuse(~strands.is_in(["+", "-", ".", "?"]), column, "a strand (+ or -)")
-    return strands
 
 
 def read_bed(path: Path) -> pl.DataFrame:

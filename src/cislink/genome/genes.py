@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from cislink.genome.date_names import as_dates, dates_in
 from cislink.genome.intervals import chromosomes_of, extents
 
 ROW_COLUMNS = ("chrom", "start", "end", "strand", "kind", "gene_id", "gene_name", "gene_type", "listed_id", "canonical")
@@ -96,7 +97,8 @@ def match_genes(names: pl.Series, genes: pl.DataFrame) -> pl.DataFrame:
     """Which genes each name means, as pairs of row numbers (`name`, `gene`), ordered by `name`.
 
     A name is tried as an ID, as a symbol, as an Ensembl ID without its version, and as a symbol in any letter case;
-    the first of these that matches decides. A symbol can match several genes.
+    last, as the date that a spreadsheet made of a symbol. The first of these that matches decides.
+    A symbol can match several genes.
     """
     names = names.cast(pl.String)
     attempts = [
@@ -105,6 +107,7 @@ def match_genes(names: pl.Series, genes: pl.DataFrame) -> pl.DataFrame:
         (unversioned(names), unversioned(genes["gene_id"])),
         (names.str.to_lowercase(), genes["gene_name"].str.to_lowercase()),
         (unversioned(names.str.to_uppercase()), unversioned(genes["gene_id"].str.to_uppercase())),
+        (dates_in(names), as_dates(genes["gene_name"])),
     ]
     found = pl.DataFrame(schema={"name": pl.UInt32, "gene": pl.UInt32})
     for keys, gene_keys in attempts:

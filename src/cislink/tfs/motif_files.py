@@ -16,7 +16,7 @@ from cislink.tfs.motif_folders import motif_files_in, tf_names
 from cislink.tfs.motif_formats import BASES, Record
 from cislink.tfs.motifs import Motif, column_names
 
-FORMATS = "TRANSFAC, JASPAR, MEME, HOMER, HOCOMOCO, CIS-BP, Kellis, STAMP or PSEM"
+FORMATS = "TRANSFAC, JASPAR, MEME, HOMER, HOCOMOCO, CIS-BP, Kellis, STAMP, UniPROBE or PSEM"
 # The sites behind probabilities, where neither the file nor the user states them.
 DEFAULT_SITES = 100
 SUM_TOLERANCE = 0.05
@@ -79,7 +79,11 @@ def _stem(path: Path) -> str:
 def _records(path: Path) -> Iterator[Record]:
     """Parse from the first line that shows the format; anything above it is a title."""
     content = ((number, text) for number, line in lines(path) if (text := line.strip()) and not text.startswith("#"))
+    title: list[tuple[int, str]] = []
     for number, text in islice(content, _OPENING_LINES):
+        if motif_formats.UNIPROBE_ROW.match(text):
+            return motif_formats.uniprobe(path, chain(title, [(number, text)], content))
+        title = [(number, text)]
         for sign, parse in _SIGNS:
             if sign.match(text):
                 return parse(path, chain([(number, text)], content))

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 from cislink.base import limits
@@ -13,6 +14,7 @@ Lines = Iterable[tuple[int, str]]
 BASES = ["A", "C", "G", "T"]
 _IUPAC = "ACGTURYSWKMBDHVN"
 TRANSFAC_MATRIX = ("P0", "PO")
+UNIPROBE_ROW = re.compile(r"[ACGT]:\s+-?\.?\d")
 
 
 @dataclass
@@ -118,6 +120,19 @@ def cisbp(path: Path, lines: Lines) -> Iterator[Record]:
             record.name = words[1]
     if record:
         yield record
+
+
+def uniprobe(path: Path, lines: Lines) -> Iterator[Record]:
+    """UniPROBE: a title, and rows that start with `A:`, `C:`, `G:` and `T:`. Its full files add other matrices."""
+    title = ""
+    for is_matrix, group in groupby(lines, lambda line: UNIPROBE_ROW.match(line[1]) is not None):
+        if not is_matrix:
+            *_, (_, title) = group
+        elif not re.match(r"(?i)enrichment score matrix|energy matrix|reverse complement|PO\s", title):
+            name = re.sub(r"^(Gene|Protein):\s*|^Probability matrix.*", "", title).split()[:1]
+            for record in headed(path, group):
+                record.id = "".join(name)
+                yield record
 
 
 def _without_consensus(words: list[str]) -> list[str]:
