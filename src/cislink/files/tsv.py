@@ -131,7 +131,8 @@ def _formatted(
 
 def _packed(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
     """All texts end to end, and where each begins."""
-    data = np.frombuffer(bytearray(texts.str.join("").item() + "\0" * 8, "utf-8"), np.uint8)
+    spare = pl.Series([" " * 8])  # The kernel reads whole words.
+    data = np.frombuffer(pl.concat([texts, spare]).str.join("").cast(pl.Binary).item(), np.uint8)
     return _as_words(data), np.r_[0, texts.str.len_bytes().to_numpy().cumsum(dtype=np.int64)]
 
 

@@ -50,11 +50,9 @@ class StareFlags:
             raise InputError("scoring needs regions (-b) and their activity columns (-n).")
         if self.bin_size and not (self.contacts or given(self.existing)):
             raise InputError("-k needs the contacts (-f). For contact from distance, give -f False.")
-        values: dict[str, Any] = {
-            "annotation": self.annotation,
-            "regions": regions,
-            "activity_columns": regions and (column or "none"),
-        }
+        values: dict[str, Any] = {"annotation": self.annotation, "regions": regions}
+        if regions:
+            values["activity_columns"] = column if column else "none"
         values |= {"blocklist": given(self.exclude), "gene_list": given(self.genes)}
         values |= {"merge_overlaps": False, "shrink_contacts": False, "check_assembly": False}
         scoring = self._scoring() if self.scores else {"models": "none"}
@@ -67,27 +65,23 @@ class StareFlags:
         if self.tss_mode not in ("all_tss", "5_tss"):
             raise InputError(f"-i is '{self.tss_mode}', but must be all_tss or 5_tss.")
         contacts = given(self.contacts)
-        values = {
+        return {
             "models": "gabc",
             "threshold": self.cutoff,
             "contacts": contacts,
-            "contact_resolution": contacts and self.bin_size,
+            "contact_resolution": self.bin_size if contacts else None,
+            "adapted": switch(self.adapted, "-q"),
+            "pseudocount": switch(self.pseudocount, "-d"),
+            "all_tss": self.tss_mode == "all_tss",
+            "gabc_window": self.window,
+            "enhancer_window": self.enhancer_window,
         }
-        switches = {"adapted": switch(self.adapted, "-q"), "pseudocount": switch(self.pseudocount, "-d")}
-        return (
-            values
-            | switches
-            | {
-                "all_tss": self.tss_mode == "all_tss",
-                "gabc_window": self.window,
-                "enhancer_window": self.enhancer_window,
-            }
-        )
 
     def _matrices(self) -> dict[str, Any]:
         if bool(self.pscm) == bool(self.psem):
             raise InputError("give the motifs, as counts (-s) or as energies (-p), and not both.")
-        values: dict[str, Any] = {"fasta": self.genome, "motifs": self.pscm or self.psem, "gc_content": self.gc_content}
+        motifs = self.pscm if self.pscm else self.psem
+        values: dict[str, Any] = {"fasta": self.genome, "motifs": motifs, "gc_content": self.gc_content}
         if self.scores:
             return values
         if existing := given(self.existing):
