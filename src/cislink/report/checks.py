@@ -4,14 +4,14 @@ from typing import Any
 
 from cislink.elements.element_set import ElementSet
 from cislink.files.store import load_json
-from cislink.report.link_rows import LinkReader
+from cislink.report.link_rows import link_rows
 from cislink.results import layout
 from cislink.results.checks.findings import judged
 from cislink.results.checks.measures import HISTOGRAMS, LinkTally, sample_measures
 from cislink.results.folder import Results
 
 
-def checked_run(results: Results, reader: LinkReader) -> tuple[dict[str, Any], dict[str, Any]]:
+def checked_run(results: Results) -> tuple[dict[str, Any], dict[str, Any]]:
     """The run record with its checks, and each sample's histograms by model."""
     if "checks" in results.run:
         return results.run, load_json(results.folder / HISTOGRAMS)
@@ -19,7 +19,7 @@ def checked_run(results: Results, reader: LinkReader) -> tuple[dict[str, Any], d
     for sample in map(results.sample, results.samples):
         tallies = {model: LinkTally(sample.cohort.landscape) for model in sample.thresholds}
         for model, tally in tallies.items():
-            for links in reader.pieces(sample.name, model, sample.cohort.landscape):
+            for links in link_rows(results, sample, model):
                 tally.add(links)
         measures[sample.name] = sample_measures(sample, tallies)
         histograms[sample.name] = {model: tally.histograms() for model, tally in tallies.items()}

@@ -11,7 +11,7 @@ from cislink.report.analysis_sections import analysis_sections
 from cislink.report.checks import checked_run
 from cislink.report.choice import shown_model
 from cislink.report.gene_search import GeneSearch, KeptLinks
-from cislink.report.link_rows import LinkReader
+from cislink.report.link_rows import link_rows
 from cislink.report.methods import methods_paragraph
 from cislink.report.packing import ACTIVITY_STEPS, pack_record
 from cislink.results.checks.findings import has_elements, named_samples, sample_checks
@@ -60,8 +60,7 @@ def write_report(results: Results, path: Path, threads: int = 1) -> None:
 
 def _survey(results: Results, loci: GeneSearch) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The page's data and the failed checks. Samples are handed to `loci` until it is full."""
-    reader = LinkReader(results)
-    run, histograms = checked_run(results, reader)
+    run, histograms = checked_run(results)
     elements: dict[str, Any] = {}
     samples = []
     for name, checks in sample_checks(run).items():
@@ -70,7 +69,7 @@ def _survey(results: Results, loci: GeneSearch) -> tuple[dict[str, Any], list[di
         if own_set not in elements and has_elements(run):
             elements[own_set] = {"width_counts": width_histogram(sample.cohort.landscape)}
         if not loci.is_full:
-            loci.add(sample, {model: _kept_links(reader, sample, model) for model in sample.thresholds})
+            loci.add(sample, {model: _kept_links(results, sample, model) for model in sample.thresholds})
         rows = [check.as_row() for check in checks]
         samples.append(
             {"name": name, "elements": own_set, "contacts": own_map, "links": histograms[name], "checks": rows}
@@ -87,8 +86,8 @@ def _survey(results: Results, loci: GeneSearch) -> tuple[dict[str, Any], list[di
     return data, run["checks"]
 
 
-def _kept_links(reader: LinkReader, sample: Sample, model: str) -> KeptLinks:
+def _kept_links(results: Results, sample: Sample, model: str) -> KeptLinks:
     kept = KeptLinks()
-    for links in reader.pieces(sample.name, model, sample.cohort.landscape):
+    for links in link_rows(results, sample, model):
         kept.add(links)
     return kept

@@ -11,7 +11,7 @@ from cislink.files.tsv import Column, TsvWriter
 from cislink.genome.intervals import CHROMOSOME_SPACING
 from cislink.links.geometry import shown_tss
 from cislink.links.landscape import Landscape
-from cislink.report.link_rows import LinkReader, LinkRows
+from cislink.report.link_rows import LinkRows, link_rows
 from cislink.results import layout
 from cislink.results.checks.findings import has_elements
 from cislink.results.folder import Results
@@ -26,7 +26,6 @@ _INTERACT = "interactDirectional=true useScore=on maxHeightPixels=200:100:50 vis
 
 def write_tracks(results: Results, outdir: Path, samples: Sequence[str] | None = None) -> None:
     """Write each sample's tracks to `outdir`/samples/<sample>/tracks. Promoter windows have none."""
-    reader = LinkReader(results)
     for sample in map(results.sample, (samples or results.samples) if has_elements(results.run) else ()):
         record, landscape = results.record(sample.name), sample.cohort.landscape
         folder = outdir / layout.SAMPLES / record["folder"] / TRACKS
@@ -43,7 +42,7 @@ def write_tracks(results: Results, outdir: Path, samples: Sequence[str] | None =
                 TsvWriter(folder / f"{model}.bedpe.gz", _BEDPE_HEADER) as bedpe,
                 TsvWriter(folder / f"{model}.interact.gz", [title]) as interact,
             ):
-                for links in reader.pieces(sample.name, model, landscape):
+                for links in link_rows(results, sample, model):
                     bedpe.write(text.bedpe(links))
                     interact.write(text.interact(links))
 
