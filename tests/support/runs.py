@@ -19,8 +19,8 @@ CISLINK = str(Path(sys.executable).with_name("cislink"))
 
 
 def run(outdir, **settings):
-    """The pipeline in this process, without the report unless it is asked for."""
-    run_pipeline(settings_from({"outdir": outdir, "report": False, "threads": 1} | settings))
+    """The pipeline in this process, without the report and the trained models unless they are asked for."""
+    run_pipeline(settings_from({"outdir": outdir, "report": False, "threads": 1, "models": "abc,gabc"} | settings))
     return Results(outdir)
 
 

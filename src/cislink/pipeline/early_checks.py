@@ -85,8 +85,8 @@ def _check_small_files(
         for sample in samples:
             link_file_of(paths[settings.links], sample.name, sample.folder, len(samples) == 1)
     if settings.learned_model:
-        from cislink.analysis.learned import load_model
         from cislink.pipeline.cohorts import models_of
+        from cislink.predictors.learned.model_file import load_model
 
         learned = load_model(paths[settings.learned_model])
         models = {model.name: asdict(model) for model in models_of(settings_for("weights", settings))}

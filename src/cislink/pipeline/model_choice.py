@@ -7,7 +7,7 @@ from cislink.predictors.variants import variant_named
 
 AUTO = "auto"
 BASE_MODELS = ("abc", "gabc")
-DEFAULT_MODELS = ("abc", "gabc")
+DEFAULT_MODELS = ("abc", "gabc", "learned")
 
 
 def named_models(models: Collection[str], learned_model: str | None, e2g_model: str | None) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from pathlib import Path
 from cislink.base.kernel_cache import classes_of_this_cpu
 
 _ANALYSES = ("compare", "train", "expression_model", "report")
+_E2G = {"models": "re2g,sce2g", "export": "e2g,igvf", "all_pairs": True}
 
 
 def run_small_jobs(folder: Path) -> None:
@@ -26,10 +27,12 @@ def run_small_jobs(folder: Path) -> None:
     data = folder / "data"
     write_dataset(data, cell_types=2)
     _add_rarer_inputs(data)
+    _add_rna(data)
     evidence = {"crispr_labels": data / "crispr.tsv", "eqtls": data / "eqtls.tsv", "variants": data / "variants.vcf"}
     jobs: list[tuple[str, dict[str, object]]] = [
         ("params.yaml", {"export": "abc,stare,tracks", "all_pairs": True}),
         ("params.single_cell.yaml", {"contacts": data / "raw", "all_tss": False, "adapted": False, "export": "stare"}),
+        ("params.single_cell.yaml", {"contacts": data / "contacts", "expression": data / "rna.csv", **_E2G}),
         ("params.regions.yaml", {"contacts": data / "average", "tf_mode": "window"}),
         ("params.regions.yaml", {"contacts": None, **evidence, **dict.fromkeys(_ANALYSES, True)}),
     ]
@@ -50,6 +53,16 @@ def _add_rarer_inputs(data: Path) -> None:
     shutil.copy(data / "contacts/chr1_contacts.txt.gz", data / "raw/chr1/chr1.RAWobserved.gz")
     average_maps([open_contacts(data / "contacts", None) for _ in range(2)], data / "average", None, 5_000_000)
     decode_block(zlib.compress(struct.pack("<iiibbh", 0, 0, 0, 0, 1, 0)), 8, 1)  # An empty block of a .hic file.
+
+
+def _add_rna(data: Path) -> None:
+    import numpy as np
+    import polars as pl
+
+    genes = pl.read_csv(data / "expression.tsv", separator="\t").to_series()
+    cells = pl.read_csv(data / "cells.csv")["barcode"].to_list()
+    counts = np.random.default_rng(1).poisson(1, (len(genes), len(cells)))
+    pl.DataFrame(counts, cells).insert_column(0, genes).write_csv(data / "rna.csv")
 
 
 if __name__ == "__main__":
