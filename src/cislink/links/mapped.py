@@ -27,14 +27,16 @@ class Weigher:
         reach = max(engine.map_reach for engine in self._engines)
         waiting: list[range] = []
         for chrom, genes in self._genes.items():
-            contact_map = self._source.read(chrom, reach) if self._source and chrom in self._chromosomes else None
+            contact_map = None  # frees the last one before the next is read
+            if self._source and chrom in self._chromosomes:
+                contact_map = self._source.read(chrom, reach, strict=self._shrinks)
             if contact_map is None:
                 waiting.append(genes)
                 continue
             yield from self._from_distance(waiting)
             yield from ((engine, engine.weights(genes, contact_map), True) for engine in self._engines)
             self._chromosomes[chrom] = self._facts_of(contact_map, genes)
-            waiting, contact_map = [], None  # freed before the next one is read
+            waiting = []
         yield from self._from_distance(waiting)
 
     def facts(self) -> dict[str, Any] | None:
