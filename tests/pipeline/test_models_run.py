@@ -56,8 +56,9 @@ def test_sce2g_is_a_default_for_fragments_on_hg38(write, assay, on_hg38, models,
         ({"e2g_model": "dhs_megamap"}, "needs a Hi-C map"),
         ({"e2g_model": "multiome_powerlaw_v3"}, "needs each cell's fragments and RNA"),
         ({"e2g_model": "dhs_megamop"}, "dhs_megamap"),
+        ({"learned_threshold": 0.2}, "without learned among --models"),
         ({"export": "igvf"}, "needs re2g or sce2g"),
-        ({"models": "sce2g", "threshold": 0.2}, "--e2g-threshold"),
+        ({"models": "sce2g", "threshold": 0.2}, "--sce2g-threshold"),
     ],
 )
 def test_what_a_model_lacks_is_named(simulated, tmp_path, given, message):
@@ -73,7 +74,7 @@ def inputs(simulated):
 @pytest.fixture(scope="module")
 def results(simulated, inputs, tmp_path_factory):
     settings = {"models": TRAINED, "contacts": simulated / "contacts", "export": "e2g,igvf", "all_pairs": True}
-    return run(tmp_path_factory.mktemp("models") / "out", **inputs, **settings, batch_size=2)
+    return run(tmp_path_factory.mktemp("models") / "out", **inputs, **settings, activity_columns="4-5")
 
 
 def links_of(results, model):

@@ -37,7 +37,7 @@ def test_settings_are_read_as_people_type_them(given, name, value):
         ({"treshold": 1}, "there is no setting 'treshold'. Did you mean 'threshold'?"),
         ({"threshold": "2"}, "--threshold is '2', but it should be less than or equal to 1"),
         ({"threshold": "nan"}, "--threshold is 'nan'"),
-        ({"models": "abd"}, "--models is 'abd', but it should be 'abc' or 'gabc'"),
+        ({"models": "abd"}, "--models is 'abd', but it should be 'auto', 'abc', 'gabc'"),
         ({"input": "s.csv"}, "give only one of --input and --regions"),
         ({"top_peaks": 5}, "--top-peaks has no effect without --input"),
         ({"normalisation": "rank"}, "--normalisation has no effect without --input"),

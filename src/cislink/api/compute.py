@@ -80,7 +80,7 @@ def score(
     model = model.casefold()
     if model not in (*BASE_MODELS, *TRAINED):
         raise InputError(f"there is no model '{model}'. score() takes {', '.join((*BASE_MODELS, *TRAINED))}.")
-    own_threshold = TRAINED[model].threshold if model in TRAINED else "threshold"
+    own_threshold = f"{model}_threshold" if model in TRAINED else "threshold"
     settings[own_threshold] = settings.pop("threshold", None)
     checked = settings_from(settings | {"regions": "given", "annotation": "given", "models": [model]})
     if others := [name for name in checked.named_models if name in TRAINED and name != model]:

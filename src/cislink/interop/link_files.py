@@ -14,8 +14,9 @@ from cislink.files.limited import within_limit
 from cislink.files.store import load_parquet
 from cislink.files.tables import Table, stream_table
 from cislink.genome.bed import BED, intervals_of
+from cislink.genome.chromosomes import match_names
 from cislink.genome.genes import match_genes
-from cislink.genome.intervals import overlap_pairs, overlaps_any
+from cislink.genome.intervals import chromosomes_of, overlap_pairs, overlaps_any
 from cislink.links.landscape import Landscape
 from cislink.links.models import preferred_model
 from cislink.tfs.assignment import Assignment, decayed
@@ -26,6 +27,7 @@ _CONTACT = ("hic_contact_pl_scaled_adj", "powerlaw_contact")
 # ENCODE-rE2G's and scE2G's tables hold the ABC score too, as a feature.
 _SCORE = ("E2G.Score.qnorm", "ENCODE-rE2G.Score", "E2G.Score", "ABC.Score", "score")
 _SAMPLE = ("CellType", "sample", "SampleSummaryShort", "CellAnnotation")
+_LEAST_JOINED = 0.25
 _CICERO = "Cicero"
 _LINKS = TableKind(
     "links of cislink, STARE or ABC (chrom, start, end, gene and a score), or Cicero's table",
@@ -74,7 +76,9 @@ def check_link_file(path: Path) -> bool:
     return path.suffix != ".parquet" and _layout(path).find(*_OWN_WEIGHT) is not None
 
 
-def read_assignment(path: Path, sample: str, landscape: Landscape, activity: np.ndarray) -> tuple[Assignment, float]:
+def read_assignment(
+    path: Path, sample: str, landscape: Landscape, activity: np.ndarray, as_stare: bool = False
+) -> tuple[Assignment, float]:
     """The file's links between the landscape's elements and genes, and the share of them that were found there."""
     links = _read(path, sample, landscape.genes)
     rows, element = _elements_of(links, landscape.elements)
@@ -82,6 +86,14 @@ def read_assignment(path: Path, sample: str, landscape: Landscape, activity: np.
     if found.is_empty():
         raise InputError(f"none of the {len(links):,} links joins one of this run's regions to one of its genes.", path)
     share = found["row"].n_unique() / len(links)
+    covered = list(match_names(chromosomes_of(links), chromosomes_of(landscape.elements)))
+    possible = len(links.drop_nulls("gene").filter(pl.col("chrom").is_in(covered)))
+    if not as_stare and found["row"].n_unique() < _LEAST_JOINED * possible:
+        raise InputError(
+            f"only {found['row'].n_unique():,} of {possible:,} links lie on this run's regions, as if by chance. "
+            "Give links of the same assembly and cell type.",
+            path,
+        )
     found = found.group_by("element", "gene").agg(pl.col("^(weight|per_activity)$").max()).sort("element", "gene")
     gene, element = found["gene"].to_numpy(), found["element"].to_numpy()
     if "weight" in found.columns:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from cislink.base.errors import InputError
-from cislink.elements.candidates import REACH, count_peaks, peak_shares
+from cislink.elements.candidates import REACH, count_peaks, peak_shares, warn_if_wide
 from cislink.elements.peaks import read_peaks
 from cislink.elements.pooling import SummitPool
 from cislink.elements.signal_checks import add_signals
@@ -62,6 +62,8 @@ class PeakGatherer:
     def _checked_peaks(self, sample: SampleReads) -> pl.DataFrame:
         path = self.files.get(sample.name)
         peaks = read_peaks(path) if path else self.called.of(sample)
+        if not path and source_of(sample.peak_replicates()) != "peaks":
+            warn_if_wide(peaks, sample.name)
         if path:
             require_shared(extents(peaks), path, extents(self.new.genes), "the annotation")
             self.new.assembly.add_reach(path, extents(peaks))

@@ -10,6 +10,7 @@ from cislink.base.errors import InputError
 from cislink.elements.presets import GENOMES
 from cislink.pipeline.model_choice import AUTO, BASE_MODELS, named_models
 from cislink.pipeline.setting_names import option
+from cislink.predictors.registry import TRAINED
 from cislink.predictors.variants import FAMILIES
 
 E2G_EXPORTS = ("e2g", "igvf")
@@ -35,7 +36,7 @@ _NEEDS = {
     "expression_model": ("motifs",),
 }
 _FOR_LINKS = (
-    *("contacts", "threshold", "all_pairs", "learned_model", "e2g_model", "e2g_threshold"),
+    *("contacts", "threshold", "all_pairs", "learned_model", "e2g_model"),
     *("compare", "crispr_labels", "eqtls", "variants"),
 )
 _OF_MODEL = {
@@ -44,7 +45,6 @@ _OF_MODEL = {
         *("hic_gamma", "scale_contacts", "mend_low_coverage"),
     ),
     "gabc": ("gabc_threshold", "gabc_window", "enhancer_window", "all_tss", "adapted", "pseudocount"),
-    "learned": ("learned_threshold",),
 }
 # A setting, what the rows of a sheet must bring for it, and how a message calls that.
 _NEEDS_OF_ROWS = {
@@ -59,7 +59,7 @@ _NEEDS_OF_ROWS = {
 def check_together(values: Mapping[str, Any], changed: Collection[str], matrix_mode: str | None) -> None:
     """`values` has every setting; `changed` names those that differ from their defaults."""
     if "threshold" in changed and values["models"] and {AUTO, *BASE_MODELS}.isdisjoint(values["models"]):
-        raise InputError("--threshold is for abc and gabc. Give --learned-threshold or --e2g-threshold.")
+        raise InputError(f"--threshold is for abc and gabc. Give --{values['models'][0]}-threshold.")
     values = {**values, "models": named_models(values["models"], values["learned_model"], values["e2g_model"])}
     sources = [name for name in _SOURCES if values[name]]
     if len(sources) > 1:
@@ -80,12 +80,13 @@ def check_together(values: Mapping[str, Any], changed: Collection[str], matrix_m
 
 
 def check_with_models(models: Collection[str], exports: Collection[str], changed: Collection[str]) -> None:
-    """The settings that need ENCODE-rE2G or scE2G, which the inputs may bring by default."""
-    if set(FAMILIES).isdisjoint(models):
-        if wanted := [export for export in exports if export in E2G_EXPORTS]:
-            raise InputError(f"--export {wanted[0]} needs re2g or sce2g among --models.")
-        if "e2g_threshold" in changed:
-            raise InputError("--e2g-threshold has no effect without re2g or sce2g among --models.")
+    """The settings of trained models, which the inputs may bring by default."""
+    for export in exports:
+        if export in E2G_EXPORTS and set(FAMILIES).isdisjoint(models):
+            raise InputError(f"--export {export} needs re2g or sce2g among --models.")
+    for model in TRAINED:
+        if f"{model}_threshold" in changed and model not in models:
+            raise InputError(f"--{model}-threshold has no effect without {model} among --models.")
 
 
 def check_with_rows(changed: Collection[str], assays: Collection[str], columns: Collection[str], scores: bool) -> None:

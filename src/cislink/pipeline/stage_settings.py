@@ -5,6 +5,7 @@ import shlex
 from cislink.pipeline.model_choice import BASE_MODELS
 from cislink.pipeline.setting_names import option
 from cislink.pipeline.settings import Settings, as_typed
+from cislink.predictors.registry import TRAINED
 
 _ACTIVITY = ("top_peaks", "macs_p_value", "normalisation", "doubled_chromosomes", "require_signal")
 _THRESHOLDS = ("threshold", "abc_threshold", "gabc_threshold", "only_expressed_genes")
@@ -28,7 +29,7 @@ STAGE_SETTINGS: dict[str, tuple[str, ...]] = {
         *("gabc_window", "enhancer_window", "all_tss", "adapted", "pseudocount"),
     ),
     "affinities": ("motif_sites", "gc_content"),
-    "links": (*_THRESHOLDS, "learned_threshold", "e2g_model", "e2g_threshold", "all_pairs"),
+    "links": (*_THRESHOLDS, *(f"{name}_threshold" for name in TRAINED), "e2g_model", "all_pairs"),
     "matrices": (*_THRESHOLDS, "tf_mode", "tf_window", "tf_decay"),
     "export_abc": (*_THRESHOLDS, *_ACTIVITY, "macs_genome_size"),
     "export_stare": _THRESHOLDS,

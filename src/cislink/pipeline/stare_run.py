@@ -65,7 +65,7 @@ def _export(
     run.start_files()
     run.start_element_sets(as_stare=True)
     run.start_weights_and_affinities()
-    matrices = run.tasks.folders(run.start_matrices(existing).values())
+    matrices = run.tasks.folders(run.start_matrices(existing, as_stare=True).values())
     if reshape:
         batches = [replace(batches[0], samples=[name for batch in batches for name in batch.samples])]
     return run.tasks.folders(

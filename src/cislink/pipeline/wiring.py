@@ -185,7 +185,7 @@ class Wiring:
             for batch in self.plan.batches
         ]
 
-    def start_matrices(self, own_links: Sequence[SampleFile] = ()) -> dict[str, Task]:
+    def start_matrices(self, own_links: Sequence[SampleFile] = (), as_stare: bool = False) -> dict[str, Task]:
         given = list(own_links) or [SampleFile(None, path) for path in filter(None, [self.inputs.get("links")])]
         return {
             batch.id: self.tasks.start(
@@ -194,6 +194,7 @@ class Wiring:
                 **self.scored(batch),
                 affinities=self.tasks.folders(self.affinities[batch.elements]),
                 links=given,
+                as_stare=as_stare,
             )
             for batch in (self.plan.batches if self.settings.motifs else ())
         }

@@ -8,20 +8,21 @@ if TYPE_CHECKING:
 
 
 class Registered(NamedTuple):
-    """A model's class, the models that it builds on, and the settings that name its variant and its threshold."""
+    """A model's class, the models that it builds on, and the setting that names its variant or file.
+
+    Its threshold is the setting `<name>_threshold`.
+    """
 
     place: str
     bases: tuple[str, ...]
     choice: str
-    threshold: str
 
     def load(self) -> "type[TrainedModel]":
         return resolve_name(self.place)
 
 
-_E2G = Registered("cislink.predictors.e2g:E2g", ("abc",), "e2g_model", "e2g_threshold")
 TRAINED = {
-    "learned": Registered("cislink.predictors.learned.scorer:Learned", ("gabc",), "learned_model", "learned_threshold"),
-    "re2g": _E2G,
-    "sce2g": _E2G,
+    "learned": Registered("cislink.predictors.learned.scorer:Learned", ("gabc",), "learned_model"),
+    "re2g": Registered("cislink.predictors.e2g:E2g", ("abc",), "e2g_model"),
+    "sce2g": Registered("cislink.predictors.e2g:E2g", ("abc",), "e2g_model"),
 }

@@ -66,7 +66,7 @@ def run(
             writer.add_base(name, record)
         for name in names:
             offer = Offer(assays, contact_kind(batch.contact_map), choices[TRAINED[name].choice], multiome, own_folder)
-            model, record = choose_model(name, one, offer, getattr(settings, TRAINED[name].threshold))
+            model, record = choose_model(name, one, offer, getattr(settings, f"{name}_threshold"))
             writer.add_trained(name, model, record)
             model.keep(out / PUBLISHED)
         scored[one.name] = writer.finish() | {"assays": assays, "correlated": one.name in correlated}

@@ -14,6 +14,7 @@ from cislink.pipeline.shards import load_chromosomes, require_covered
 from cislink.pipeline.stage import (
     FACTS,
     PUBLISHED,
+    AsStare,
     ElementFolder,
     Folders,
     Given,
@@ -42,6 +43,7 @@ def run(
     sample: Samples = (),
     folder: Folders = (),
     links: Annotated[Sequence[SampleFile], Given("Existing links, in place of those of the weights.")] = (),
+    as_stare: AsStare = False,
 ) -> None:
     """Sum the affinities of each gene's elements into each sample's gene-TF matrix."""
     batch, shards = SampleBatch(elements, weights, sample, folder, settings), [load_json(f / FACTS) for f in affinities]
@@ -60,7 +62,7 @@ def run(
         elif mode == "window":
             assignment = by_window(landscape, one.activity, settings.tf_window // 2, settings.tf_decay)
         else:
-            linked = _existing(one, name, existing[one.name]) if one.name in existing else _scored(one)
+            linked = _existing(one, name, existing[one.name], as_stare) if one.name in existing else _scored(one)
             assignment = by_links(landscape, one.activity, linked)
         assignment = assignment.where((one.reported & sequenced)[assignment.gene])
         rows = np.flatnonzero(np.bincount(assignment.gene))
@@ -90,11 +92,11 @@ def _scored(sample: Sample) -> Assignment:
     return Assignment(links.gene, links.element, links.adapted_activity)
 
 
-def _existing(sample: Sample, folder: str, given: Path) -> Assignment:
+def _existing(sample: Sample, folder: str, given: Path, as_stare: bool) -> Assignment:
     from cislink.interop.link_files import link_file_of, read_assignment
 
     path = given / link_file_of(given, sample.name, folder, alone=True)
-    assignment, share = read_assignment(path, sample.name, sample.cohort.landscape, sample.activity)
+    assignment, share = read_assignment(path, sample.name, sample.cohort.landscape, sample.activity, as_stare)
     if share < _MOST_LINKS_FOUND:
         warn(f"Only {share:.0%} of the links in {path.name} join one of this run's regions to one of its genes.")
     return assignment
