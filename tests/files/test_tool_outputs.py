@@ -47,6 +47,11 @@ REGIONS = {
     "an ID before a numbered chromosome": (table("peak{n}|1|{s}|{e}|{v}"), "c5"),
     "R's numbers of some rows": (table("{v}7|1|{s}|{e}|{v}", "V1|V2|V3|V4"), "V4"),
     "saved twice by R": (table("{n}|{n}|1|{s}|{e}|{v}", "|X|chr|start|end|A"), "A"),
+    "a stray quotation mark": (table('1|{s}|{e}|{v}|"Hot" spot "', "chr|start|end|A|note"), "A"),
+    "deepTools' sorted regions": (
+        table("1|{s}|{e}|{v}|1|500", "#chrom|start|end|score|blockCount|blockSizes"),
+        "score",
+    ),
     "pandas' floats": (table("1.0|{s}.0|{e}.0|{v}.0", "chr|start|end|A"), "A"),
 }
 
@@ -76,8 +81,10 @@ def test_idr_gives_no_summit_where_its_input_had_none(write, row):
         table("1|{s1}|{e}|+|G{n}", "seqnames|start|end|strand|gene_id"),
         table("G{n}|NM_{n}|1|+|{s}|{e}|{s}|{e}|1|{s},|{e},"),
         table("1|RefSeq|gene|{s1}|{e}|.|+|.|ID=gene-x{n};locus_tag=G{n}"),
+        table('1|x|transcript|{s1}|{e}|.|+|.|transcript_id "T{n}"; gene_id "G{n}"')
+        + table('1|x|exon|{s1}|{e}|.|+|.|transcript_id "T{n}";'),
     ],
-    ids=["SAF", "GRanges", "refFlat", "locus tags"],
+    ids=["SAF", "GRanges", "refFlat", "locus tags", "exons without a gene"],
 )
 def test_genes(write, text):
     genes = read_genes(write("t", text))
@@ -115,6 +122,8 @@ def test_expression(write, text, rows):
 VCF = "#CHROM|POS|ID|REF|ALT|QUAL|FILTER|INFO|FORMAT|S"
 VARIANTS = {
     "PLINK's .assoc": table("   1  rs{n}   {s1}    C   0.4 ", " CHR  SNP     BP   A1   F_A "),
+    "R's numbers of some rows": table("{v}7|1|{s1}|rs{n}"),
+    "BED after an rsID": table("rs{n}|1|{s}|{s1}"),
     "FinnGen": table("1|{s1}|A|G|rs{n}", "#chrom|pos|ref|alt|rsids"),
     "pandas' floats": table("1.0|{s1}.0|rs{n}", "CHR|POS|MarkerID"),
     "GRanges": table("1|{s1}|{s1}|rs{n}", "seqnames|start|end|name"),
@@ -155,6 +164,13 @@ def test_a_total_below_fragments_is_no_chromosome(write, tmp_path):
 def test_a_gene_set_that_is_broken_over_lines_is_refused(write):
     with pytest.raises(InputError, match="line 1: a quotation mark"):
         read_gene_sets(write("t", 'S\t"two\nlines"\tA\tB\n'))
+
+
+def test_an_empty_file_in_cisbp_is_a_motif_without_a_matrix(write):
+    write("c/pwms/M1.txt", "Pos\tA\tC\tG\tT\n1\t1\t0\t0\t0\n")
+    write("c/pwms/M2.txt", "")
+    folder = write("c/TF_Information.txt", "Motif_ID\tTF_Name\tTF_Status\nM1\tSOX4\tD\n").parent
+    assert [motif.name for motif in read_motifs(folder)] == ["SOX4"]
 
 
 def test_uniprobe_gives_its_probabilities_only(write):

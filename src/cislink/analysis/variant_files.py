@@ -27,7 +27,7 @@ from cislink.files.layout import Layout, Row, folded, is_number
 from cislink.files.tables import MISSING, Table, stream_table
 from cislink.files.text import lines
 from cislink.genome.assemblies import Assembly
-from cislink.genome.bed import intervals_of
+from cislink.genome.bed import BED_AFTER_ID, have_ids_first, intervals_of
 from cislink.genome.chromosomes import require_shared
 from cislink.genome.intervals import chromosomes_of, renamed_like, sort_intervals
 
@@ -55,6 +55,10 @@ def _is_centimorgans(text: str) -> bool:
 
 def _is_not_reversed(row: Row) -> bool:
     return not (row[1].isdecimal() and row[2].isdecimal() and int(row[2]) < int(row[1]))
+
+
+def _is_one_base(row: Row) -> bool:
+    return row[2].isdecimal() and row[3] == str(int(row[2]) + 1)
 
 
 def _has_placed_id(row: Row) -> bool:
@@ -89,7 +93,14 @@ _VARIANTS = TableKind(
         Positional(
             _POSITIONS, (is_filled, str.isdecimal, _is_allele, _is_allele), {"chrom": 0, "position": 1, "ref": 2}
         ),
+        replace(BED_AFTER_ID, roles={"name": 0, "chrom": 1, "position": 2, "end": 3}, proof=_is_one_base),
         Positional(_POSITIONS, (_is_rsid, _is_usual_chromosome, is_number), {"name": 0, "chrom": 1, "position": 2}),
+        Positional(
+            _POSITIONS,
+            (str.isdecimal, _is_usual_chromosome, str.isdecimal, is_word),
+            {"chrom": 1, "position": 2, "name": 3},
+            together=have_ids_first,
+        ),
         Positional(
             _BED,
             (is_filled, is_number, is_number),

@@ -8,11 +8,12 @@ from cislink.files.tables import MISSING
 
 # Numbers that describe a region or a gene, or the outcome of a test. Titles are matched as `folded` spells them.
 _DESCRIPTIVE = re.compile(
-    r"(gene|tx|transcript|peak)?(id|name|chr|chrom|chromosome|start|end|strand|width|length|size|version)"
+    r"(gene|tx|transcript|peak|annotation)?(id|name|chr|chrom|chromosome|start|end|strand|width|length|size|version)"
     r"|seqnames|eff(ective)?length|(start|end)position|entrez(gene)?(id)?|index|unnamed\d+|thick(start|end)|itemrgb"
     r"|(abs)?summit|gccontent|gcpercent|percentgc|(shortest)?dist(ance)?(to\w+)?|focusratioregionsize|(group|cluster)?idx"
     r"|[pq]val(ue)?|padj|adjpval|fdr|fold|foldchange|log2?(foldchange|fc)|lfcse|stat|logcpm|called\d|conc"
     r"|(note|remark|comment)s?|peak|(detailed)?annotation|nearest\w+|gene(alias|description|type)"
+    r"|block(count|sizes|starts?)"
 )
 _FILE_ENDING = re.compile(
     r"(\.m(Lb|Rp)\.(clN|mkD))?([._]?Aligned\.\w+\.out|[._](sorted|markdup|dedup))*\.(bam|cram|sam|bw|bigwig)$"

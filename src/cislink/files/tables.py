@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -186,6 +186,10 @@ def _parse(block: str, layout: Layout, wanted: list[int], types: Types, first_li
             frame = frame.with_columns(pl.col(pl.String).str.replace_all("\t", " ", literal=True))
         if not quoted or len(frame) == block.count("\n"):
             return frame.select(pl.int_range(first_line, first_line + pl.len()).alias("line"), *map(str, columns))
+    # Most tools quote nothing between tabs. If all rows are as wide, no mark hides a tab or a line break.
+    if quoted and separator == "\t" and len({text.count("\t") for text in block.split("\n") if text}) == 1:
+        frame = _parse(block, replace(layout, quotes=False), wanted, {}, first_line)
+        return frame.with_columns(pl.col(pl.String).str.replace(r'^"(.*)"$', "$1"))
     unclosed = next((at for at, text in enumerate(block.split("\n")) if text.count('"') % 2), 0)
     raise InputError("a quotation mark is misplaced, or not closed on its line.", layout.path, first_line + unclosed)
 

@@ -84,7 +84,7 @@ def lines(path: Path) -> Iterator[tuple[int, str]]:
 def _open_text(path: Path, head: bytes) -> IO[str]:
     if head.startswith(_WORKBOOK):
         return io.StringIO(_first_sheet(path))
-    if head.startswith(_COMPRESSED) or path.stat().st_size > limits.SPREADSHEET_BYTES:
+    if head.startswith(_COMPRESSED) or not 0 < path.stat().st_size <= limits.SPREADSHEET_BYTES:
         return xopen(path, "rt", encoding="utf-8-sig", threads=0)
     from bs4.dammit import UnicodeDammit
 

@@ -38,9 +38,9 @@ def _is_place(text: str) -> bool:
     return re.fullmatch(r"\S+[-:_.]\d+[-:_.]\d+", text[:200]) is not None and not is_number(text)
 
 
-def _have_ids_first(rows: Sequence[Row]) -> bool:
+def have_ids_first(rows: Sequence[Row]) -> bool:
     """Whether a small number in column 2 is a chromosome. As a start, it would have a new chromosome in every row."""
-    if not all(row[2].isdecimal() and row[3].isdecimal() and int(row[2]) < int(row[3]) for row in rows):
+    if not all(row[2].isdecimal() for row in rows):
         return False
     ids, chromosomes = ({row[column] for row in rows} for column in (0, 1))
     if len(ids) < len(rows) or "0" in chromosomes or max(int(row[2]) for row in rows) < 1000:
@@ -50,6 +50,17 @@ def _have_ids_first(rows: Sequence[Row]) -> bool:
     return not any(name.lower().startswith("chr") and not _is_place(name) for name in ids)
 
 
+def _ends_after_start(row: Row) -> bool:
+    return row[2].isdecimal() and row[3].isdecimal() and int(row[2]) < int(row[3])
+
+
+BED_AFTER_ID = Positional(
+    "BED",
+    (is_filled, _is_chromosome, is_number, is_number),
+    _AFTER_ID,
+    proof=_ends_after_start,
+    together=have_ids_first,
+)
 BED_CELLS = (is_filled, _is_coordinate, _is_coordinate)
 BED = TableKind(
     "a BED row (chromosome, start, end)",
@@ -66,7 +77,7 @@ BED = TableKind(
         Titled("DiffBind", ("Chr", "Conc", "Fold")),
         Positional("SAF", (is_word, _is_chromosome, is_number, is_number, is_strand), _AFTER_ID),
         Positional("BED", (is_filled, _is_name, _is_coordinate, _is_coordinate), _AFTER_ID),
-        Positional("BED", (is_filled, _is_chromosome, is_number, is_number), _AFTER_ID, together=_have_ids_first),
+        BED_AFTER_ID,
         Positional("names such as chr1:100-600", (_is_place,), dict.fromkeys(BED_ROLES, 0)),
         Positional("BED", BED_CELLS, BED_ROLES),
     ],

@@ -99,6 +99,9 @@ def _gtf_rows(layout: Layout, one_based: bool) -> tuple[pl.DataFrame, pl.DataFra
     if nameless := sum(part.filter(pl.col("gene_id").is_null(), ~pl.col("is_bare")).height for part in (rows, exons)):
         warn(f"{layout.path.name}: rows with an empty gene_id are left out ({nameless:,} of them).")
     rows, exons = rows.drop_nulls("gene_id"), exons.drop_nulls("gene_id")
+    # Some exons name only their transcript, which is then no gene of its own.
+    of_genes = rows.filter(pl.col("gene_id") != pl.col("transcript_id")).select("chrom", gene_id="transcript_id")
+    exons = exons.join(of_genes, on=["chrom", "gene_id"], how="anti")
     spans = (
         exons.join(rows.filter(kind="transcript"), on=["chrom", "gene_id"], how="anti")
         .group_by("chrom", "strand", "gene_id", "transcript_id", maintain_order=True)

@@ -62,6 +62,9 @@ def _folder_records(folder: Path) -> Iterator[Record]:
     """A motif without an ID takes its file's name."""
     names = tf_names(folder)
     for path in motif_files_in(folder):
+        if names and not path.stat().st_size:
+            yield Record(path, 1, may_be_empty=True)
+            continue
         records = _records(path)
         first = next(records, None)
         if first is None:
