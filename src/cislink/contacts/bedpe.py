@@ -39,7 +39,7 @@ class Bedpe(ContactSource):
         self._files, self._sample = {name: paths[0] for name, paths in files.items()}, sample
         self.chromosomes, self.needs_splitting = list(files) or None, not files
         self.resolution = choose_resolution([resolution or _grid(sample)], resolution, location)
-        is_part = bool(files and resolution)  # Some chromosomes of a map may have no values.
+        is_part = bool(files) and resolution is not None  # Some chromosomes of a map may have no values.
         if not is_part and not any(pairs["value"].is_not_nan().any() for pairs in _pairs(sample)):
             raise InputError(
                 f"{sample.describe(sample.roles['value'])} holds no contact values for pairs within a chromosome. "

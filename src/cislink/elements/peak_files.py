@@ -45,7 +45,9 @@ def _summit_column(layout: Layout) -> int | None:
     if layout.format == "SEACR":
         return layout.roles["summit"]
     column = layout.roles.get("summit", layout.find("abs_summit", "summit"))
-    return column if column and any(is_number(text) for text in layout.first_row[column:][:1]) else None
+    if column is None or column >= len(layout.first_row):
+        return None
+    return column if is_number(layout.first_row[column]) else None
 
 
 def _summits(table: Table, column: int, peaks: pl.DataFrame) -> np.ndarray:

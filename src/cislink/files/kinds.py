@@ -260,13 +260,18 @@ def _cell(row: Row, column: int) -> str:
 
 def _has_row_names(header: Row, rows: Sequence[Row]) -> bool:
     """Whether the header is one short, as R writes it, above a first column whose values all differ."""
-    one_short = bool(header and rows) and max(map(len, rows)) == len(header) + 1
+    if not header or max(map(len, rows), default=0) != len(header) + 1:
+        return False
     wide = [len(row) > len(header) for row in rows]
-    return one_short and wide[0] and _mostly(wide) and len({row[0] for row in rows}) == len(rows)
+    return wide[0] and _mostly(wide) and _firsts_differ(rows)
+
+
+def _firsts_differ(rows: Sequence[Row]) -> bool:
+    return len({row[0] for row in rows}) == len(rows)
 
 
 def _are_row_numbers(rows: Sequence[Row]) -> bool:
-    return all(row[0].isdecimal() for row in rows) and len({row[0] for row in rows}) == len(rows)
+    return all(row[0].isdecimal() for row in rows) and _firsts_differ(rows)
 
 
 def _numbers_columns(first: Row, rows: Sequence[Row]) -> bool:

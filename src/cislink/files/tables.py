@@ -239,10 +239,12 @@ def _without_headers(table: Table) -> Table:
     if not layout.header or not len(alike):
         return table
     others = [int(name) for name in alike.frame.columns[2:]]
-    same = np.all([np.full(len(alike), True), *(alike.text(at, False) == layout.title(at) for at in others)], axis=0)
+    same = pl.repeat(True, len(alike), eager=True)
+    for column in others:
+        same &= alike.text(column, required=False) == layout.title(column)
     # Any other header is refused for its words, but this one would pass for a comment.
     if others and layout.title(0):
-        hidden = alike.text(0).str.starts_with("#") & (alike.text(others[0], required=False) != "") & ~pl.Series(same)
+        hidden = alike.text(0).str.starts_with("#") & (alike.text(others[0], required=False) != "") & ~same
         if hidden.any():
             problem = "this header differs from the first. Joined files need the same columns in one order."
             raise InputError(problem, layout.path, alike.line(hidden.arg_true()[0]))
