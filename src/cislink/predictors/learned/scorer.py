@@ -48,7 +48,8 @@ class Learned(TrainedModel):
     @classmethod
     def choose(cls, name: str, sample: Sample, offer: Offer) -> Self:
         if offer.choice is None:
-            variant = ACCESSIBILITY if offer.assays and "h3k27ac" not in offer.assays else H3K27AC
+            # Ready-made activity gets the model that keeps its recall with or without H3K27ac.
+            variant = H3K27AC if "h3k27ac" in offer.assays else ACCESSIBILITY
             return cls(sample, shipped_model(variant), variant, offer)
         model = load_model(Path(offer.choice))
         bases = {base: asdict(settings) for base, settings in sample.cohort.models.items()}
