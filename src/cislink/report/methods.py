@@ -5,7 +5,7 @@ from typing import Any
 
 from cislink.analysis.registry import ANALYSES
 from cislink.base.errors import examples
-from cislink.links.models import preferred_model
+from cislink.links.models import LEARNED, preferred_model
 from cislink.results.checks.findings import has_elements
 from cislink.results.wording import ASSAYS, MODELS, length, listed
 
@@ -13,18 +13,28 @@ Record = Mapping[str, Any]
 _REFERENCES = {
     "Fulco et al. 2019": "Fulco CP et al. (2019). Activity-by-contact model of enhancer–promoter regulation from "
     "thousands of CRISPR perturbations. Nature Genetics 51, 1664–1669.",
+    "Gschwind et al. 2023": "Gschwind AR et al. (2023). An encyclopedia of enhancer-gene regulatory interactions in "
+    "the human genome. bioRxiv, doi 10.1101/2023.11.09.563812.",
     "Hecker et al. 2023": "Hecker D et al. (2023). The adapted Activity-By-Contact model for enhancer–gene assignment "
     "and its application to single-cell data. Bioinformatics 39, btad062.",
     "Nasser et al. 2021": "Nasser J et al. (2021). Genome-wide enhancer maps link risk variants to disease genes. "
     "Nature 593, 238–243.",
     "Roider et al. 2007": "Roider HG et al. (2007). Predicting transcription factor affinities to DNA from a "
     "biophysical model. Bioinformatics 23, 134–141.",
+    "Sheth, Qiu et al. 2024": "Sheth MU, Qiu WL et al. (2024). Mapping enhancer-gene regulatory interactions from "
+    "single-cell data. bioRxiv, doi 10.1101/2024.11.23.624931.",
     "Zhang et al. 2008": "Zhang Y et al. (2008). Model-based analysis of ChIP-Seq (MACS). Genome Biology 9, R137.",
 }
+_TRAINED = {
+    "learned": "cislink's learned score, which weights each element's share of activity x contact by a logistic "
+    "regression trained on K562 CRISPR screens (compiled by Gschwind et al. 2023)",
+    "re2g": "ENCODE-rE2G (Gschwind et al. 2023)",
+    "sce2g": "scE2G (Sheth, Qiu et al. 2024)",
+}
 _ORIGINS = {
-    "calibrated": "calibrated by the ABC authors for such data",
+    "calibrated": "calibrated for such data",
     "published": "the published value",
-    "nearest": "the nearest published value, not calibrated for such data",
+    "nearest": "the nearest value, not calibrated for such data",
     "trained": "set in training",
     "user": "our choice",
 }
@@ -122,19 +132,36 @@ def _scores(run: Record) -> Iterator[str]:
             f"The generalised ABC score (gABC; Hecker et al. 2023) was computed in windows of {length(gabc['window'])} "
             f"with {tss} and {'adapted' if gabc['adapted'] else 'unadapted'} activity, keeping {_kept(run, 'gabc')}."
         )
-    if run["settings"]["learned_model"]:
-        yield f"The trained model {run['settings']['learned_model']} was applied, keeping {_kept(run, 'learned')}."
+    yield from _trained(run)
     if run["models"] and run["settings"]["only_expressed_genes"]:
         yield "Only the links of expressed genes were kept."
     if run["settings"]["gene_list"]:
         yield f"Results were restricted to the genes in {run['settings']['gene_list']}."
 
 
+def _trained(run: Record) -> Iterator[str]:
+    records = [sample["models"] for sample in run["samples"].values()]
+    for model in (name for name in _TRAINED if name in records[0]):
+        if model == LEARNED and run["settings"]["learned_model"]:
+            yield f"The trained model {run['settings']['learned_model']} was applied, keeping {_kept(run, model)}."
+        else:
+            variants = listed((record[model]["variant"] for record in records), "or")
+            yield f"Pairs were scored with {_TRAINED[model]}, in the variant {variants}, keeping {_kept(run, model)}."
+        if model == LEARNED and not run["settings"]["learned_model"]:
+            yield "Genes with a closed promoter, or known not to be expressed, got no learned link."
+
+
+def _accuracy(facts: Record) -> str:
+    figures = [f"{name} {facts[name]:.0%}" for name in ("precision", "recall") if name in facts]
+    return f"; {listed(figures)} in {facts['measured_on']}" if figures else ""
+
+
 def _kept(run: Record, model: str) -> str:
     samples: dict[str, list[str]] = {}
     for name, sample in run["samples"].items():
         facts = sample["models"][model]
-        samples.setdefault(f"{facts['threshold']:.3g} ({_ORIGINS[facts['threshold_origin']]})", []).append(name)
+        origin = _ORIGINS[facts["threshold_origin"]] + _accuracy(facts)
+        samples.setdefault(f"{facts['threshold']:.3g} ({origin})", []).append(name)
     values = samples if len(samples) == 1 else [f"{value} for {examples(names)}" for value, names in samples.items()]
     return f"pairs above a threshold of {listed(values)}"
 

@@ -36,12 +36,12 @@ def steps(values: np.ndarray) -> np.ndarray:
 
 
 def score_codes(scores: np.ndarray) -> np.ndarray:
-    """Thousandths up to 0.1, then hundredths: the digits that the page shows."""
-    return np.rint(np.minimum(scores * 1000, scores * 100 + 90)).astype(np.uint8)
+    """Ten-thousandths up to 0.005, thousandths up to 0.1, then hundredths: the digits that the page shows."""
+    return np.rint(np.minimum.reduce([scores * 10_000, scores * 1000 + 45, scores * 100 + 135])).astype(np.uint8)
 
 
 def score_of(code: int) -> float:
-    return max(code / 1000, (code - 90) / 100)
+    return max(code / 10_000, (code - 45) / 1000, (code - 135) / 100)
 
 
 def activity_codes(activity: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from cislink.elements.activity import PROMOTER_QUANTILE_CUTOFF
 from cislink.elements.classes import CLASSES
 from cislink.links.summary import CLOSED_PROMOTER, NOT_REPORTED
 from cislink.predictors.features import Features
@@ -10,9 +9,9 @@ from cislink.results.sample import Sample
 
 # As a share of the mean promoter's activity. In K562, as few genes are expressed below this as without any signal.
 LEAST_PROMOTER_ACTIVITY = 0.1
-# Elements from reads include all promoters, and closed ones have background signal. So, as in ABC, the weakest 30%
+# Elements from reads include all promoters, and closed ones have background signal. So the weakest fifth
 # count as closed too, if they are well below the mean and there are enough genes to tell.
-_WELL_BELOW, _FEWEST_GENES = 0.7, 100
+_WEAKEST, _WELL_BELOW, _FEWEST_GENES = 0.2, 0.7, 100
 # Whole peak sets have a tenth or more of their elements at promoters.
 _LEAST_AT_PROMOTERS = 0.01
 
@@ -33,7 +32,9 @@ def genes_left_out(features: Features) -> dict[str, np.ndarray]:
     closed = np.zeros(len(genes), bool)
     if has_promoters(features.sample):
         openness = features["promoter_openness"]
-        closed = (openness < LEAST_PROMOTER_ACTIVITY) | ((openness < _background(features.sample, openness)) & ~expressed)
+        closed = (openness < LEAST_PROMOTER_ACTIVITY) | (
+            (openness < _background(features.sample, openness)) & ~expressed
+        )
     return {NOT_REPORTED: known & ~expressed, CLOSED_PROMOTER: closed}
 
 
@@ -47,4 +48,4 @@ def _background(sample: Sample, openness: np.ndarray) -> float:
     usual = openness[has_signal & sample.genes["in_abc"].to_numpy()]
     if len(usual) < _FEWEST_GENES:
         return 0
-    return min(float(np.quantile(usual, PROMOTER_QUANTILE_CUTOFF)), _WELL_BELOW)
+    return min(float(np.quantile(usual, _WEAKEST)), _WELL_BELOW)

@@ -1,7 +1,7 @@
 // The locus figure: genes on top, then one lane a sample, with arcs above its line and activity below.
 
 const GENE_ROWS = 4, GENE_ROW = 27, LETTER = 6.6;
-const spellScore = (score) => (score ? score.toFixed(score < 0.1 ? 3 : 2) : "<0.001");
+const spellScore = (score) => (score ? score.toFixed(score < 0.005 ? 4 : score < 0.1 ? 3 : 2) : "<0.0001");
 const spellPlace = (chrom, { start, end }) => `${chrom}:${whole(start)}-${whole(end)}`;
 
 /** From light to dark blue, for shares from 0 to 1. */

@@ -27,7 +27,7 @@ async function unpackArray(base64) {
 
 const unpackArrays = (name) => Promise.all(blockText(name).split(" ").map(unpackArray));
 const signed = (step) => (step >>> 1) ^ -(step & 1);
-const scoreOf = (code) => Math.max(code / 1000, (code - 90) / 100);
+const scoreOf = (code) => Math.max(code / 10000, (code - 45) / 1000, (code - 135) / 100);
 
 function fromSteps(steps) {
   const values = new Uint32Array(steps.length);

@@ -35,7 +35,7 @@ def plot_locus(
     model: str | None = None,
     reach: int | None = None,
 ) -> Figure:
-    """A gene's links and the activity around it. By default: gABC if it was run, and a view that holds all links."""
+    """A gene's links and the activity around it. By default: the learned score, and a view that holds all links."""
     locus = locus_of(results, gene, samples, model, reach)
     rows, hidden = _gene_rows(locus)
     heights = [0.24 * len(rows), len(locus.lanes) * (0.42 if len(locus.lanes) > 6 else 0.95)]

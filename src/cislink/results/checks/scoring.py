@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cislink.base.errors import examples
+from cislink.links.models import LEARNED
 from cislink.results.checks.routes import ROUTES, route_of
 from cislink.results.checks.rules import PERCENT, TENTHS, WHOLE, Check, Gravity, Range
 from cislink.results.wording import MODELS, length
@@ -48,10 +49,12 @@ _LINK_RANGES = {
         Gravity.SYMPTOM,
     ),
 }  # fmt: skip
+# The learned score's threshold is set to find 70% of enhancers, which takes more links.
+_LEARNED_RANGES = _LINK_RANGES | {"per_gene": _LINK_RANGES["per_gene"]._replace(high=25)}
 _ORIGINS = {"nearest": "not calibrated", "user": "your own"}
 _NOT_CALIBRATED = (
-    "This is the nearest published threshold: none was calibrated for {}. "
-    "Trust the ranking more than the cut-off, or choose --abc-threshold with --crispr-labels."
+    "This is the nearest threshold: none was calibrated for {data}. "
+    "Trust the ranking more than the cut-off, or choose --{model}-threshold with --crispr-labels."
 )
 
 
@@ -89,11 +92,15 @@ def _contact_checks(contacts: Mapping[str, Any]) -> Iterator[Check]:
 def _link_checks(model: str, facts: Mapping[str, Any], measures: Mapping[str, Any], has_map: bool) -> Iterator[Check]:
     group, origin = MODELS[model], facts["threshold_origin"]
     threshold = f"{facts['threshold']:.3g}, {_ORIGINS.get(origin, origin)}"
-    note = _NOT_CALIBRATED.format(facts.get("not_calibrated_for", "such data")) if origin == "nearest" else ""
+    data = facts.get("not_calibrated_for", "such data")
+    note = _NOT_CALIBRATED.format(data=data, model=model) if origin == "nearest" else ""
     yield Check(group, "Threshold", threshold, advice=note, gravity=Gravity.NOTE)
+    for measure in ("precision", "recall"):
+        if measure in facts:
+            yield Check(group, f"{measure.title()} in CRISPR screens", PERCENT(facts[measure]))
     yield Check(group, "Links", WHOLE(facts["links"]))
     yield Check(group, "Genes with links", WHOLE(facts["linked_genes"]))
-    for key, expected in _LINK_RANGES.items():
+    for key, expected in (_LEARNED_RANGES if model == LEARNED else _LINK_RANGES).items():
         if measures["per_gene"] or key == "per_gene":
             yield expected.check(group, measures[key], model=model)
     if has_map and facts["linked_genes"]:
