@@ -90,7 +90,7 @@ def test_callers_tables_are_not_changed(genes):
         ({"end": 5}, {}, "0 <= start < end"),
         ({"#chrom": "scaffold"}, {}, "no chromosome in common"),
         ({}, {"treshold": 1}, "no setting treshold"),
-        ({}, {"model": "abd"}, "should be 'abc' or 'gabc'"),
+        ({}, {"model": "abd"}, "there is no model 'abd'"),
     ],
 )
 def test_bad_tables_are_refused(regions, genes, change, options, message):

@@ -44,7 +44,7 @@ def test_a_killed_run_leaves_no_results_and_the_next_picks_up(inputs, tmp_path, 
     again = process(*arguments)
     assert "merge" in rerun(again.stderr)
     assert not {"genes", "regions"} & rerun(again.stderr)
-    assert contents(tmp_path / "out") == contents(run(tmp_path / "whole", **inputs).folder)
+    assert contents(tmp_path / "out") == contents(run(tmp_path / "whole", **inputs, models="auto").folder)
 
 
 def test_work_of_an_interrupted_run_is_not_mixed_with_new_settings(inputs, tmp_path, monkeypatch):
