@@ -213,7 +213,7 @@ def test_an_unusable_outside_table_is_refused(results, labels, all_pairs, tmp_pa
         crispr.compute(results, labels, scores={name: saved(all_pairs.with_columns(**columns), tmp_path / "s.tsv")})
 
 
-@pytest.mark.parametrize("options", [{"aggregate": "mean"}, {"bootstrap": 0}, {"bootstrap": 10**9}, {"seed": -1}])
+@pytest.mark.parametrize("options", [{"aggregate": "median"}, {"bootstrap": 0}, {"bootstrap": 10**9}, {"seed": -1}])
 def test_impossible_options_are_refused(options):
     with pytest.raises(InputError, match=f"--{next(iter(options))}"):
         Rules(**options)

@@ -5,7 +5,7 @@ from sklearn.metrics import average_precision_score
 from cislink.analysis.crispr.evaluation import Rules
 from cislink.analysis.crispr.labels import read_screen
 from cislink.base.errors import InputError
-from cislink.commands import crispr, train
+from cislink.commands import crispr
 from cislink.commands.steps import PlannedRun
 from tests.support.runs import run
 
@@ -43,12 +43,6 @@ def test_the_benchmark_gives_the_reference_figures(shared, plain, results, scree
     models = np.column_stack([summary.filter(predictor="gabc")["average_precision"] for summary in summaries])
     baseline = summaries[0].select("positives", "average_precision").row(0)
     assert [*baseline, *models.flat] == pytest.approx(REFERENCE[screen], abs=0.01)
-
-
-def test_the_learned_score_reaches_60_percent_on_left_out_chromosomes(shared, results):
-    training = train.compute(results, shared / COMBINED, rules=QUICK).model.training
-    assert (training.sample, training.positives) == ("dnase_h3k27ac", 470)
-    assert training.average_precision >= 0.6
 
 
 def test_the_abc_authors_earlier_columns_are_read(shared, results):

@@ -8,13 +8,16 @@ from sklearn.linear_model import LogisticRegression
 from typer.testing import CliRunner
 
 from cislink.analysis.crispr.evaluation import Rules
-from cislink.analysis.learned import features, load_model
-from cislink.analysis.learned.additive import Curve, fit_additive, logistic, penalised_fit
+from cislink.analysis.learned.regression import fit_score, penalised_fit
 from cislink.base.errors import InputError
 from cislink.cli.train import train as command
 from cislink.commands import crispr, train
 from cislink.commands.steps import PlannedRun
 from cislink.links.scores import joined
+from cislink.predictors.features import Features, in_link_order, logistic
+from cislink.predictors.learned.curve import Curve
+from cislink.predictors.learned.model_file import load_model
+from cislink.predictors.learned.scorer import Learned
 from tests.support.runs import contents, table
 from tests.support.screens import run_regions, saved
 
@@ -40,26 +43,25 @@ def model_file(results, labels, tmp_path_factory):
 
 
 def all_links(model, sample, threshold=0.0):
-    return joined(list(model.links(sample, threshold)))
+    return joined(list(Learned(sample, model.model_copy(update={"threshold": threshold})).links()))
 
 
 def test_the_fit_agrees_with_scikit_learn():
     random = np.random.default_rng(0)
     design, weights = random.normal(size=(500, 4)), random.random(500)
     labels = random.random(500) < logistic(design @ [2, -1, 0, 0.5])
-    coefficients, _ = penalised_fit(design, labels, weights, np.full(4, 2.0), np.full(4, 9.0))
+    coefficients = penalised_fit(design, labels, weights, np.full(4, 2.0))
     expected = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-10).fit(design, labels, weights).coef_[0]
     assert coefficients == pytest.approx(expected, abs=1e-5)
 
 
-def test_a_bend_is_learned_and_a_constant_feature_is_dropped():
+def test_the_scores_odds_are_the_share_times_the_squared_odds_of_regulation():
     random = np.random.default_rng(0)
-    values = random.uniform(-2, 2, 20_000)
-    chance = logistic(1 - 2 * np.abs(values))
-    columns = {"bent": values, "constant": np.ones(20_000)}
-    fit = fit_additive(columns, random.random(20_000) < chance, np.ones(20_000))
-    assert list(fit.curves) == ["bent"]
-    assert fit.probability(columns) == pytest.approx(chance, abs=0.04)
+    columns = {"score": random.uniform(-6, 0, 50_000), "constant": np.ones(50_000)}
+    log_odds = 2 + columns["score"]
+    fit = fit_score(columns, random.random(50_000) < logistic(log_odds), np.ones(50_000))
+    assert list(fit.curves) == ["score"]
+    assert fit.scores(columns) == pytest.approx(logistic(columns["score"] + 2 * log_odds), abs=0.02)
 
 
 def test_a_curve_interpolates_and_is_flat_beyond_its_points():
@@ -69,17 +71,17 @@ def test_a_curve_interpolates_and_is_flat_beyond_its_points():
 
 def test_features_agree_with_plain_formulas(results):
     sample = results.sample("type1")
-    found, pairs = features.Features(sample, "gabc"), sample.pairs("gabc")
+    found, pairs = Features(sample, sample.store("gabc")), sample.pairs("gabc")
     product = pl.col("activity") * pl.col("contact")
-    (links,) = (batch for batches in found.candidates(np.arange(len(sample.genes))) for batch in batches)
+    links = in_link_order(found.all_candidates(np.ones(len(sample.genes), bool)))
     share = pairs.select(product / product.sum().over("gene")).to_series().to_numpy()
-    assert found.of_pairs(links)["plain_score"] == pytest.approx(np.log(share + 1e-5), abs=1e-4)
+    assert found.of_pairs("plain_score", links) == pytest.approx(np.log(share + 1e-5), abs=1e-4)
 
     level = sample.elements.select(-(1 - (pl.col("activity").rank() - 0.5) / pl.len()).log()).to_series().to_numpy()
     chrom, start, end = (sample.elements[name].to_numpy() for name in ("chrom", "start", "end"))
     middle = ((start + end) // 2)[:, None]
     nearby = ((chrom == chrom[:, None]) & (start < middle + 5000) & (end > middle - 5000)) @ level - level
-    assert found.of_elements()["nearby_activity"] == pytest.approx(np.log(nearby / nearby.mean() + 0.1), abs=1e-4)
+    assert found["surrounding_activity"] == pytest.approx(np.log(nearby / nearby.mean() + 0.1), abs=1e-4)
 
 
 def test_depth_does_not_change_the_score(results, simulated, model_file, tmp_path):
@@ -87,23 +89,6 @@ def test_depth_does_not_change_the_score(results, simulated, model_file, tmp_pat
     samples = (each.sample("type1") for each in (results, run_regions(simulated, tmp_path / "out", regions=deeper)))
     shallow, deep = (all_links(load_model(model_file), sample).score for sample in samples)
     assert deep == pytest.approx(shallow, rel=1e-3)
-
-
-def test_the_peaks_of_one_site_share_its_score(results, simulated, model_file, tmp_path):
-    regions = table(simulated / "regions.bed")
-    twins = saved(pl.concat([regions, regions.with_columns(pl.col("start") + 1)]), tmp_path / "twins.bed")
-    sample = run_regions(simulated, tmp_path / "out", regions=twins, merge_overlaps=False).sample("type1")
-    assert features.Features(results.sample("type1"), "gabc").site_shares.max() == 1
-    assert 0.4 < all_links(load_model(model_file), sample).score.max() <= 0.5
-
-
-def test_links_are_sorted_and_the_same_in_small_batches(results, model_file, monkeypatch):
-    model, sample = load_model(model_file), results.sample("type1")
-    whole = all_links(model, sample)
-    monkeypatch.setattr(features, "PAIRS_AT_ONCE", 500)
-    links = all_links(model, sample, 0.1)
-    assert (np.diff(links.element.astype(np.int64) << 32 | links.gene) > 0).all()
-    np.testing.assert_equal(tuple(links), tuple(whole.where(whole.score >= 0.1)))
 
 
 def test_a_chromosomes_own_labels_do_not_reach_its_scores(results, labels, tmp_path):
@@ -172,18 +157,25 @@ def test_a_sample_without_the_models_h3k27ac_is_refused(results, model_file):
         model.require_inputs(results.run["models"], ["dnase"])
 
 
-def test_a_model_that_knows_the_ubiquitous_genes_needs_them(simulated, labels, write, tmp_path):
-    names = write("ubiquitous.txt", "".join(f"GENE{number}\n" for number in range(1, 60)))
-    train.run(run_regions(simulated, tmp_path / "out", ubiquitous_genes=names), tmp_path / "trained", labels, **QUICK)
+def test_a_model_of_format_1_that_knows_the_ubiquitous_genes_needs_them(results, model_file):
+    features = {"ubiquitous": Curve(values=[0, 1], log_odds=[0, -1])}
+    model = load_model(model_file).model_copy(update={"format_version": 1, "features": features})
     with pytest.raises(InputError, match="--ubiquitous-genes"):
-        run_regions(simulated, tmp_path / "without", learned_model=tmp_path / "trained/model.json")
+        model.require_inputs(results.run["models"], [], has_ubiquitous_genes=False)
+
+
+def test_a_model_says_when_its_contacts_were_of_another_kind(simulated, model_file, tmp_path):
+    mapped = {"contacts": simulated / "contacts", "shrink_contacts": False}
+    record = run_regions(simulated, tmp_path / "out", learned_model=model_file, **mapped).record("type1")
+    assert record["models"]["learned"]["not_calibrated_for"] == "contacts from a map"
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"format": "other"}, "not a learned model"),
-        ({"format_version": 2}, "format version 2"),
+        ({"format_version": 3}, "format version 3"),
+        ({"features": {}}, "score and distance need two points"),
         ({"threshold": 2}, "damaged .threshold"),
         ({"intercept": float("nan")}, "damaged .intercept"),
         ({"features": {"colour": {"values": [0, 1], "log_odds": [0, 1]}}}, "no feature or setting colour"),

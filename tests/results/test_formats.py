@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from polars.testing import assert_frame_equal
 
-from cislink.analysis.learned import load_model
 from cislink.base.errors import InputError
 from cislink.links.scores import joined
+from cislink.predictors.opening import open_model
 from cislink.report.page import write_report
 from cislink.results.folder import Results
 from tests.support.runs import table
@@ -32,8 +32,7 @@ def test_stored_weights_still_give_the_stored_links(stored, model):
 
 
 def test_a_stored_model_still_gives_the_stored_scores(stored):
-    model = load_model(FORMAT_1 / "data/learned_model.json")
-    scores = joined(list(model.links(stored.sample(SAMPLE), model.threshold))).score
+    scores = joined(list(open_model(stored, stored.sample(SAMPLE), "learned").links())).score
     assert len(scores)
     assert scores == pytest.approx(stored.scan_links(model="learned").collect()["score"].to_numpy(), rel=1e-5)
 

@@ -31,7 +31,7 @@ def _catalogue(**families: str) -> dict[str, str]:
 
 # Each feature is the method of that name in its family, which is the attribute of that name in `Features`.
 OF_ELEMENTS = _catalogue(
-    relative="activity nearby_activity competing_promoters site_share",
+    relative="activity nearby_activity surrounding_activity competing_promoters site_share",
     surroundings="neighbours neighbour_activity neighbour_activity_by_gene",
     signals="element_h3k27ac",
 )

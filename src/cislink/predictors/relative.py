@@ -18,6 +18,8 @@ SITE_REACH, NEARBY_ELEMENTS, NEARBY_PROMOTERS, COMPETING_PROMOTERS = 500, 5000, 
 # Narrow peaks can lie beside a TSS, so a promoter counts as open from further off.
 OPEN_REACH = 1000
 LEAST_SHARE, LEAST_DISTANCE = 1e-5, 1000
+# Sums of levels are rounded to this.
+_UNIT = 2.0**-24
 
 
 class Relative:
@@ -27,7 +29,7 @@ class Relative:
         self._sample, self._landscape = sample, sample.cohort.landscape
         self.middles = (self._landscape.starts + self._landscape.ends) // 2
         self._level = _levels(sample.activity)
-        self._activity_near = Totals(self._landscape.starts, self._landscape.ends, self._level)
+        self._activity_near = Totals(self._landscape.starts, self._landscape.ends, self._level, _UNIT)
         self.main_tss, at_promoter = self._busiest_tss()
         # Pseudogenes and the like mostly borrow a neighbour's promoter.
         self._counted = sample.genes["in_abc"].to_numpy() & (at_promoter > 0)
@@ -41,9 +43,13 @@ class Relative:
     def activity(self) -> np.ndarray:
         return np.log(self._level + 0.1)
 
+    def surrounding_activity(self) -> np.ndarray:
+        """That of the other elements nearby."""
+        return self._of_others(least=_UNIT)
+
     def nearby_activity(self) -> np.ndarray:
-        nearby = np.maximum(self._activity_near(self.middles, NEARBY_ELEMENTS) - self._level, 0)
-        return np.log(_relative(nearby, nearby) + 0.1)
+        """The same in models of format 1, which keep the rounding errors. Those show if no element has a neighbour."""
+        return self._of_others(least=0)
 
     def competing_promoters(self) -> np.ndarray:
         competing = _closeness(self.middles, *self._active_promoters)
@@ -86,6 +92,11 @@ class Relative:
         return np.log(
             np.abs(self.middles[pairs.element] - self.main_tss[pairs.gene]).astype(np.float32) + LEAST_DISTANCE
         )
+
+    def _of_others(self, least: float) -> np.ndarray:
+        nearby = self._activity_near(self.middles, NEARBY_ELEMENTS) - self._level
+        nearby[nearby < least] = 0
+        return np.log(_relative(nearby, nearby) + 0.1)
 
     def _busiest_tss(self) -> tuple[np.ndarray, np.ndarray]:
         """Each gene's TSS with the most activity around it (the most 5' of equals), and that activity."""

@@ -102,7 +102,7 @@ def _model(results: Results, screen: Screen, base: str, fit: Fit, accuracy: dict
 
 
 def tested_features(screen: Screen, features: Features) -> pl.DataFrame:
-    """A row for each active element under a tested pair: `pair`, `chrom`, `regulated`, `kept`, `site_share`, FEATURES."""
+    """FEATURES of each active element under a tested `pair`, with `chrom`, `regulated`, `kept` and `site_share`."""
     tested, found = under_perturbations(screen, features.sample.elements), []
     perturbed = np.bincount(tested["element"].to_numpy(), minlength=len(features.sample.activity)) > 0
     for candidates in features.all_candidates(np.bincount(screen.genes, minlength=len(features.sample.genes)) > 0):

@@ -11,7 +11,7 @@ from cislink.predictors.learned.curve import Curve, Record
 UBIQUITOUS = "ubiquitous"
 OF_PAIRS = ("score", "distance")
 OF_PROMOTERS = ("competing_promoters", "promoter_activity")
-FEATURES = (*OF_PAIRS, "nearby_activity", *OF_PROMOTERS, "housekeeping")
+FEATURES = (*OF_PAIRS, "surrounding_activity", *OF_PROMOTERS, "housekeeping")
 _FEATURES_OF_FORMAT_1 = (
     *(*OF_PAIRS, "plain_score", "contact", "activity", "nearby_activity"),
     *(*OF_PROMOTERS, "nearby_promoters", UBIQUITOUS),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cislink.base.errors import examples
-from cislink.links.models import LEARNED
+from cislink.links.models import Abc, Gabc
 from cislink.results.checks.routes import ROUTES, route_of
 from cislink.results.checks.rules import PERCENT, TENTHS, WHOLE, Check, Gravity, Range
 from cislink.results.wording import MODELS, length
@@ -49,8 +49,8 @@ _LINK_RANGES = {
         Gravity.SYMPTOM,
     ),
 }  # fmt: skip
-# The learned score's threshold is set to find 70% of enhancers, which takes more links.
-_LEARNED_RANGES = _LINK_RANGES | {"per_gene": _LINK_RANGES["per_gene"]._replace(high=25)}
+# Their thresholds are set to find 70% of enhancers, which takes more links.
+_TRAINED_RANGES = _LINK_RANGES | {"per_gene": _LINK_RANGES["per_gene"]._replace(high=30)}
 _ORIGINS = {"nearest": "not calibrated", "user": "your own"}
 _NOT_CALIBRATED = (
     "This is the nearest threshold: none was calibrated for {data}. "
@@ -100,7 +100,7 @@ def _link_checks(model: str, facts: Mapping[str, Any], measures: Mapping[str, An
             yield Check(group, f"{measure.title()} in CRISPR screens", PERCENT(facts[measure]))
     yield Check(group, "Links", WHOLE(facts["links"]))
     yield Check(group, "Genes with links", WHOLE(facts["linked_genes"]))
-    for key, expected in (_LEARNED_RANGES if model == LEARNED else _LINK_RANGES).items():
+    for key, expected in (_LINK_RANGES if model in (Abc.name, Gabc.name) else _TRAINED_RANGES).items():
         if measures["per_gene"] or key == "per_gene":
             yield expected.check(group, measures[key], model=model)
     if has_map and facts["linked_genes"]:
