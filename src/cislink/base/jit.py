@@ -1,28 +1,52 @@
 """The one way that hot loops are compiled."""
 
+import threading
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import numba
-from numba.core.compiler_lock import global_compiler_lock
+from numba.core import event
 
-from cislink.base.kernel_cache import KernelCache
+from cislink.base.kernel_folders import folder_for, lock, prebuilt_cpu
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile a module's function with numba: cached on disk, free of the GIL, and dividing by zero as numpy does."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        if numba.config.DISABLE_JIT:
-            return compiled
-        cache, load_or_compile = KernelCache(function), compiled.compile
-
-        def compile_once(signature: Any) -> Any:
-            with global_compiler_lock, cache.sole_compiler(signature, compiled.targetctx):
-                return load_or_compile(signature)
-
-        compiled._cache, compiled.compile = cache, compile_once
-        return compiled
+        # Numba reads the setting here, and other packages' functions keep the user's.
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder_for(Path(function.__code__.co_filename)))
+        try:
+            return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+        finally:
+            numba.config.CACHE_DIR = usual
 
     return decorate
+
+
+class _OneSaverAtATime(event.Listener):
+    """Two processes that saved a kernel for different types at once could each get the other's code.
+
+    Numba saves after it has compiled, and before it releases its compiler.
+    """
+
+    def __init__(self) -> None:
+        self.held: dict[int, IO[str]] = {}
+
+    def on_start(self, _: event.Event) -> None:
+        pass
+
+    def on_end(self, ended: event.Event) -> None:
+        if held := self.held.pop(threading.get_ident(), None):
+            held.close()
+        if ended.kind == "numba:compile" and str(ended.data["dispatcher"].py_func.__module__).startswith("cislink."):
+            self.held[threading.get_ident()] = lock()
+
+
+_saver = _OneSaverAtATime()
+event.register("numba:compile", _saver)
+event.register("numba:compiler_lock", _saver)
+
+if not numba.config.CPU_NAME and prebuilt_cpu():
+    numba.config.CPU_NAME, numba.config.CPU_FEATURES = prebuilt_cpu(), ""
