@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/uv
 LOCK := $(UV) pip compile --quiet --universal --generate-hashes --no-header --python-version 3.11 pyproject.toml
+CONDA := containers/environment.yml
 
 VERSION := $(shell cut -d '"' -f 2 src/cislink/version.py)
 ENGINE ?= docker
@@ -63,6 +64,9 @@ $(UV):
 lock: | $(UV)
 	$(LOCK) --output-file requirements.txt
 	$(LOCK) --extra dev --constraint requirements.txt --output-file requirements-dev.txt
+	$(LOCK) --extra macs3 --constraint requirements-dev.txt --no-annotate --output-file containers/requirements.txt
+	{ sed '/- pip:/q' $(CONDA); sed -n 's/^\([a-z].*\) \\$$/      - \1/p' requirements.txt; } >$(CONDA).new
+	mv $(CONDA).new $(CONDA)
 
 # After a change to the settings or the sample sheet.
 generated: .venv/installed

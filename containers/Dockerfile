@@ -11,23 +11,27 @@ ENV PATH=/opt/cislink/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbi
     LANG=C.UTF-8 \
     PYTHONNOUSERSITE=1
 
-FROM runtime AS build
+FROM runtime AS dependencies
 # MACS3 has no wheel.
 RUN apt-get update && apt-get install --yes --no-install-recommends g++ python3-dev python3-venv zlib1g-dev
 ENV UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy UV_PYTHON=/opt/cislink/bin/python
 WORKDIR /source
-COPY requirements.txt .
+COPY containers/requirements.txt .
 # Behind a proxy that has its own certificates, build with --secret id=certificates,src=BUNDLE.
-RUN --mount=type=secret,id=certificates,target=/run/certificates \
+RUN --mount=type=secret,id=certificates,target=/run/certificates --mount=type=cache,target=/root/.cache/uv \
     if [ -s /run/certificates ]; then export SSL_CERT_FILE=/run/certificates PIP_CERT=/run/certificates; fi \
     && python3 -m venv /opt/tools && /opt/tools/bin/pip install uv hatchling \
     && python3 -m venv --without-pip /opt/cislink \
     && /opt/tools/bin/uv pip install --require-hashes --requirements requirements.txt
+
+FROM dependencies AS build
+# The classes of processor to compile the kernels for. By default, all that this machine belongs to.
+ARG CPU_CLASSES
 COPY pyproject.toml README.md LICENSE ./
 COPY src src
 RUN /opt/tools/bin/hatchling build --target wheel \
     && /opt/tools/bin/uv pip install --no-deps dist/*.whl \
-    && python -m cislink.pipeline.warm_up \
+    && python -m cislink.pipeline.warm_up ${CPU_CLASSES} \
     && chmod -R a+rX /opt/cislink/lib/python3*/site-packages/cislink
 
 FROM runtime

@@ -1,5 +1,5 @@
-# The locked dependencies, for `-profile conda`, which takes the package itself from the pipeline's src/.
-# Nextflow builds the environment again only when this file changes, so its name has the version.
+# For `-profile conda`, which takes the package itself from the pipeline's src/.
+# `make lock` lists the versions here, because Nextflow builds the environment again only when this file changes.
 name: cislink-0.1.0
 channels:
   - conda-forge
@@ -7,9 +7,100 @@ channels:
 dependencies:
   - python=3.11
   - pip
-  # MACS3 has no wheel.
-  - c-compiler
-  - cxx-compiler
-  - zlib
   - pip:
-      - -r ../requirements.txt
+      - aiohappyeyeballs==2.7.1
+      - aiohttp==3.14.5
+      - aiosignal==1.4.0
+      - anndata==0.12.19 ; python_full_version < '3.12'
+      - anndata==0.13.5 ; python_full_version == '3.12.*'
+      - anndata==0.14.0 ; python_full_version >= '3.13'
+      - annotated-doc==0.0.7
+      - annotated-types==0.9.0
+      - array-api-compat==1.16.0
+      - arro3-core==0.9.1
+      - asciitree==1.0.0
+      - attrs==26.2.0
+      - backports-zstd==1.9.0 ; python_full_version < '3.14'
+      - beautifulsoup4==4.15.0
+      - certifi==2026.10.19.post1
+      - charset-normalizer==3.5.3
+      - click==8.5.1
+      - colorama==0.4.6 ; sys_platform == 'win32'
+      - contourpy==1.3.3 ; python_full_version < '3.12'
+      - contourpy==1.4.0 ; python_full_version >= '3.12'
+      - cooler==0.11.0
+      - cycler==0.12.1
+      - cytoolz==1.2.0
+      - dill==0.4.1
+      - donfig==0.8.1.post1
+      - fastexcel==0.22.0
+      - fonttools==4.69.1
+      - frozenlist==1.8.0
+      - fsspec==2026.9.0
+      - google-crc32c==1.9.1
+      - h5py==3.16.0
+      - hdf5plugin==7.1.0
+      - idna==3.22
+      - isal==1.9.1
+      - jinja2==3.1.6
+      - kiwisolver==1.5.1
+      - legacy-api-wrap==1.5
+      - llvmlite==0.50.0
+      - markdown-it-py==4.4.0
+      - markupsafe==3.0.4
+      - matplotlib==3.11.2
+      - mdurl==0.1.2
+      - msgspec==0.23.0 ; python_full_version >= '3.12'
+      - multidict==7.3.0
+      - multiprocess==0.70.19
+      - natsort==8.4.0
+      - numba==0.68.1
+      - numcodecs==0.16.6 ; python_full_version < '3.12'
+      - numcodecs==0.18.0 ; python_full_version >= '3.12'
+      - numpy==2.4.6 ; python_full_version < '3.12'
+      - numpy==2.5.5 ; python_full_version >= '3.12'
+      - oxbow==0.8.2
+      - packaging==26.4
+      - pandas==2.3.3 ; python_full_version < '3.12'
+      - pandas==3.1.2 ; python_full_version >= '3.12'
+      - pillow==13.0.0
+      - platformdirs==4.16.0
+      - polars==2.2.0
+      - polars-runtime-32==2.2.0
+      - pooch==1.9.0
+      - propcache==0.5.4
+      - pyarrow==27.0.0
+      - pybigtools==0.3.0
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
+      - pydantic-settings==2.16.4 ; python_full_version >= '3.12'
+      - pyfaidx==0.9.5
+      - pygments==2.21.1
+      - pyparsing==3.3.4
+      - pysam==0.24.1
+      - python-dateutil==4.0.0
+      - python-dotenv==1.2.5 ; python_full_version >= '3.12'
+      - pytz==2026.6 ; python_full_version < '3.12'
+      - pyyaml==6.0.5
+      - requests==2.34.2
+      - rich==15.0.0
+      - scipy==1.17.1 ; python_full_version < '3.12'
+      - scipy==1.18.1 ; python_full_version >= '3.12'
+      - scverse-misc==0.0.3 ; python_full_version < '3.12'
+      - scverse-misc==0.1.10 ; python_full_version >= '3.12'
+      - session-info2==0.4.1 ; python_full_version < '3.12'
+      - session-info2==0.4.2 ; python_full_version >= '3.12'
+      - shellingham==1.5.4
+      - soupsieve==2.10 ; python_full_version < '3.11.5'
+      - soupsieve==4.1.6 ; python_full_version >= '3.11.5'
+      - toolz==1.2.0
+      - typer==0.35.0
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
+      - tzdata==2026.6
+      - urllib3==2.8.1
+      - xopen==2.1.0
+      - yarl==1.25.1
+      - zarr==3.1.6 ; python_full_version < '3.12'
+      - zarr==3.5.0 ; python_full_version >= '3.12'
+      - zlib-ng==1.1.0 ; platform_machine == 'AMD64' or platform_machine == 'aarch64' or platform_machine == 'x86_64'
