@@ -9,12 +9,17 @@ ENGINE ?= docker
 IMAGE ?= cislink:$(VERSION)
 SIF ?= cislink-$(VERSION).sif
 
+# The demo imports a small part of what is installed, and compiles only that to bytecode, once.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-deploy lint install image sif lock generated
 
 # The main job on simulated reads.
-demo: .venv/installed
+demo:
 	rm -rf demo
-	@if scripts/nextflow -version >/dev/null; then \
+	@scripts/nextflow -v & nextflow=$$!; \
+	$(MAKE) --no-print-directory .venv/installed || exit; \
+	if wait $$nextflow; then \
 		set -x; scripts/nextflow -log demo/nextflow.log run . -profile test -work-dir demo/work --outdir demo/results; \
 	else \
 		echo "Running the demo with 'cislink run' instead of Nextflow."; \
@@ -37,6 +42,8 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 install: .venv/installed
+	$(UV) pip install --python $(BIN)/python --compile-bytecode --require-hashes -r requirements.txt
+	$(BIN)/python -m compileall -q src
 
 # ENGINE may also be podman.
 image:
@@ -51,9 +58,8 @@ $(UV):
 	$(BIN)/python -m pip install --quiet uv
 
 .venv/installed: requirements.txt pyproject.toml | $(UV)
-	$(UV) pip install --python $(BIN)/python --compile-bytecode --require-hashes -r requirements.txt
+	$(UV) pip install --python $(BIN)/python --require-hashes -r requirements.txt
 	$(UV) pip install --python $(BIN)/python --no-deps --editable .
-	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/installed-dev: requirements-dev.txt .venv/installed

@@ -1,6 +1,6 @@
-"""Compile the kernels ahead of time, by running small jobs: `python -m cislink.pipeline.warm_up`.
+"""Compile the kernels ahead of time, by running small jobs: `python -m cislink.pipeline.warm_up [CPU ...]`.
 
-An image does this as it is built, once for each class of processor that the building machine can stand in for.
+An image does this as it is built. By default it compiles for each class of processor that this machine belongs to.
 """
 
 import os
@@ -12,7 +12,7 @@ import tempfile
 import zlib
 from pathlib import Path
 
-from cislink.base.kernel_cache import classes_of_this_cpu
+from cislink.base.kernel_folders import PREBUILT, classes_of_this_cpu
 
 _ANALYSES = ("compare", "train", "expression_model", "report")
 _E2G = {"models": "re2g,sce2g", "export": "e2g,igvf", "all_pairs": True}
@@ -49,6 +49,10 @@ def _add_rarer_inputs(data: Path) -> None:
     long_motif = "".join(f"{position}\t90\t1\t1\t1\n" for position in range(1, 101))
     with (data / "motifs.transfac").open("a") as motifs:
         motifs.write(f"ID LONG\nPO\tA\tC\tG\tT\n{long_motif}//\n")
+    regions = (data / "regions.bed").read_text().splitlines()
+    chrom, start, end, *activity = regions[-1].split("\t")
+    overlapping = "\t".join([chrom, str(int(start) + 10), str(int(end) + 10), *activity])
+    (data / "regions.bed").write_text("\n".join([*regions, overlapping, ""]))
     (data / "raw/chr1").mkdir(parents=True)
     shutil.copy(data / "contacts/chr1_contacts.txt.gz", data / "raw/chr1/chr1.RAWobserved.gz")
     average_maps([open_contacts(data / "contacts", None) for _ in range(2)], data / "average", None, 5_000_000)
@@ -66,10 +70,10 @@ def _add_rna(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    if os.environ.get("NUMBA_CPU_NAME"):
+    if Path(os.environ.get("NUMBA_CACHE_DIR", "")).parent == PREBUILT:
         with tempfile.TemporaryDirectory() as scratch:
             run_small_jobs(Path(scratch))
     else:
-        for cpu in classes_of_this_cpu():
-            target = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": ""}
+        for cpu in sys.argv[1:] or classes_of_this_cpu():
+            target = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(PREBUILT / cpu)}
             subprocess.run([sys.executable, "-m", __spec__.name], env=os.environ | target, check=True)
