@@ -5,18 +5,16 @@ import shutil
 import socket
 import ssl
 import subprocess
-import sys
 import time
 from contextlib import ExitStack, contextmanager
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
-from tests.support.nextflow import ROOT, Nextflow, digests
+from cislink.base.kernel_folders import classes_of_this_cpu
+from tests.support.nextflow import ROOT, simulated, without_nextflow
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cislink/deploy"
-UV = Path(sys.executable).with_name("uv")
 BASE, IMAGE = "localhost/cislink-test-base:bookworm", "localhost/cislink-test:latest"
 SLURM = """
 ClusterName=test
@@ -60,7 +58,11 @@ def checkout(tmp_path_factory):
     ignored = (line.strip("/") for line in (ROOT / ".gitignore").read_text().split() if not line.startswith("/"))
     shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".git", "work", "demo", *ignored))
     author = "-c", "user.name=test", "-c", "user.email=test@example.org"
-    for command in (["init", "--quiet"], ["add", "."], [*author, "commit", "--quiet", "--message", "Copy"]):
+    for command in (
+        ["init", "--quiet", "--initial-branch", "main"],
+        ["add", "."],
+        [*author, "commit", "--quiet", "--message", "Copy"],
+    ):
         call("git", *command, cwd=copy)
     return copy
 
@@ -75,33 +77,26 @@ def bare_environment():
 
 
 @pytest.fixture(scope="session")
-def local_files(tmp_path_factory):
-    nextflow = Nextflow(tmp_path_factory.mktemp("local"))
-    nextflow.run("-profile", "test").succeeded()
-    return digests(nextflow.results)
+def data(tmp_path_factory):
+    """The folder and the settings of the test profile's input."""
+    folder = tmp_path_factory.mktemp("simulated") / "data"
+    return folder, simulated(folder)
 
 
 @pytest.fixture(scope="session")
-def wheels():
-    """MACS3 takes minutes to compile, so its wheel is kept."""
-    folder = CACHE / "wheels"
-    folder.mkdir(parents=True, exist_ok=True)
-    call(
-        UV,
-        "tool",
-        "run",
-        "--python",
-        sys.executable,
-        "pip",
-        "wheel",
-        "--no-deps",
-        "-f",
-        folder,
-        "-w",
-        folder,
-        f"macs3=={version('macs3')}",
-    )
-    return folder
+def small_job(data, tmp_path_factory):
+    """The settings of a run with few tasks, and the files that they give."""
+    folder, _ = data
+    settings = {"regions": folder / "regions.bed", "activity_columns": 4, "annotation": folder / "genes.gtf"}
+    settings |= {"models": "abc", "report": "false", "all_pairs": "true"}
+    return settings, without_nextflow(tmp_path_factory.mktemp("small") / "results", **settings)
+
+
+@pytest.fixture(scope="session")
+def cache():
+    """What takes minutes to build is kept between runs."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    return CACHE
 
 
 @pytest.fixture(scope="session")
@@ -121,6 +116,7 @@ def sif(checkout, with_apptainer, tmp_path_factory):
         call("tar", "-C", folder / "base", "-cf", folder / "base.tar", ".")
         call("podman", "import", folder / "base.tar", BASE)
     build = f"--isolation chroot --ulimit nofile=1024:1024 --ulimit nproc=1024:1024 --build-arg BASE={BASE}"
+    build += f" --build-arg CPU_CLASSES={classes_of_this_cpu()[0]}"
     if certificates := ssl.get_default_verify_paths().cafile:
         build += f" --secret id=certificates,src={certificates}"
     variables = {"ENGINE": "podman", "IMAGE": IMAGE, "SIF": folder / "cislink.sif", "BUILD_OPTIONS": build}

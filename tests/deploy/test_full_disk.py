@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from tests.support.nextflow import Nextflow, digests, simulated, without_nextflow
+from tests.support.nextflow import Nextflow, digests, without_nextflow
 from tests.support.runs import process
 
 pytestmark = pytest.mark.deploy
@@ -24,25 +24,17 @@ def fill(disk, leaving):
         filler.truncate(filler.seek(0, 2) - leaving)
 
 
-@pytest.fixture(scope="module")
-def job(tmp_path_factory):
-    """Settings, and the files that they give."""
-    folder = tmp_path_factory.mktemp("job")
-    everything = simulated(folder / "data", "params.regions.yaml", cell_types=1)
-    settings = {name: everything[name] for name in ("regions", "annotation")} | {"report": "false", "all_pairs": "true"}
-    return settings, without_nextflow(folder / "local", **settings)
-
-
 def earlier_results(disk, settings):
     return without_nextflow(disk / "results", **settings | {"all_pairs": "false", "threshold": 0.1})
 
 
 @pytest.mark.parametrize("leaving", [8 << 10, 400 << 10])
-def test_cislink_run_keeps_earlier_results_and_picks_up(disk, job, leaving):
-    settings, wanted = job
+def test_cislink_run_keeps_earlier_results_and_picks_up(disk, small_job, leaving):
+    settings, wanted = small_job
     earlier = earlier_results(disk, settings)
     fill(disk, leaving)
     options = "--regions", settings["regions"], "--annotation", settings["annotation"], "--no-report", "--all-pairs"
+    options += "--activity-columns", "4", "--models", "abc"
     done = process("run", *options, "--outdir", disk / "results")
     assert (done.returncode, "the disk is full" in done.stderr) == (1, True), done.stderr
     assert {name: file for name, file in digests(disk / "results").items() if name[0] != "."} == earlier
@@ -52,8 +44,8 @@ def test_cislink_run_keeps_earlier_results_and_picks_up(disk, job, leaving):
 
 
 @pytest.mark.parametrize("full", ["results", "work"])
-def test_nextflow_keeps_earlier_results_and_resumes(disk, job, tmp_path, full):
-    settings, wanted = job
+def test_nextflow_keeps_earlier_results_and_resumes(disk, small_job, tmp_path, full):
+    settings, wanted = small_job
     nextflow = Nextflow(tmp_path, outdir="disk/results" if full == "results" else "results")
     earlier = earlier_results(nextflow.results.parent, settings)
     work = "-work-dir", (disk if full == "work" else tmp_path) / "work"
@@ -63,5 +55,6 @@ def test_nextflow_keeps_earlier_results_and_resumes(disk, job, tmp_path, full):
     assert "disk is full" in done.output or "No space left" in done.output, done.output
     assert digests(nextflow.results) == earlier
     (disk / "filler").unlink()
-    assert "plan" not in nextflow.run("-resume", *work, **settings).succeeded().ran
+    resumed = nextflow.run("-resume", *work, **settings).succeeded()
+    assert "CACHED" in {task["status"] for task in resumed.tasks}
     assert digests(nextflow.results) == wanted

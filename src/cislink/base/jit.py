@@ -10,11 +10,14 @@ from numba.core import event
 
 from cislink.base.kernel_folders import folder_for, lock, prebuilt_cpu
 
+_FUNCTIONS: set[Callable[..., Any]] = set()
+
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile a module's function with numba: cached on disk, free of the GIL, and dividing by zero as numpy does."""
 
     def decorate(function: Callable[..., Any]) -> Any:
+        _FUNCTIONS.add(function)
         # Numba reads the setting here, and other packages' functions keep the user's.
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder_for(Path(function.__code__.co_filename)))
         try:
@@ -40,7 +43,7 @@ class _OneSaverAtATime(event.Listener):
     def on_end(self, ended: event.Event) -> None:
         if held := self.held.pop(threading.get_ident(), None):
             held.close()
-        if ended.kind == "numba:compile" and str(ended.data["dispatcher"].py_func.__module__).startswith("cislink."):
+        if ended.kind == "numba:compile" and ended.data["dispatcher"].py_func in _FUNCTIONS:
             self.held[threading.get_ident()] = lock()
 
 
