@@ -11,20 +11,20 @@ ENV PATH=/opt/cislink/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbi
     LANG=C.UTF-8 \
     PYTHONNOUSERSITE=1
 
-FROM runtime AS dependencies
+FROM runtime AS build
 # MACS3 has no wheel.
 RUN apt-get update && apt-get install --yes --no-install-recommends g++ python3-dev python3-venv zlib1g-dev
 ENV UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy UV_PYTHON=/opt/cislink/bin/python
 WORKDIR /source
 COPY containers/requirements.txt .
+# A folder with wheels of your own, whose hashes you have added to the lock.
+ARG UV_FIND_LINKS
 # Behind a proxy that has its own certificates, build with --secret id=certificates,src=BUNDLE.
-RUN --mount=type=secret,id=certificates,target=/run/certificates --mount=type=cache,target=/root/.cache/uv \
+RUN --mount=type=secret,id=certificates,target=/run/certificates \
     if [ -s /run/certificates ]; then export SSL_CERT_FILE=/run/certificates PIP_CERT=/run/certificates; fi \
     && python3 -m venv /opt/tools && /opt/tools/bin/pip install uv hatchling \
     && python3 -m venv --without-pip /opt/cislink \
     && /opt/tools/bin/uv pip install --require-hashes --requirements requirements.txt
-
-FROM dependencies AS build
 # The classes of processor to compile the kernels for. By default, all that this machine belongs to.
 ARG CPU_CLASSES
 COPY pyproject.toml README.md LICENSE ./

@@ -1,12 +1,16 @@
 """The real parts that a site has. These tests need root on Debian, and micromamba; they install the rest."""
 
 import os
+import re
 import shutil
 import socket
 import ssl
 import subprocess
+import sys
 import time
 from contextlib import ExitStack, contextmanager
+from hashlib import sha256
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -100,6 +104,18 @@ def cache():
 
 
 @pytest.fixture(scope="session")
+def wheels(cache):
+    """By package, those that take minutes to compile."""
+    folder = cache / "wheels"
+    patterns = {name: f"{name}-{version(name)}-*.whl" for name in ("macs3", "cykhash")}
+    for name, pattern in patterns.items():
+        if not any(folder.glob(pattern)):
+            pip = Path(sys.executable).with_name("uv"), "tool", "run", "--python", sys.executable, "pip"
+            call(*pip, "wheel", "--no-deps", "--wheel-dir", folder, f"{name}=={version(name)}")
+    return {name: next(folder.glob(pattern)) for name, pattern in patterns.items()}
+
+
+@pytest.fixture(scope="session")
 def with_apptainer(bare_environment):
     if not (CACHE / "apptainer/bin/apptainer").exists():
         call("micromamba", "create", "--yes", "--quiet", "-p", CACHE / "apptainer", "-c", "conda-forge", "apptainer")
@@ -107,7 +123,7 @@ def with_apptainer(bare_environment):
 
 
 @pytest.fixture(scope="session")
-def sif(checkout, with_apptainer, tmp_path_factory):
+def sif(checkout, wheels, with_apptainer, tmp_path_factory):
     """Built by `make sif` on a base from debootstrap, so that no registry is needed. Podman keeps the layers."""
     install(podman="podman", debootstrap="debootstrap")
     folder = tmp_path_factory.mktemp("image")
@@ -117,6 +133,11 @@ def sif(checkout, with_apptainer, tmp_path_factory):
         call("podman", "import", folder / "base.tar", BASE)
     build = f"--isolation chroot --ulimit nofile=1024:1024 --ulimit nproc=1024:1024 --build-arg BASE={BASE}"
     build += f" --build-arg CPU_CLASSES={classes_of_this_cpu()[0]}"
+    build += f" --volume {CACHE}/wheels:/wheels:ro --build-arg UV_FIND_LINKS=/wheels"
+    lock = checkout / "containers/requirements.txt"
+    for name, wheel in wheels.items():
+        digest = sha256(wheel.read_bytes()).hexdigest()
+        lock.write_text(re.sub(rf"(?m)^{name}==\S+", rf"\g<0> --hash=sha256:{digest}", lock.read_text()))
     if certificates := ssl.get_default_verify_paths().cafile:
         build += f" --secret id=certificates,src={certificates}"
     variables = {"ENGINE": "podman", "IMAGE": IMAGE, "SIF": folder / "cislink.sif", "BUILD_OPTIONS": build}

@@ -38,7 +38,7 @@ def test_the_newest_scanpy_and_snapatac2_can_stay(python, checkout):
     assert resolved(checkout / "pyproject.toml") == resolved()
 
 
-def test_pip_installs_from_git_beside_them_and_the_lowest_versions_work(checkout, bare_environment, cache):
+def test_pip_installs_from_git_beside_them_and_the_lowest_versions_work(checkout, bare_environment, cache, wheels):
     environment = bare_environment | {"NUMBA_CACHE_DIR": str(cache / "kernels"), "CI": ""}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
 
@@ -48,7 +48,8 @@ def test_pip_installs_from_git_beside_them_and_the_lowest_versions_work(checkout
     declared = tomllib.loads((checkout / "pyproject.toml").read_text())["project"]["dependencies"]
     lowest, python = [entry.replace(">=", "==") for entry in declared], cache / "lowest/bin/python"
     call(UV, "venv", "--quiet", "--allow-existing", "--python", sys.executable, cache / "lowest")
-    call(UV, "pip", "install", "--quiet", "--exact", "--python", python, *lowest, *NEIGHBOURS, *TEST_TOOLS)
+    packages = *lowest, *NEIGHBOURS, *TEST_TOOLS
+    call(UV, "pip", "install", "--quiet", "--exact", "--python", python, "--find-links", cache / "wheels", *packages)
     call(python, "-m", "pip", "install", "--quiet", f"git+{checkout.as_uri()}")
     call(python, "-m", "pip", "check")
     call(python, "-m", "pytest", "--quiet", *(f"tests/{name}" for name in SELECTION))

@@ -1,7 +1,7 @@
 """Where numba keeps each module's compiled kernels.
 
-Numba needs a writable folder, and does not notice a change in a module that a kernel imports. So a folder is named after
-all that its kernels depend on, and starts as a copy of what `warm_up` built, if anything.
+Numba needs a writable folder, and does not notice a change in a module that a kernel imports. So a folder is named
+after all that its kernels depend on, and starts as a copy of what `warm_up` built, if anything.
 """
 
 import fcntl
