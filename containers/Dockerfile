@@ -17,7 +17,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends g++ python3-
 ENV UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy UV_PYTHON=/opt/cislink/bin/python
 WORKDIR /source
 COPY containers/requirements.txt .
-# A folder with wheels of your own, whose hashes you have added to the lock.
+# A folder with wheels of your own, whose hashes you have put in the lock.
 ARG UV_FIND_LINKS
 # Behind a proxy that has its own certificates, build with --secret id=certificates,src=BUNDLE.
 RUN --mount=type=secret,id=certificates,target=/run/certificates \

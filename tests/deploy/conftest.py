@@ -137,7 +137,8 @@ def sif(checkout, wheels, with_apptainer, tmp_path_factory):
     lock = checkout / "containers/requirements.txt"
     for name, wheel in wheels.items():
         digest = sha256(wheel.read_bytes()).hexdigest()
-        lock.write_text(re.sub(rf"(?m)^{name}==\S+", rf"\g<0> --hash=sha256:{digest}", lock.read_text()))
+        entry = rf"(?m)^({name}==\S+).*(\n +--hash.*)*"
+        lock.write_text(re.sub(entry, rf"\1 --hash=sha256:{digest}", lock.read_text()))
     if certificates := ssl.get_default_verify_paths().cafile:
         build += f" --secret id=certificates,src={certificates}"
     variables = {"ENGINE": "podman", "IMAGE": IMAGE, "SIF": folder / "cislink.sif", "BUILD_OPTIONS": build}
