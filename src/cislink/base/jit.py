@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
@@ -46,6 +48,19 @@ class _OneSaverAtATime(event.Listener):
         if ended.kind == "numba:compile" and ended.data["dispatcher"].py_func in _FUNCTIONS:
             self.held[threading.get_ident()] = lock()
 
+
+def _skip_the_search_for_blas() -> None:
+    """Before it loads a kernel, numba imports scipy.linalg to see whether it is there. That takes 0.2 s, and it is."""
+    with suppress(ImportError, AttributeError):  # Another numba may only be slower to start.
+        linalg: Any = import_module("numba.np.linalg")
+        search, linalg.ensure_blas = linalg.ensure_blas, lambda: None
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            linalg.ensure_blas = search
+
+
+_skip_the_search_for_blas()
 
 _saver = _OneSaverAtATime()
 event.register("numba:compile", _saver)
