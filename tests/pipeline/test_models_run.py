@@ -12,6 +12,7 @@ from cislink.pipeline.plan import make_plan
 from cislink.pipeline.request import make_request
 from cislink.pipeline.samples import find_samples
 from cislink.pipeline.settings import settings_from
+from cislink.pipeline.wiring import Wiring
 from cislink.predictors.opening import open_model
 from tests.support.runs import run, table
 
@@ -117,3 +118,28 @@ def test_exported_files_are_read_back(results, pattern):
     assert_frame_equal(scores, links, check_dtypes=False, check_row_order=False, rel_tol=1e-4)
     assignment, share = read_assignment(path, "type1", sample.cohort.landscape, sample.activity)
     assert (len(assignment.gene), share) == (len(links), 1)
+
+
+def test_links_that_meet_the_regions_only_by_chance_are_refused(results, tmp_path):
+    sample, links = results.sample("type1"), links_of(results, "re2g")
+    moved = links.with_columns(pl.col("start", "end") + pl.when(pl.int_range(pl.len()) > 10).then(33_333).otherwise(0))
+    moved.write_csv(tmp_path / "moved.tsv", separator="\t")
+    with pytest.raises(InputError, match="same assembly"):
+        read_assignment(tmp_path / "moved.tsv", "type1", sample.cohort.landscape, sample.activity)
+
+
+def test_a_table_of_tpm_gives_the_scatac_variant_and_a_lost_correlation_fails_the_merge(
+    simulated, tmp_path, monkeypatch
+):
+    files = {"input": "samples.single_cell.csv", "annotation": "genes.gtf", "expression": "expression.tsv"}
+    settings = {name: simulated / file for name, file in files.items()} | {"models": "sce2g", "workdir": tmp_path / "w"}
+    assert run(tmp_path / "out", **settings).record("type1")["models"]["sce2g"]["variant"] == "scATAC_powerlaw_v3"
+    start_links = Wiring.start_links
+
+    def without_correlations(wiring):
+        wiring.plan.correlations.pop()
+        return start_links(wiring)
+
+    monkeypatch.setattr(Wiring, "start_links", without_correlations)
+    with pytest.raises(InputError, match="nothing from the stage correlation came for type3"):
+        run(tmp_path / "again", **settings)

@@ -71,6 +71,8 @@ def naive(sample):
 def test_features_follow_their_definitions(sample, base, monkeypatch):
     monkeypatch.setattr(geometry, "PAIRS_AT_ONCE", 500)
     expected = pl.DataFrame(list(naive(sample)))
+    if base == "gabc":
+        expected = expected.select(pl.exclude("^abc_.*$"))
     found = computed(Features(sample, sample.store(base)), expected.columns[2:])
     if base == "gabc":
         expected = expected.join(found, on=["gene", "element"], how="semi").sort("gene", "element")

@@ -107,7 +107,7 @@ class Features:
 
     @cached_property
     def abc_values(self) -> AbcValues:
-        return AbcValues(self.sample, self.base)
+        return AbcValues(self.base.engine.model)
 
     @cached_property
     def rna(self) -> Arc:
