@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.nextflow import Nextflow, digests, simulated, without_nextflow
+from tests.support.nextflow import Nextflow, digests, label, simulated, without_nextflow
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the memory limit reads /proc")
 
@@ -17,7 +17,7 @@ HEADER = "sample,assay,file\n"
 FIRST, SECOND = "007,atac,reads/type1.atac.bam\n", "second,atac,reads/type2.atac.bam\n"
 # MATRICES may use a fortieth of what it asks for. The first MERGE dies with a result half written.
 LIMIT = f"'{sys.executable}' '{Path(__file__).with_name('memory_limit.py')}'"
-DIE = "mkdir -p merge/results; echo half >merge/results/links.parquet; kill -9 $$"
+DIE = "mkdir -p run.merged/results; echo half >run.merged/results/links.parquet; kill -9 $$"
 FAULTS = f"""
 process {{
     withName: MATRICES {{
@@ -39,7 +39,7 @@ def kill_at(line, started):
 @pytest.fixture(scope="module")
 def history(tmp_path_factory):
     folder = tmp_path_factory.mktemp("history")
-    settings = simulated(folder / "data") | {"report": "false", "threshold": "1e-3"}
+    settings = simulated(folder / "data") | {"report": "false", "threshold": "1e-3", "shard_megabases": 800}
     del settings["expression"], settings["contacts"]
     nextflow, sheet, seen = Nextflow(folder), Path(settings["input"]), SimpleNamespace()
 
@@ -47,8 +47,8 @@ def history(tmp_path_factory):
         return nextflow.run("-resume", **settings | changes), digests(nextflow.results)
 
     sheet.write_text(HEADER + FIRST)
-    kill_at("SCORE:ELEMENTS", nextflow.start(**settings))
-    seen.killed_run_left_files = nextflow.results.exists()
+    kill_at("ELEMENT_SETS:ELEMENTS", nextflow.start(**settings))
+    seen.killed_run_left_files = bool(digests(nextflow.results))
     seen.resumed, seen.resumed_files = resume(config=FAULTS)
     seen.undisturbed_files = without_nextflow(folder / "local", **settings)
 
@@ -63,9 +63,7 @@ def history(tmp_path_factory):
     seen.added, seen.added_files = resume()
     sheet.write_text(HEADER + FIRST)
     seen.changed, seen.changed_files = resume(motifs=shutil.copy(settings["motifs"], folder / "other.transfac"))
-    seen.submitted_for_second = {
-        line.partition("(")[2][:-1] for line in seen.refused.output.splitlines() if "Submitted" in line
-    }
+    seen.submitted_for_second = {label(line) for line in seen.refused.output.splitlines() if "Submitted" in line}
     return seen
 
 
@@ -86,7 +84,7 @@ def test_a_name_like_a_number_stays_text(history):
 
 
 def test_a_killed_task_is_tried_again(history):
-    assert [task["status"] for task in history.resumed.attempts("merge")] == ["FAILED", "COMPLETED"]
+    assert [task["status"] for task in history.resumed.attempts("merge-run")] == ["FAILED", "COMPLETED"]
 
 
 def test_a_task_killed_for_memory_gets_more(history):
@@ -96,21 +94,20 @@ def test_a_task_killed_for_memory_gets_more(history):
 
 
 def test_a_foreign_file_stops_the_run_and_nothing_changes(history):
-    assert history.refused.status == 2
-    assert "gene_tf.parquet: cislink did not write this file" in history.refused.output
+    history.refused.refused("gene_tf.parquet: cislink did not write this file")
     assert history.after_refusal == history.before_refusal
 
 
 def test_a_further_sample_reruns_only_its_own_tasks(history):
     ran = history.submitted_for_second | history.added.succeeded().ran
     others = {name for name in ran if "second" not in name and "type2" not in name}
-    assert others == {"request", "plan", "checksum-samples.csv", "merge"}
+    assert others == {"request-run", "check-run", "merge-run"}
     assert "samples/second/gene_tf.parquet" in history.added_files
 
 
 def test_other_motifs_rerun_only_affinities_and_matrices(history):
     stages = {name.partition("-")[0] for name in history.changed.succeeded().ran}
-    assert stages == {"request", "plan", "checksum", "affinities", "matrices", "merge"}
+    assert stages == {"request", "check", "affinities", "matrices", "merge"}
 
 
 def test_results_of_a_dropped_sample_go_and_the_users_file_stays(history):

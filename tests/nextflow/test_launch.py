@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from cislink.version import __version__
-from tests.support.nextflow import STRICT, Nextflow, simulated
+from tests.support.nextflow import STRICT, Nextflow, digests, simulated
 
 
 def test_help_lists_the_parameters(tmp_path):
@@ -25,26 +25,24 @@ def test_version(tmp_path):
         (["--treshold", "0.1"], "", "there is no setting 'treshold'. Did you mean 'threshold'?"),
         (["--export", "abc", "stare"], "", "'stare' belongs to no option"),
         (["--max_memory", "lots"], "", "--max_memory is 'lots'"),
+        (["--regions", "other.bed"], "", "--regions is given 2 times"),
         (["--image", "lost.sif"], "", "lost.sif: there is no such image"),
         ([], "", "lost.bed: there is no such file. Check --regions."),
         ([], "manifest.version = '0.0.1'", f"version 0.0.1, but its tasks have the package cislink {__version__}"),
     ],
 )
-def test_a_refused_run_says_why_and_leaves_nothing(tmp_path, arguments, config, message):
+def test_a_refused_run_says_why_and_leaves_no_result(tmp_path, arguments, config, message):
     nextflow = Nextflow(tmp_path)
     done = nextflow.run(*arguments, regions="lost.bed", genome="hg38", config=config)
-    assert done.status == 2
-    assert message in done.output
-    assert not nextflow.results.exists()
+    done.refused(message)
+    assert digests(nextflow.results) == {}
 
 
-def test_bad_input_found_by_a_later_stage_is_the_last_thing_said(tmp_path):
+def test_bad_input_found_by_a_later_stage_gets_one_message(tmp_path):
     settings = simulated(tmp_path / "data", cell_types=1)
     reads = tmp_path / "data/reads/type1.h3k27ac.tagAlign.gz"
     reads.write_bytes(gzip.compress(gzip.decompress(reads.read_bytes()) + b"chr1\tten\t20\tN\t1000\t+\n", 1))
     nextflow = Nextflow(tmp_path)
     done = nextflow.run(**{name: settings[name] for name in ("input", "annotation", "qnorm_reference")})
-    assert done.status == 2
-    assert "SCORE:READS" in done.output
-    assert done.output.splitlines()[-1].startswith(f"Error: {reads}, line ")
-    assert not nextflow.results.exists()
+    done.refused(f"{reads}, line ")
+    assert digests(nextflow.results) == {}

@@ -1,9 +1,9 @@
 import re
 
 import pytest
-from cislink.pipeline.task import STAGES
 
 from cislink.pipeline.schema import generated_files
+from cislink.pipeline.stage_settings import STAGE_SETTINGS
 from cislink.version import __version__
 from tests.support.nextflow import OLDEST, ROOT, STRICT, Nextflow, digests, simulated, without_nextflow
 
@@ -21,7 +21,22 @@ def test_the_test_profile_gives_the_files_of_cislink_run(from_reads, tmp_path):
 
 
 def test_tasks_fan_out_by_chromosome_and_cell_type(from_reads):
-    assert {"peaks-type1-chr1", "peaks-type2-chr2_to_chr3", "links-type1", "links-type2"} <= from_reads[1].ran
+    stages = "peaks-{}-chr{}", "weights-own-{}-chr{}", "affinities-own-{}-chr{}", "links-{}", "matrices-{}"
+    wanted = {stage.format(sample, number) for stage in stages for sample in ("type1", "type2") for number in (1, 2, 3)}
+    assert wanted <= from_reads[1].ran
+
+
+def test_a_task_stages_only_the_files_that_it_works_on(from_reads):
+    nextflow, done = from_reads
+
+    def staged(name):
+        (folder,) = nextflow.folder.glob(f"work/{done.attempts(name)[0]['hash']}*")
+        return {path.name for path in folder.rglob("*") if path.is_symlink()}
+
+    assert staged("check-run") == {"parameters.json", "genes.genes", "samples.csv", "motifs.transfac"}
+    assert staged("reads-type1.atac.bam") == {"type1.atac.bam"}
+    assert staged("peaks-type2-chr1") == {"type2.atac.bam.reads"}
+    assert staged("weights-own-type1-chr2") == {"own-type1.elements", "chr2_contacts.txt.gz"}
 
 
 def test_pipeline_info_has_nextflows_reports(from_reads):
@@ -32,7 +47,9 @@ def test_pipeline_info_has_nextflows_reports(from_reads):
 
 def test_single_cells_under_the_strict_parser(tmp_path):
     nextflow = Nextflow(tmp_path, STRICT)
-    done = nextflow.run("-profile", "test_single_cell", report="false", threads=1).succeeded()
+    done = nextflow.run(
+        "-profile", "test_single_cell", report="false", threads=1, shard_megabases=800, batch_size=2
+    ).succeeded()
     settings = simulated(tmp_path / "data", "params.single_cell.yaml")
     assert digests(nextflow.results) == without_nextflow(tmp_path / "local", **settings, report="false", threads=2)
     assert {task["cpus"] for task in done.tasks} == {"1"}
@@ -44,8 +61,11 @@ def test_a_stub_run_within_caps_on_a_small_machine(tmp_path):
     # The Java runtime then reports one core, as a container's limit would make it.
     nextflow.environment["NXF_OPTS"] = "-XX:ActiveProcessorCount=1"
     arguments = "-profile", "test_single_cell", "-stub-run"
-    done = nextflow.run(*arguments, compare="true", export="abc,tracks", max_memory="1.GB", max_time="1.h").succeeded()
-    assert {"merge", "analyse-compare", "tracks", "report"} <= done.ran
+    done = nextflow.run(
+        *arguments, compare="true", export="abc,stare,tracks", max_memory="1.GB", max_time="1.h"
+    ).succeeded()
+    others = {"reference", "regions", "cell_matrix", "promoters", "reads"}
+    assert {name.partition("-")[0] for name in done.ran} >= STAGE_SETTINGS.keys() - others
     assert {(task["cpus"], task["memory"]) for task in done.tasks} == {("1", "1 GB")}
     assert digests(nextflow.results) == {}
 
@@ -54,8 +74,7 @@ def test_memory_requests_fit_the_machine(tmp_path, write):
     regions, genes = write("regions.bed", "chr1\t1\t9\t5\n"), write("genes.bed", "")
     huge = "process { withName: REQUEST { memory = 900.TB } }"
     done = Nextflow(tmp_path).run(regions=regions, annotation=genes, config=huge)
-    assert done.status == 2
-    assert "LAUNCH:PLAN" in done.output
+    done.refused(f"{genes}: the annotation holds no gene")
 
 
 @pytest.mark.parametrize(
@@ -79,14 +98,6 @@ def test_generated_files_are_current():
 @pytest.mark.parametrize("name", ["nextflow.config", "containers/environment.yml"])
 def test_the_version_is_the_packages(name):
     assert set(re.findall(r"(?:version = '|cislink[:-])(\d+\.\d+\.\d+)", (ROOT / name).read_text())) == {__version__}
-
-
-def test_every_stage_has_an_executable_and_a_process_with_a_stub():
-    for stage in STAGES:
-        executable, module = f"cislink-{stage.replace('_', '-')}", (ROOT / f"modules/{stage}.nf").read_text()
-        assert (ROOT / "bin" / executable).stat().st_mode & 0o111
-        assert executable in module
-        assert "stub:" in module
 
 
 def test_the_example_parameters_are_valid():

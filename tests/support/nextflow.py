@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from functools import cache
@@ -19,12 +20,23 @@ STRICT = {"NXF_VER": os.environ.get("CISLINK_NEWEST_NEXTFLOW", "25.04.4"), "NXF_
 ISOLATED = "process.scratch = true\nprocess.stageInMode = 'copy'\n"
 
 
+def label(name):
+    """`SCORE:LINKS (type1)` as `links-type1`."""
+    process, tag = re.search(r"(\w+) \((.*)\)$", name).groups()
+    return f"{process.lower()}-{tag}"
+
+
 @dataclass
 class Finished:
     status: int
     output: str
     # The rows of this run's trace.
     tasks: list[dict[str, str]]
+
+    def refused(self, message):
+        """The run ended with this message, once, and not with the page about a failed task."""
+        assert (self.status, self.output.count(message)) == (1, 1), self.output[-6000:]
+        assert "Error executing process" not in self.output
 
     def succeeded(self):
         assert self.status == 0, self.output[-6000:]
@@ -33,10 +45,10 @@ class Finished:
     @property
     def ran(self):
         """The tasks that did not come from the cache."""
-        return {task["name"].partition("(")[2][:-1] for task in self.tasks if task["status"] != "CACHED"}
+        return {label(task["name"]) for task in self.tasks if task["status"] != "CACHED"}
 
     def attempts(self, name):
-        return [task for task in self.tasks if task["name"].endswith(f"({name})")]
+        return [task for task in self.tasks if label(task["name"]) == name]
 
 
 class Nextflow:
@@ -50,11 +62,11 @@ class Nextflow:
         if problem := _why_it_cannot_start(release["NXF_VER"]):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(problem)
 
-    def start(self, *arguments, config="", **settings):
+    def start(self, *arguments, config="", script=None, **settings):
         (self.folder / "site.config").write_text(config)
         options = [word for name, value in settings.items() for word in (f"--{name}", value)]
         common = ["-ansi-log", "false", *(["-c", "site.config"] if config else []), "--outdir", self.outdir]
-        return self._open("run", self.checkout, *arguments, *common, *options)
+        return self._open("run", script or self.checkout, *arguments, *common, *options)
 
     def run(self, *arguments, **settings):
         earlier = self._traces()
