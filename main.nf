@@ -20,15 +20,15 @@ workflow {
         refuseForeign(outdir, ['pipeline_info/run.json', 'links.parquet', 'report.html'])
         outdir.resolve('.incoming').deleteDir()
 
-        PREPARE(given.settings())
-        ch_plan = PREPARE.out.plan.map { plan -> refuseInputs(outdir, plan) }
-        ELEMENT_SETS(ch_plan, PREPARE.out.genes, PREPARE.out.genome)
-        ch_earlier = PREPARE.out.all.mix(ELEMENT_SETS.out.all)
-        SCORE(ch_plan, PREPARE.out.genome, ELEMENT_SETS.out.elements, ELEMENT_SETS.out.reads, ELEMENT_SETS.out.peaks, ELEMENT_SETS.out.correlations, ch_earlier)
-        INTERPRET(ch_plan, SCORE.out.merged)
+        prepared = PREPARE(given.settings())
+        ch_plan = prepared.ch_plan.map { plan -> refuseInputs(outdir, plan) }
+        sets = ELEMENT_SETS(ch_plan, prepared.ch_genes, prepared.ch_genome)
+        ch_earlier = prepared.ch_finished.mix(sets.ch_finished)
+        ch_merged = SCORE(ch_plan, prepared.ch_genome, sets.ch_elements, sets.ch_reads, sets.ch_peaks, sets.ch_correlations, ch_earlier)
+        ch_added = INTERPRET(ch_plan, ch_merged)
 
         def admitted = [:]
-        SCORE.out.merged.mix(INTERPRET.out.added).map { meta, folder -> admitted[meta.id] = admit(outdir, folder) }
+        ch_merged.mix(ch_added).map { meta, folder -> admitted[meta.id] = admit(outdir, folder) }
         workflow.onComplete = {
             println(closingWords(outdir, moveIn(outdir, admitted)))
             // The cause of a failed analysis may pass, so -resume must try it again.

@@ -107,13 +107,14 @@ workflow ELEMENT_SETS {
             }
     )
     ch_correlations = accepted(CORRELATION.out.correlation)
+    ch_finished = ch_elements.mix(ch_decoded, ch_groups, ch_called, ch_counts, ch_correlations)
 
     emit:
-    elements     = ch_elements     // [meta, folder] for each element set
-    reads        = ch_reads        // [meta, folder] for each file and each cell group
-    peaks        = ch_peaks        // [meta, folders] for each batch of samples
-    correlations = ch_correlations // [meta, folder] for each group of a multiome
-    all          = ch_elements.mix(ch_decoded, ch_groups, ch_called, ch_counts, ch_correlations) // [meta, folder] of every task
+    ch_elements     // [meta, folder] for each element set
+    ch_reads        // [meta, folder] for each file and each cell group
+    ch_peaks        // [meta, folders] for each batch of samples
+    ch_correlations // [meta, folder] for each group of a multiome
+    ch_finished     // [meta, folder] of every task
 }
 
 def paths(uses) {

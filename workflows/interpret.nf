@@ -31,7 +31,7 @@ workflow INTERPRET {
     })
 
     emit:
-    added = ch_added // [meta, folder], with further files for the results in results/
+    ch_added // [meta, folder], with further files for the results in results/
 }
 
 process FAILED_ANALYSES {

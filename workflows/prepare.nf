@@ -61,11 +61,13 @@ workflow PREPARE {
     ch_index = accepted(FASTA_INDEX.out.index)
     ch_genome = ch_index.combine(ch_plan).map { _meta, index, plan -> [plan.inputs.fasta, index] }.first()
 
+    ch_finished = ch_genes.mix(ch_index)
+
     emit:
-    plan   = ch_plan                // the request and the plan as one map; see pipeline/plan.py
-    genes  = ch_genes               // [meta, folder] for each annotation
-    genome = ch_genome              // [FASTA, its index], if there are motifs
-    all    = ch_genes.mix(ch_index) // [meta, folder] of the tasks that the run record must know
+    ch_plan     // the request and the plan as one map; see pipeline/plan.py
+    ch_genes    // [meta, folder] for each annotation
+    ch_genome   // [FASTA, its index], if there are motifs
+    ch_finished // [meta, folder] of the tasks that the run record must know
 }
 
 // Named after its content, so that -resume sees the same file for the same settings.

@@ -92,7 +92,7 @@ workflow SCORE {
     MERGE(ch_plan.map { plan -> [[id: 'run'], plan.folder] }, allOf(ch_elements), allOf(ch_weighed), allOf(ch_parts), ch_notes)
 
     emit:
-    merged = accepted(MERGE.out.merged) // [meta, folder], with the results in results/
+    accepted(MERGE.out.merged) // [meta, folder], with the results in results/
 }
 
 // [batch of samples, plan, its element set, its weights]
