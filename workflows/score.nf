@@ -90,9 +90,10 @@ workflow SCORE {
     ch_notes = allOf(ch_earlier.mix(ch_maps, ch_weighed, ch_sequences, ch_affinities, ch_parts))
         .map { folders -> folders.collect { folder -> folder.resolve('notes.json') } }
     MERGE(ch_plan.map { plan -> [[id: 'run'], plan.folder] }, allOf(ch_elements), allOf(ch_weighed), allOf(ch_parts), ch_notes)
+    ch_merged = accepted(MERGE.out.merged)
 
     emit:
-    accepted(MERGE.out.merged) // [meta, folder], with the results in results/
+    ch_merged // [meta, folder], with the results in results/
 }
 
 // [batch of samples, plan, its element set, its weights]
