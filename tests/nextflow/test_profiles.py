@@ -33,7 +33,13 @@ def test_a_task_stages_only_the_files_that_it_works_on(from_reads):
         (folder,) = nextflow.folder.glob(f"work/{done.attempts(name)[0]['hash']}*")
         return {path.name for path in folder.rglob("*") if path.is_symlink()}
 
-    assert staged("check-run") == {"parameters.json", "genes.genes", "samples.csv", "motifs.transfac"}
+    assert staged("check-run") == {
+        "parameters.json",
+        "genes.genes",
+        "samples.csv",
+        "motifs.transfac",
+        "qnorm_reference.tsv",
+    }
     assert staged("reads-type1.atac.bam") == {"type1.atac.bam"}
     assert staged("peaks-type2-chr1") == {"type2.atac.bam.reads"}
     assert staged("weights-own-type1-chr2") == {"own-type1.elements", "chr2_contacts.txt.gz"}
