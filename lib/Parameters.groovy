@@ -13,6 +13,7 @@ class Parameters {
     private final Map schema
     private final Map given
     private final List<List<String>> typed
+    private final boolean misreadOutdir
 
     Parameters(Map params, String commandLine, projectDir) {
         schema = new JsonSlurper().parseText(projectDir.resolve('nextflow_schema.json').text)['$defs']
@@ -21,6 +22,7 @@ class Parameters {
         // Nextflow turns --top-peaks into topPeaks, which then wins over the default of top_peaks.
         given = params.toSorted { entry -> entry.key == snakeCase(entry.key) ? 0 : 1 }
             .collectEntries { name, value -> [snakeCase(name), asTyped(snakeCase(name), value)] }
+        misreadOutdir = given.outdir != params.outdir?.toString()
     }
 
     /** What is wrong with the parameters that Nextflow itself reads, if anything. `words` are those of no option. */
@@ -35,6 +37,9 @@ class Parameters {
         }
         if (!given.outdir || isOn('outdir')) {
             return 'give the results folder, with --outdir.'
+        }
+        if (misreadOutdir) {
+            return "Nextflow reads --outdir ${given.outdir} as a number. Write ./${given.outdir} instead."
         }
         if (given.image?.endsWith('.sif') && !given.image.contains('://') && !new File(given.image).exists()) {
             return "${given.image}: there is no such image. Name yours with --image, or build it with `make sif`."

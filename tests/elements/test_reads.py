@@ -109,11 +109,11 @@ records = st.tuples(st.sampled_from(["chr1", "chr2"]), st.integers(0, 9000), cig
 
 
 @given(st.lists(records, min_size=1, max_size=20), st.integers(1, 30))
-def test_oxbow_agrees_with_pysam(tmp_path_factory, rows, batch):
+def test_the_record_walker_agrees_with_pysam(tmp_path_factory, rows, batch):
     path = write_alignments(tmp_path_factory.mktemp("walk") / "r.bam", rows)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(alignments, "BATCH_RECORDS", batch)
-        ours = np.hstack(list(alignments.bam_records(path)))
+        patch.setattr(alignments, "BATCH_BYTES", 10 * batch)
+        ours = np.hstack(list(alignments.bam_records(path, 1)))
     ours[alignments.SPAN, ours[alignments.FLAG] & 4 != 0] = 0
     assert np.array_equal(ours, np.hstack(list(alignments.htslib_records(path, 1))))
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import h5py
 import numpy as np
 import polars as pl
 
@@ -14,7 +13,6 @@ from cislink.base.progress import say
 from cislink.cells.barcodes import Seen, match_barcodes
 from cislink.cells.counts import CountMatrix, checked, sum_by_group
 from cislink.cells.dense import has_cells, open_dense
-from cislink.cells.hdf5 import cell_annotations, open_hdf5
 from cislink.cells.labels import CellLabels, labels_from
 from cislink.cells.mtx import MTX_NAME, open_mtx
 from cislink.genome.intervals import sort_order
@@ -87,6 +85,10 @@ def gene_features(matrix: CountMatrix) -> pl.Series:
 
 def labels_in(path: Path, column: str | None = None) -> CellLabels:
     """The groups in a column of an AnnData file's `obs`."""
+    import h5py
+
+    from cislink.cells.hdf5 import cell_annotations
+
     if not h5py.is_hdf5(path):
         raise InputError(
             "only an .h5ad or .h5mu file holds its cells' groups. Give a table of barcodes and groups.", path
@@ -102,6 +104,8 @@ def check_matrix(path: Path, of_peaks: bool = True) -> None:
 
 def is_cell_matrix(path: Path, labels: CellLabels | None = None) -> bool:
     """Whether this holds counts per cell, as opposed to a value for each gene or sample."""
+    import h5py
+
     return _is_mtx(path) or h5py.is_hdf5(path) or has_cells(path, labels)
 
 
@@ -112,6 +116,10 @@ def _is_mtx(path: Path) -> bool:
 def open_matrix(
     path: Path, labels: CellLabels | None, of_peaks: bool, most_text_rows: int | None = None
 ) -> CountMatrix:
+    import h5py
+
+    from cislink.cells.hdf5 import open_hdf5
+
     if _is_mtx(path):
         matrix = open_mtx(path, of_peaks)
     else:

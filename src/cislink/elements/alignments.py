@@ -1,21 +1,26 @@
 """The records of BAM, CRAM and SAM files, as arrays."""
 
 import re
+import struct
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pysam
+from isal import igzip_threaded, isal_zlib
 
 from cislink.base.errors import InputError
+from cislink.base.jit import kernel
 
+BATCH_BYTES = 1 << 23
 BATCH_RECORDS = 1 << 16
+LONGEST_RECORD = 1 << 28
 CONTIG, START, SPAN, SIZE, FLAG = range(5)
-_BAM_FIELDS = ["rname", "pos", "cigar", "flag"]
+_FIXED_BYTES = 36
 _SHIFTING = re.compile(r"(?m)^@PG\t.*(--ATACshift|alignmentSieve.* --shift |\t(ID|PN):ATACseqQC)")
 # Flag, contig, position and CIGAR. Without the bases, htslib never looks for a CRAM's reference.
 _CRAM_FIELDS: list[Any] = [b"required_fields=0x2E"]
@@ -51,34 +56,23 @@ def htslib_records(path: Path, threads: int) -> Iterator[np.ndarray]:
             yield np.array(batch, np.int64).T
 
 
-def bam_records(path: Path) -> Iterator[np.ndarray]:
-    """The batches of `htslib_records`, in under half the time."""
-    import oxbow
-    import pyarrow as pa
-
+def bam_records(path: Path, threads: int) -> Iterator[np.ndarray]:
+    """The batches of `htslib_records`, several times faster (SAM specification, section 4.2)."""
     try:
-        source = oxbow.from_bam(path.absolute(), fields=_BAM_FIELDS, coords="01", batch_size=BATCH_RECORDS)
-        _ = source.chrom_names
-    except OSError:
-        # oxbow refuses untidy headers that samtools takes, such as those with a repeated @PG.
-        yield from htslib_records(path, 1)
-        return
-    try:
-        for batch in map(pa.record_batch, source.batches()):
-            # Contigs come numbered as in the header.
-            contigs, starts = batch["rname"].indices.fill_null(-1), batch["pos"].fill_null(-1)
-            cigars = batch["cigar"].fill_null("").dictionary_encode()
-            bases = np.array([_span_and_size(cigar) for cigar in cigars.dictionary.to_pylist()], np.int64)
-            yield np.vstack([contigs, starts, bases.T.take(cigars.indices, axis=1), batch["flag"]])
-    except Exception as error:  # oxbow raises no narrower class.
+        with igzip_threaded.open(path, "rb", threads=min(threads - 1, 1)) as stream:
+            contigs = _skip_header(stream)
+            rest = b""
+            while block := stream.read(BATCH_BYTES):
+                data = rest + block
+                records, used = _walk(np.frombuffer(data, np.uint8), contigs)
+                if used < 0:
+                    raise _damaged(path, "a record is malformed")
+                rest = data[used:]
+                yield records
+            if rest:
+                raise _damaged(path, "the last record is incomplete")
+    except (EOFError, OSError, struct.error, zlib.error, isal_zlib.error) as error:  # type: ignore[misc]
         raise _damaged(path, error) from None
-
-
-@lru_cache(1 << 16)
-def _span_and_size(cigar: str) -> tuple[int, int]:
-    """The bases that an alignment takes on the genome, and in the read."""
-    span, size = (sum(map(int, re.findall(rf"(\d+)[{operations}]", cigar))) for operations in ("MDN=X", "MIS=X"))
-    return span, size
 
 
 def _damaged(path: Path, reason: object) -> InputError:
@@ -100,3 +94,49 @@ def _opened(path: Path, threads: int = 1) -> Iterator[pysam.AlignmentFile]:
         raise _damaged(path, error) from None
     finally:
         pysam.set_verbosity(verbosity)
+
+
+def _skip_header(stream: IO[bytes]) -> int:
+    """Move to the first record, and return the number of contigs."""
+
+    def number() -> int:
+        return struct.unpack("<I", stream.read(4))[0]
+
+    stream.read(4)
+    stream.read(number())
+    contigs = number()
+    for _ in range(contigs):
+        stream.read(number() + 4)
+    return contigs
+
+
+@kernel(inline="always")
+def _int32(data: np.ndarray, at: int) -> int:
+    return np.int32(data[at] | data[at + 1] << 8 | data[at + 2] << 16 | data[at + 3] << 24)  # type: ignore[return-value]
+
+
+@kernel()
+def _walk(data: np.ndarray, contigs: int) -> tuple[np.ndarray, int]:
+    """The whole records in `data`, and the bytes that they take, or -1 if one is malformed."""
+    records = np.empty((5, len(data) // _FIXED_BYTES), np.int64)
+    at = count = 0
+    while at + _FIXED_BYTES <= len(data):
+        after = at + 4 + _int32(data, at)
+        contig, flag_and_operations = _int32(data, at + 4), _int32(data, at + 16)
+        cigar = at + _FIXED_BYTES + np.int64(data[at + 12])
+        cigar_end = cigar + 4 * (flag_and_operations & 0xFFFF)
+        if not cigar_end <= after <= at + LONGEST_RECORD or not -1 <= contig < contigs:
+            return records[:, :0], -1
+        if after > len(data):
+            break
+        span = size = 0
+        for place in range(cigar, cigar_end, 4):
+            operation = _int32(data, place)
+            length, code = operation >> 4 & 0xFFFFFFF, operation & 15
+            span += length * (0b110001101 >> code & 1)  # M, D, N, = and X
+            size += length * (0b110010011 >> code & 1)  # M, I, S, = and X
+        records[CONTIG, count], records[START, count] = contig, _int32(data, at + 8)
+        records[SPAN, count], records[SIZE, count] = span, size
+        records[FLAG, count] = flag_and_operations >> 16 & 0xFFFF
+        at, count = after, count + 1
+    return records[:, :count], at

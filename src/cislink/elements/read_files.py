@@ -59,7 +59,7 @@ def decode_reads(path: Path, folder: Path, assay: str, all_records: bool = False
         return
     from cislink.elements.alignments import bam_records, htslib_records, shifted_by_a_program
 
-    batches = bam_records(path) if file.kind == "bam" else htslib_records(path, threads)
+    batches = bam_records(path, threads) if file.kind == "bam" else htslib_records(path, threads)
     first = next(batches, np.empty((5, 0), np.int64))
     tn5 = assay in ("atac", "fragments") and not all_records
     shift = (0, 0) if not tn5 or shifted_by_a_program(path) or _look_shifted(first) else TN5_SHIFT

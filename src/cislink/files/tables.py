@@ -1,5 +1,6 @@
 """Delimited text as columns, with the line number of every row kept for messages."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -120,8 +121,9 @@ def stream_table(layout: Layout, columns: Sequence[int] | None = None, types: Ty
     """Yield a large table piece by piece. `types` only makes clean pieces parse faster."""
     wanted = sorted({0, *(range(layout.width) if columns is None else columns)})
     line, skip = 1, layout.first_line - 1
-    # Each column of each block has a fixed cost, so wide tables are read in larger ones.
-    for block in blocks(layout.path, BLOCK_CHARACTERS * (4 if len(wanted) > 100 else 1)):
+    # Small blocks stay in the processor's cache, but each column of each block has a fixed cost.
+    scale = 4 if len(wanted) > 100 else 1 / 4 if layout.width <= 4 else 1
+    for block in blocks(layout.path, math.ceil(BLOCK_CHARACTERS * scale)):
         if skip:
             *skipped, block = block.split("\n", skip)
             line, skip = line + len(skipped), skip - len(skipped)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -33,6 +34,20 @@ _SIGNS = (
 
 def read_motifs(path: Path, site_count: float | None = None) -> list[Motif]:
     """All motifs, in the file's order. `site_count` turns probabilities into counts where the file states none."""
+    # A folder's own record would not show a change to one of its files.
+    state = (path.stat().st_size, path.stat().st_ino, path.stat().st_ctime_ns) if path.is_file() else object()
+    found, records, matrices = _parsed(path, site_count, state)
+    if len(records) < found:
+        say(f"{path.name}: leaving out the motifs that have no matrix in CIS-BP: {found - len(records):,}.")
+    _report_sites(path, records, site_count)
+    ids = [record.id or record.name or f"motif{number}" for number, record in enumerate(records, 1)]
+    names = [record.name or id_ for record, id_ in zip(records, ids)]
+    return list(map(Motif, ids, names, column_names(ids, names), matrices, (record.ln_r0 for record in records)))
+
+
+@lru_cache(1)
+def _parsed(path: Path, site_count: float | None, _state: object) -> tuple[int, list[Record], list[np.ndarray]]:
+    """How many motifs there are, and those with a matrix. The checks and every shard of a run read the same file."""
     found = list(islice(_folder_records(path) if path.is_dir() else _records(path), limits.MOTIFS + 1))
     records = [record for record in found if record.rows or not record.may_be_empty]
     if not records:
@@ -42,12 +57,7 @@ def read_motifs(path: Path, site_count: float | None = None) -> list[Motif]:
     layouts = {_row_is_position(record) for record in records} - {None}
     usual_layout = layouts.pop() if len(layouts) == 1 else None
     matrices = [_values(record, _by_position(record, usual_layout), site_count) for record in records]
-    if len(records) < len(found):
-        say(f"{path.name}: leaving out the motifs that have no matrix in CIS-BP: {len(found) - len(records):,}.")
-    _report_sites(path, records, site_count)
-    ids = [record.id or record.name or f"motif{number}" for number, record in enumerate(records, 1)]
-    names = [record.name or id_ for record, id_ in zip(records, ids)]
-    return list(map(Motif, ids, names, column_names(ids, names), matrices, (record.ln_r0 for record in records)))
+    return len(found), records, matrices
 
 
 def _report_sites(path: Path, records: list[Record], site_count: float | None) -> None:

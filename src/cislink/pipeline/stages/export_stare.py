@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 import polars as pl
 
-from cislink.files.store import load_json, load_parquet, save_json
+from cislink.files.store import load_json, save_json
 from cislink.interop import stare_matrices
 from cislink.interop.stare_links import StareLinks
 from cislink.interop.stare_names import file_name
@@ -13,7 +13,7 @@ from cislink.links.models import Gabc
 from cislink.pipeline.cohorts import SampleBatch
 from cislink.pipeline.settings import Settings
 from cislink.pipeline.stage import FACTS, ElementFolder, Folders, Samples, WeightFolders, published
-from cislink.pipeline.stages.matrices import StoredMatrix, stored_matrix
+from cislink.pipeline.stages.matrices import StoredMatrix
 from cislink.results import layout
 
 _VALUES_PER_BLOCK = 1 << 25
@@ -69,20 +69,20 @@ class _MatrixExport:
             np.zeros(len(genes), bool),
         )
         for place in self._stored.values():
-            has_region[stored_matrix(*place).rows] = True
+            has_region[StoredMatrix(*place).rows] = True
         self._rows, self._discarded = np.flatnonzero(known & has_region), known & ~has_region
 
     def write_discarded(self, path: Path) -> None:
         stare_matrices.write_discarded(path, self._ids.filter(self._discarded))
 
     def write_text(self, path: Path, sample: str) -> None:
-        stored = stored_matrix(*self._stored[sample])
+        stored = StoredMatrix(*self._stored[sample])
         values = self._values(stored, self._rows)
         stare_matrices.write_matrix(path, self._ids[self._rows], self._motifs, values, stored.features[self._rows])
 
     def write_binary(self, prefix: Path, columns: Mapping[str, str]) -> None:
         def of_sample(name: str, rows: np.ndarray) -> np.ndarray:
-            stored = stored_matrix(*self._stored[name])
+            stored = StoredMatrix(*self._stored[name])
             return np.hstack([self._values(stored, rows), stored.features[rows]], dtype=np.float32)
 
         def blocks() -> Iterator[np.ndarray]:
@@ -96,5 +96,5 @@ class _MatrixExport:
         """Zero for the genes that the sample's own matrix lacks."""
         _, wanted, own = np.intersect1d(rows, stored.rows, assume_unique=True, return_indices=True)
         values = np.zeros((len(rows), len(self._motifs)), np.float32)
-        values[wanted] = load_parquet(stored.path, self._motifs)[own].to_numpy()
+        values[wanted] = stored.values(own)
         return values

@@ -1,11 +1,11 @@
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 
 from cislink.base.progress import warn
-from cislink.files.store import load_json, map_array, save_arrays, save_json
+from cislink.files.store import load_json, load_parquet, map_array, map_arrays, save_arrays, save_json
 from cislink.links.models import preferred_model
 from cislink.links.scores import joined
 from cislink.pipeline.cohorts import SampleBatch
@@ -14,7 +14,6 @@ from cislink.pipeline.shards import load_chromosomes, require_covered
 from cislink.pipeline.stage import (
     FACTS,
     PUBLISHED,
-    AsStare,
     ElementFolder,
     Folders,
     Given,
@@ -43,7 +42,7 @@ def run(
     sample: Samples = (),
     folder: Folders = (),
     links: Annotated[Sequence[SampleFile], Given("Existing links, in place of those of the weights.")] = (),
-    as_stare: AsStare = False,
+    as_stare: Annotated[bool, "Take --links as STARE does, and keep the matrices for the exporter alone."] = False,
 ) -> None:
     """Sum the affinities of each gene's elements into each sample's gene-TF matrix."""
     batch, shards = SampleBatch(elements, weights, sample, folder, settings), [load_json(f / FACTS) for f in affinities]
@@ -68,23 +67,27 @@ def run(
         rows = np.flatnonzero(np.bincount(assignment.gene))
         blocks = ((first, map_array(path)) for first, path in files)
         matrix = gene_tf_matrix(assignment, rows, blocks, np.array(list(motifs.values())))
-        path = published(out, f"{layout.SAMPLES}/{name}/{layout.GENE_TF}")
-        write_gene_tf(path, landscape.genes["gene_id"][rows], list(motifs), matrix)
         save_arrays(out / "genes" / name, {"rows": rows, "features": region_features(landscape, assignment)})
+        if as_stare:
+            save_arrays(out / "genes" / name, {"values": matrix})
+        else:
+            path = published(out, f"{layout.SAMPLES}/{name}/{layout.GENE_TF}")
+            write_gene_tf(path, landscape.genes["gene_id"][rows], list(motifs), matrix)
     save_json(out / FACTS, {"stage": "matrices", "samples": batch.folders, "motifs": list(motifs)})
 
 
-class StoredMatrix(NamedTuple):
-    """A sample's Parquet file, the genes that are its rows, and every gene's region features."""
+class StoredMatrix:
+    """A sample's matrix in this stage's folder, with the genes that are its rows and every gene's region features."""
 
-    path: Path
-    rows: np.ndarray
-    features: np.ndarray
+    def __init__(self, out: Path, folder: str) -> None:
+        self._arrays = map_arrays(out / "genes" / folder)
+        self.path = out / PUBLISHED / layout.SAMPLES / folder / layout.GENE_TF
+        self.rows, self.features = self._arrays["rows"], self._arrays["features"]
 
-
-def stored_matrix(out: Path, folder: str) -> StoredMatrix:
-    arrays = (map_array(out / "genes" / folder / f"{name}.npy") for name in ("rows", "features"))
-    return StoredMatrix(out / PUBLISHED / layout.SAMPLES / folder / layout.GENE_TF, *arrays)
+    def values(self, rows: np.ndarray) -> np.ndarray:
+        if "values" in self._arrays:
+            return self._arrays["values"][rows]
+        return load_parquet(self.path).drop("gene_id")[rows].to_numpy()
 
 
 def _scored(sample: Sample) -> Assignment:

@@ -16,7 +16,7 @@ from cislink.pipeline.record import OUTLINE, Outline, closing_summary, inputs_in
 from cislink.pipeline.shards import CHROMOSOMES, load_chromosomes, require_covered
 from cislink.pipeline.stage import FACTS, NOTES, PUBLISHED, WeightFolders, published
 from cislink.pipeline.stages.links import SPOOLS
-from cislink.pipeline.stages.matrices import stored_matrix
+from cislink.pipeline.stages.matrices import StoredMatrix
 from cislink.results import layout
 from cislink.results.checks.findings import finding_as_text, judged
 from cislink.results.checks.measures import HISTOGRAMS
@@ -143,7 +143,7 @@ def _join_matrices(out: Path, record: Mapping[str, Any], sets: Mapping[str, Elem
     """Add the regions' features to each gene table, and write the AnnData file if it is wanted."""
     files = {}
     for name, sample in record["samples"].items():
-        stored, table = stored_matrix(*parts["matrices"][name]), f"{layout.SAMPLES}/{sample['folder']}/{layout.GENES}"
+        stored, table = StoredMatrix(*parts["matrices"][name]), f"{layout.SAMPLES}/{sample['folder']}/{layout.GENES}"
         listed = load_parquet(sets[sample["elements"]].folder / "genes.parquet", ["listed"])["listed"].to_numpy()
         published(out, table).unlink()
         add_region_features(parts["links"][name][0] / PUBLISHED / table, published(out, table), stored.features[listed])
