@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from cislink.version import __version__
-from tests.support.nextflow import STRICT, Nextflow, digests, simulated
+from tests.support.nextflow import ROOT, STRICT, Nextflow, digests, simulated
 
 
 def test_help_lists_the_parameters(tmp_path):
@@ -19,15 +19,28 @@ def test_version(tmp_path):
     assert f"cislink {__version__}" in Nextflow(tmp_path).run("--version").succeeded().output
 
 
+def test_parameters_that_nextflow_itself_reads_are_checked(tmp_path, write):
+    """In a script of their own, since compiling the whole pipeline for each would take far longer."""
+    cases = {
+        "[:], ''": "give the results folder, with --outdir.",
+        "[outdir: 'o', max_memory: 'lots'], ''": "--max_memory is 'lots', but it should be an amount such as 16.GB.",
+        "[outdir: 'o'], 'run --top-peaks 1 --top_peaks=2'": "--top_peaks is given 2 times.",
+        "[outdir: 'o', image: 'lost.sif'], ''": "lost.sif: there is no such image.",
+        "[outdir: 1.1], 'run --outdir 1.10'": "Nextflow reads --outdir 1.10 as a number. Write ./1.10 instead.",
+        "[outdir: 2027, max_time: '1.h'], 'run --outdir 2027'": "null",
+    }
+    calls = "".join(f"println '> ' + new Parameters({case}, file('{ROOT}')).problem([])\n" for case in cases)
+    script = write("cases.nf", f"workflow {{\n{calls}}}")
+    output = Nextflow(tmp_path).run("-lib", ROOT / "lib", script=script).succeeded().output
+    said = [line.removeprefix("> ") for line in output.splitlines() if line.startswith("> ")]
+    assert [line[: len(start)] for line, start in zip(said, cases.values(), strict=True)] == list(cases.values())
+
+
 @pytest.mark.parametrize(
     ("arguments", "config", "message"),
     [
         (["--treshold", "0.1"], "", "there is no setting 'treshold'. Did you mean 'threshold'?"),
         (["--export", "abc", "stare"], "", "'stare' belongs to no option"),
-        (["--max_memory", "lots"], "", "--max_memory is 'lots'"),
-        (["--regions", "other.bed"], "", "--regions is given 2 times"),
-        (["--image", "lost.sif"], "", "lost.sif: there is no such image"),
-        ([], "", "lost.bed: there is no such file. Check --regions."),
         ([], "manifest.version = '0.0.1'", f"version 0.0.1, but its tasks have the package cislink {__version__}"),
     ],
 )

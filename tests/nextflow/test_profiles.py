@@ -63,14 +63,14 @@ def test_single_cells_under_the_strict_parser(tmp_path):
 
 
 def test_a_stub_run_within_caps_on_a_small_machine(tmp_path):
-    nextflow = Nextflow(tmp_path, outdir="1.10")
+    nextflow = Nextflow(tmp_path)
     # The Java runtime then reports one core, as a container's limit would make it.
     nextflow.environment["NXF_OPTS"] = "-XX:ActiveProcessorCount=1"
     arguments = "-profile", "test_single_cell", "-stub-run"
     done = nextflow.run(
-        *arguments, compare="true", export="abc,stare,tracks", max_memory="1.GB", max_time="1.h"
+        *arguments, compare="true", models="auto,re2g", export="abc,stare,e2g,tracks", max_memory="1.GB", max_time="1.h"
     ).succeeded()
-    others = {"reference", "regions", "cell_matrix", "promoters", "reads"}
+    others = {"reference", "regions", "cell_matrix", "promoters", "reads", "rna", "correlation"}
     assert {name.partition("-")[0] for name in done.ran} >= STAGE_SETTINGS.keys() - others
     assert {(task["cpus"], task["memory"]) for task in done.tasks} == {("1", "1 GB")}
     assert digests(nextflow.results) == {}

@@ -100,10 +100,12 @@ def _sheet_schema() -> dict[str, Any]:
 
 
 def _defaults() -> str:
+    """In the strict parser of 25.04, a default would hide the command line's value from conf/publish.config."""
     lines = [
         f"    {name} = {json.dumps(entry.get('default'))}"
         for group in _groups().values()
         for name, entry in group.items()
+        if name not in ("outdir", "help", "version")
     ]
     return "\n".join([f"// {_NOTICE}", "params {", *lines, "}", ""]).replace('"', "'")
 
