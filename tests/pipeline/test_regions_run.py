@@ -342,3 +342,10 @@ def test_a_hic_file_on_a_web_server_is_read_in_pieces(shared, tmp_path):
     assert remote.scan_links().collect().equals(local.scan_links().collect())
     assert "map.hic" not in [file["name"] for file in remote.run["inputs"]]
     assert not any(b"secret" in data for data in contents(remote.folder).values())
+
+
+def test_a_promoter_window_is_clipped_at_both_ends_of_its_chromosome(simulated, write, tmp_path):
+    genes = write("genes.bed", "chr1\t100\t300\tA\t0\t+\nchr1\t900\t950\tB\t0\t+\n")
+    fasta = write("genome.fa", f">chr1\n{'ACGT' * 250}\n")
+    results = run(tmp_path / "out", annotation=genes, fasta=fasta, motifs=simulated / "motifs.transfac", tf_window=400)
+    assert results.sample("promoters").elements.select("start", "end").rows() == [(0, 301), (700, 1000)]
