@@ -17,13 +17,12 @@ from cislink.base.progress import warn
 from cislink.commands.steps import PlannedRun
 from cislink.commands.writing import write_figure, write_findings
 from cislink.interop.link_files import read_scores
-from cislink.links.models import LEARNED, Abc, Gabc
+from cislink.links.models import Abc, Gabc
 from cislink.predictors.registry import TRAINED
 from cislink.results.destinations import analysis_files
 from cislink.results.folder import Results
 
 _MODELS = (Abc.name, Gabc.name, *TRAINED)
-_WITH_OWN_THRESHOLD = (Abc.name, Gabc.name, LEARNED)
 # Predictors name columns of pairs.tsv.gz.
 _TAKEN = (*_MODELS, DISTANCE, "sample", "chrom", "start", "end", "gene_id", "gene_name", "regulated", "effect")
 
@@ -96,7 +95,7 @@ def run(
 
 def _write_thresholds(path: Path, summary: pl.DataFrame) -> None:
     lines = ["# The thresholds that recall 70% of the regulated pairs. Use with: cislink run --params-file"]
-    for row in summary.filter(pl.col("predictor").is_in(_WITH_OWN_THRESHOLD)).iter_rows(named=True):
+    for row in summary.filter(pl.col("predictor").is_in(_MODELS)).iter_rows(named=True):
         model, threshold = row["predictor"], as_setting(row["link_threshold"])
         setting = f"{model}_threshold: {np.format_float_positional(threshold, trim='0')}"
         lines.append(setting if threshold > 0 else f"# {model} scores too few of them to reach 70%.")

@@ -9,8 +9,8 @@ from cislink.predictors.learned.model import BASE_SETTINGS, LearnedModel
 from cislink.predictors.link_model import Offer
 from cislink.results.sample import Sample
 
-# With fewer active elements in a megabase, the shipped models recall under 60% in K562.
-_LEAST_DENSITY = 35
+# With fewer active elements in a megabase, the shipped models recall 60% or less in K562.
+_LEAST_DENSITY = 40
 
 
 def unlike_training(sample: Sample, model: LearnedModel, offer: Offer) -> str | None:
