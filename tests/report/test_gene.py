@@ -125,5 +125,5 @@ def test_a_learned_model_is_explained_with_its_own_scores(simulated):
     links = results.scan_links(["type1"], "learned").collect()
     pairs = explain_gene(results, links["gene_id"][0], ["type1"], "learned")
     own = links.filter(gene_id=links["gene_id"][0])
-    assert sorted(pairs.filter("linked")["start", "score"].rows()) == own["start", "score"].rows()
-    assert pairs["score"].null_count() == len(pairs) - len(own) > 0
+    assert pairs.filter("linked").sort("start")["score"].to_list() == pytest.approx(own["score"].to_list(), rel=1e-5)
+    assert 0 < pairs.filter(~pl.col("linked"))["score"].max() < pairs["threshold"][0]

@@ -29,12 +29,12 @@ def test_nothing_stands_out_where_there_is_nothing_to_compare(affinities):
 def test_the_methods_cite_only_what_was_run(simulated):
     text, references = methods_paragraph(bare_run(simulated).run)
     assert [reference.split()[0] for reference in references] == ["Fulco", "Hecker", "Nasser"]
-    assert "0.016 (the nearest published value, not calibrated" in text
+    assert "0.016 (the nearest value, not calibrated for such data; precision 51% and recall 45%" in text
     assert "Hi-C" not in text
     assert "over its promoter and its linked elements (gABC)" in methods_paragraph(simulated_run(simulated).run)[0]
 
 
 def test_the_methods_give_each_samples_threshold_where_they_differ(simulated):
     record = copy.deepcopy(bare_run(simulated).run)
-    record["samples"]["type2"]["models"]["abc"] |= {"threshold": 0.5, "threshold_origin": "user"}
+    record["samples"]["type2"]["models"]["abc"] = {"threshold": 0.5, "threshold_origin": "user"}
     assert "for type1, type3 and 0.5 (our choice) for type2" in methods_paragraph(record)[0]

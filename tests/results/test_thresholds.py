@@ -34,10 +34,11 @@ def thresholds(write, tmp_path):
 
 @pytest.mark.parametrize("given", [{}, {"genome": "hg19", "gene": "GATA1"}, {"genome": "hg38", "gene": "GATA1"}])
 def test_genome_wide_human_reads_are_calibrated(thresholds, given):
-    assert thresholds(**given) == {
-        "abc": {"threshold": 0.021, "threshold_origin": "calibrated"},
-        "gabc": {"threshold": 0.02, "threshold_origin": "published"},
+    found = {
+        model: (record["threshold"], record["threshold_origin"], record["recall"])
+        for model, record in thresholds(**given).items()
     }
+    assert found == {"abc": (0.021, "calibrated", 0.7), "gabc": (0.02, "published", 0.35)}
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
 // The distributions behind a sample's checks.
 
 const CHART = { width: 340, height: 215, left: 48, right: 322, top: 34, bottom: 172 };
-const SERIES = [{ stroke: BLUE }, { stroke: ORANGE, "stroke-dasharray": "5 2.5" }, { stroke: INK, "stroke-dasharray": "1.5 2.5" }];
+const SERIES = [
+  { stroke: BLUE }, { stroke: ORANGE, "stroke-dasharray": "5 2.5" }, { stroke: INK, "stroke-dasharray": "1.5 2.5" },
+  { stroke: "#009e73", "stroke-dasharray": "8 2 2 2" }, { stroke: "#cc79a7", "stroke-dasharray": "3 1.5" },
+];
 
 /** An axis is {title, low, high, ticks: [[value, words]]}; a series is {name, points: [[x, y]]}. */
 function chart(title, across, up, series) {

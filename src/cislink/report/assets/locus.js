@@ -73,8 +73,8 @@ function laneMarks(locus, lane, base, hasScale) {
 function locusLegend(model, left, top, isNarrow) {
   const block = (x, fill) => svg("rect", { x, y: -9, width: 5, height: 11, fill });
   const arc = svg("path", { d: "M0,2A10,11 0 0 1 20,2", fill: "none", stroke: shade(0.7), "stroke-width": 1.8 });
-  const bars = [block(0, GREY), label(10, 0, "Activity (× sample mean)"), model && [block(160, ORANGE), label(170, 0, "Linked element")]];
-  const [across, down] = !model ? [0, 0] : isNarrow ? [0, 18] : [270, 0];
+  const bars = [block(0, GREY), label(10, 0, "Activity (× sample mean)"), model && [block(175, ORANGE), label(185, 0, "Linked element")]];
+  const [across, down] = !model ? [0, 0] : isNarrow ? [0, 18] : [LETTER * model.length + 250, 0];
   return svg("g", { transform: `translate(${left},${top})` },
     model && [arc, label(26, 0, `${model} score (height: square-root scale)`)],
     svg("g", { transform: `translate(${across},${down})` }, bars));
