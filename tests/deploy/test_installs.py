@@ -15,8 +15,8 @@ NEIGHBOURS = ("scanpy", "snapatac2")
 TEST_TOOLS = ("pip", "pytest", "hypothesis", "hictkpy", "xlsxwriter")
 # Each kind of run, and each library that reads a format.
 SELECTION = (
-    "pipeline/test_reads_run.py",
-    "pipeline/test_cells_run.py",
+    "pipeline/test_reads_run.py::test_planted_links_are_found_from_reads",
+    "pipeline/test_cells_run.py::test_groups_become_samples_on_shared_elements",
     "pipeline/test_analysis_outputs.py",
     "interop/test_peer_answers.py",
     "files",
