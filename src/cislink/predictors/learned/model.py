@@ -32,7 +32,7 @@ class Training(Record):
     cislink: str
     labels: str
     sample: str
-    contact: Literal["map", "average", "distance"] | None = None
+    contact: str | None = None
     pairs: int
     positives: int
     average_precision: float

@@ -38,12 +38,12 @@ class PlainShares(WeightStore):
         `curves` are the straight lines of the share and of distance. Each element is `given` some log-odds, and each
         gene has `needed` ones, which are infinite if it is not wanted.
         """
-        landscape, windows = self.engine.landscape, self.engine.windows
+        edges, windows = (self.engine.landscape.starts, self.engine.landscape.ends), self.engine.windows
         of_elements, of_genes = (activity, relative.middles, given), (relative.main_tss, needed)
         ceilings = _ceilings(curves[0], LEAST_SHARE), _ceilings(curves[1], LEAST_DISTANCE)
         for weights in self.pieces(np.isfinite(needed)):
-            kept = _select(weights, windows, of_elements, of_genes, ceilings)
-            yield links_of(weights, activity, *kept, self.engine.geometry, (landscape.starts, landscape.ends))
+            found, borders, totals = _select(weights, windows, of_elements, of_genes, ceilings)
+            yield links_of(weights, activity, found, borders, totals, self.engine.geometry, edges)
 
 
 def _ceilings(line: Curve, offset: float) -> np.ndarray:
