@@ -17,7 +17,6 @@ dependencies:
       - annotated-doc==0.0.7
       - annotated-types==0.9.0
       - array-api-compat==1.16.0
-      - arro3-core==0.9.1
       - asciitree==1.0.0
       - attrs==26.2.0
       - backports-zstd==1.9.0 ; python_full_version < '3.14'
@@ -59,7 +58,6 @@ dependencies:
       - numcodecs==0.18.0 ; python_full_version >= '3.12'
       - numpy==2.4.6 ; python_full_version < '3.12'
       - numpy==2.5.5 ; python_full_version >= '3.12'
-      - oxbow==0.8.2
       - packaging==26.4
       - pandas==2.3.3 ; python_full_version < '3.12'
       - pandas==3.1.2 ; python_full_version >= '3.12'
