@@ -36,7 +36,7 @@ OF_ELEMENTS = _catalogue(
     signals="element_h3k27ac",
 )
 OF_GENES = _catalogue(
-    relative="promoter_activity promoter_openness nearby_promoters ubiquitous",
+    relative="promoter_activity promoter_openness promoter_reads nearby_promoters ubiquitous",
     signals="open_promoter promoter_quantile promoter_access promoter_h3k27ac housekeeping",
 )
 OF_PAIRS = _catalogue(

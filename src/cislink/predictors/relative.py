@@ -62,9 +62,15 @@ class Relative:
 
     def promoter_openness(self) -> np.ndarray:
         """The activity around the gene's most open TSS, over its mean. This one is no logarithm."""
-        tss, offsets, *_ = geometry_of(self._landscape, Gabc(all_tss=True))
-        activity = np.maximum.reduceat(self._activity_near(tss, OPEN_REACH), offsets[:-1])
-        return _relative(activity, activity[self._counted])
+        return self._openness(self._activity_near)
+
+    def promoter_reads(self) -> np.ndarray:
+        """The same from the reads before normalisation, of H3K27ac if there are no others. Without reads, 0."""
+        elements, starts, ends = self._sample.elements, self._landscape.starts, self._landscape.ends
+        assay = next((name for name in ("dnase", "atac", "h3k27ac") if name in elements.columns), None)
+        if assay is None:
+            return np.zeros(len(self.main_tss))
+        return self._openness(Totals(starts, ends, np.nan_to_num(elements[assay].to_numpy()) * (ends - starts)))
 
     def nearby_promoters(self) -> np.ndarray:
         tss, strength = self._active_promoters
@@ -92,6 +98,11 @@ class Relative:
         return np.log(
             np.abs(self.middles[pairs.element] - self.main_tss[pairs.gene]).astype(np.float32) + LEAST_DISTANCE
         )
+
+    def _openness(self, near: Totals) -> np.ndarray:
+        tss, offsets, *_ = geometry_of(self._landscape, Gabc(all_tss=True))
+        signal = np.maximum.reduceat(near(tss, OPEN_REACH), offsets[:-1])
+        return _relative(signal, signal[self._counted])
 
     def _of_others(self, least: float) -> np.ndarray:
         nearby = self._activity_near(self.middles, NEARBY_ELEMENTS) - self._level
