@@ -18,8 +18,8 @@ from tests.support.folder_server import serving_folder
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-# What these need cannot be had in `make test`; an example says so in a comment just above it.
-RUN_ELSEWHERE = r"<!-- Run by (make test-deploy|tests/nextflow|benchmarks/)[^>]*-->\n"
+# An example that is run elsewhere says so in a comment just above it.
+RUN_ELSEWHERE = r"<!-- Run by (make test-deploy|tests/|benchmarks/)[^>]*-->\n"
 USERS_CELL_TYPES = ("K562", "GM12878")
 
 
