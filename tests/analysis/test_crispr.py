@@ -9,7 +9,7 @@ from sklearn.metrics import average_precision_score
 from typer.testing import CliRunner
 
 from cislink.analysis.crispr.evaluation import Rules
-from cislink.analysis.crispr.labels import read_screen
+from cislink.analysis.crispr.screen_files import read_screen
 from cislink.base.errors import InputError
 from cislink.cli.crispr import crispr as command
 from cislink.commands import crispr

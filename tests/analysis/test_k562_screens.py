@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 from cislink.analysis.crispr.evaluation import Rules
-from cislink.analysis.crispr.labels import read_screen
+from cislink.analysis.crispr.screen_files import read_screen
 from cislink.base.errors import InputError
 from cislink.commands import crispr
 from cislink.commands.steps import PlannedRun

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cislink.analysis.crispr.labels import read_screen
 from cislink.analysis.crispr.predictors import of_model
+from cislink.analysis.crispr.screen_files import read_screen
 from cislink.analysis.eqtl_recall import EqtlOptions, eqtl_recall
 from cislink.predictors.learned.model_file import load_model
 from cislink.predictors.learned.scorer import ACCESSIBILITY, H3K27AC, shipped_model
 from cislink.predictors.opening import open_model
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from cislink.results.thresholds import MEASURED
 from tests.support.runs import CISLINK, run
 
@@ -43,7 +43,7 @@ def test_retraining_gives_the_shipped_model(retrained, variant, floor):
 
 @pytest.mark.parametrize(("sample", "has_h3k27ac"), [("dnase", False), ("dnase_h3k27ac", True)])
 def test_the_stated_accuracy_of_abc_and_gabc_is_the_measured_one(shared, retrained, sample, has_h3k27ac):
-    results = Results(retrained / "k562")
+    results = FinishedRun(retrained / "k562")
     sample = results.sample(sample)
     screen = read_screen(shared / "data/derived/crispr.combined_training_K562.hg19.tsv.gz", sample.genes)
     screen = screen.within(sample.elements)

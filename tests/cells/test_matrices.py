@@ -15,7 +15,7 @@ from scipy import io, sparse
 from cislink.base.errors import InputError
 from cislink.cells import counts
 from cislink.cells.labels import read_cell_labels
-from cislink.cells.matrices import check_matrix, group_expression, is_cell_matrix, labels_in, peak_activity
+from cislink.cells.matrix_files import check_matrix, group_expression, is_cell_matrix, labels_in, peak_activity
 from cislink.genome.peak_names import parse_peaks
 
 RANDOM = np.random.default_rng(0)

@@ -13,7 +13,7 @@ from cislink.base.errors import InputError
 from cislink.elements import alignments
 from cislink.elements.read_files import check_read_file
 from cislink.elements.signals import count_replicates, open_signal
-from cislink.elements.store import Reads, store_fragments
+from cislink.elements.stored_reads import Reads, store_fragments
 from tests.support.alignments import decoded, golden_reads, intervals, write_alignments
 
 RECORDS = [("chr2", 700, "30M", 16), ("chr1", 100, "5S20M3D10M", 0), ("chr1", 90, "10M100N10M2I", 16)]

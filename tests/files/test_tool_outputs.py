@@ -11,7 +11,7 @@ from cislink.elements.expression import read_expression
 from cislink.elements.peaks import read_peaks
 from cislink.elements.read_files import decode_reads
 from cislink.elements.regions import read_regions
-from cislink.elements.store import Reads
+from cislink.elements.stored_reads import Reads
 from cislink.genome.annotation import read_genes
 from cislink.genome.genes import match_genes
 from cislink.tfs.motif_files import read_motifs

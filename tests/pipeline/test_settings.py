@@ -3,7 +3,7 @@ import pytest
 from cislink.base.errors import InputError
 from cislink.pipeline.parameter_file import read_parameter_file
 from cislink.pipeline.settings import settings_from
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from tests.support.runs import cli
 
 BASE = {"regions": "r.bed", "annotation": "a.gtf"}
@@ -89,5 +89,5 @@ def test_the_command_line_wins_over_the_file(simulated, write, tmp_path):
         "p.yaml", f"regions: {simulated}/regions.bed\nannotation: {simulated}/genes.gtf\nthreshold: 0.5\nreport: no\n"
     )
     assert cli("run", "--params-file", file, "--threshold", "0.25", "--outdir", tmp_path / "out")[0] == 0
-    settings = Results(tmp_path / "out").run["settings"]
+    settings = FinishedRun(tmp_path / "out").run["settings"]
     assert (settings["threshold"], settings["report"]) == (0.25, False)

@@ -6,12 +6,12 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import io, sparse
 
-from cislink.cells.matrices import open_matrix
+from cislink.cells.matrix_files import open_matrix
 from cislink.predictors.e2g import E2g
 from cislink.predictors.features import logistic
 from cislink.predictors.opening import open_model
 from cislink.predictors.variants import variants
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from tests.support.abc_cases import PAIR, assert_same, run_golden, table
 from tests.support.e2g_cases import genes_at, link_set, named, sample_of, scored_pairs
 
@@ -73,7 +73,7 @@ def from_reads(shared, tmp_path_factory):
     (folder / "sheet.csv").write_text(f"sample,assay,file\n{rows}")
     contacts = golden / "inputs/contacts.hic"
     run_golden(golden, folder / "out", input=folder / "sheet.csv", contacts=contacts, export="none", models="re2g")
-    return Results(folder / "out")
+    return FinishedRun(folder / "out")
 
 
 @pytest.mark.parametrize("contact", ["intact_hic", "megamap"])
@@ -173,7 +173,7 @@ def cluster(request, shared, answers, rna_counts, tmp_path_factory):
         settings |= {"top_peaks": 150_000}
     (folder / "sheet.csv").write_text(f"sample,assay,file\nK562,fragments,{fragments}\n")
     run_golden(shared / "expected/abc", folder / "out", export="e2g", all_pairs=True, **settings)
-    results = Results(folder / "out")
+    results = FinishedRun(folder / "out")
     return case, results, open_model(results, results.sample("K562"), "sce2g")
 
 

@@ -10,7 +10,7 @@ import pytest
 from cislink.report.page import write_report
 from cislink.results.checks.findings import findings, sample_checks
 from cislink.results.checks.measures import contact_measures
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from cislink.results.multiqc import multiqc_files
 from cislink.simulate.world import CHROMOSOMES
 from tests.support.runs import cli, run, table
@@ -148,7 +148,7 @@ def test_noise_and_a_shallow_library_are_named_in_terminal_record_and_report(tru
     inputs = "--input", tmp_path / "sheet.csv", "--annotation", simulated / "genes.gtf", "--outdir", tmp_path / "out"
     status, terminal = cli("run", *inputs, "--models", "gabc", "--threads", 1)
     assert status == 0, terminal
-    results = Results(tmp_path / "out")
+    results = FinishedRun(tmp_path / "out")
     assert warned(results) == [
         ("ATAC-seq promoters over the genome", ["noise"]),
         ("ATAC-seq reads per Mb", ["shallow"]),
@@ -202,7 +202,7 @@ def test_a_column_whose_promoters_are_mixed_up_is_unlike_the_others(truth, count
 def test_a_folder_without_the_list_gets_the_same_report(simulated, tmp_path):
     results = bare_run(simulated)
     assert warned(results) == []
-    older = Results(results.folder)
+    older = FinishedRun(results.folder)
     del older.run["checks"]
     for sample in older.run["samples"].values():
         del sample["measures"]

@@ -11,7 +11,7 @@ from cislink.base.errors import InputError
 from cislink.links.scores import joined
 from cislink.predictors.opening import open_model
 from cislink.report.page import write_report
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from tests.support.runs import table
 
 FORMAT_1 = Path(__file__).with_name("format_1")
@@ -20,7 +20,7 @@ SAMPLE = "CD4+ T/NK"
 
 @pytest.fixture(scope="module")
 def stored():
-    return Results(FORMAT_1)
+    return FinishedRun(FORMAT_1)
 
 
 @pytest.mark.parametrize("model", ["abc", "gabc"])
@@ -51,4 +51,4 @@ def test_a_newer_format_is_refused(tmp_path):
     record = shutil.copytree(FORMAT_1, tmp_path / "newer") / "pipeline_info/run.json"
     record.write_text(json.dumps(json.loads(record.read_text()) | {"format_version": 99}))
     with pytest.raises(InputError, match="newer cislink"):
-        Results(tmp_path / "newer")
+        FinishedRun(tmp_path / "newer")

@@ -4,7 +4,7 @@ import polars as pl
 import pysam
 
 from cislink.elements.read_files import decode_reads
-from cislink.elements.store import Reads
+from cislink.elements.stored_reads import Reads
 
 CASE_A, CASE_B = "a_dnase_h3k27ac_powerlaw", "b_atac_hic"
 ACCESSIBILITY = {CASE_A: ["dnase_rep1.bam", "dnase_rep2.bam"], CASE_B: ["atac.tagAlign.gz"]}

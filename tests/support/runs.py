@@ -13,7 +13,7 @@ from cislink.cli.main import app
 from cislink.files.atomic import files_under
 from cislink.pipeline.runner import run_pipeline
 from cislink.pipeline.settings import settings_from
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 
 CISLINK = str(Path(sys.executable).with_name("cislink"))
 
@@ -21,7 +21,7 @@ CISLINK = str(Path(sys.executable).with_name("cislink"))
 def run(outdir, **settings):
     """The pipeline in this process, without the report and the trained models unless they are asked for."""
     run_pipeline(settings_from({"outdir": outdir, "report": False, "threads": 1, "models": "abc,gabc"} | settings))
-    return Results(outdir)
+    return FinishedRun(outdir)
 
 
 def cli(*arguments):

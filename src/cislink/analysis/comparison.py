@@ -13,7 +13,7 @@ from cislink.analysis.sample_expression import LEAST_TPM, SampleExpression, Spec
 from cislink.analysis.selection import chosen_samples, default_model, genes_of_samples
 from cislink.analysis.tf_contrast import tf_contrast
 from cislink.base.errors import InputError
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 
 MOST_SAMPLES = 2000
 MOST_INTERSECTIONS = MOST_SETS = 100
@@ -37,7 +37,7 @@ class Comparison:
 
 
 def compare_samples(
-    results: Results,
+    results: FinishedRun,
     gene_sets: Path | None = None,
     expression: Path | None = None,
     model: str | None = None,
@@ -77,7 +77,7 @@ def compare_samples(
     return found
 
 
-def _shared_genes(results: Results, samples: Sequence[str]) -> tuple[pl.DataFrame, list[str]]:
+def _shared_genes(results: FinishedRun, samples: Sequence[str]) -> tuple[pl.DataFrame, list[str]]:
     """A link to a gene that another sample's annotation lacks would look unique, so such genes are left out."""
     genes = genes_of_samples(results, samples)
     shared = genes.filter("in_all")
@@ -108,7 +108,7 @@ def feature_tests(genes: pl.DataFrame) -> pl.DataFrame:
 
 @dataclass(frozen=True)
 class _GeneContrast:
-    results: Results
+    results: FinishedRun
     model: str
     overlap: LinkOverlap
     specificity: Specificity

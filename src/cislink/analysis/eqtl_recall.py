@@ -17,7 +17,7 @@ from cislink.genome.intervals import overlap_pairs
 from cislink.links.geometry import geometry_of
 from cislink.links.models import Gabc
 from cislink.predictors.opening import open_model
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from cislink.results.sample import Sample
 
 TOP = (100_000, 200_000, 300_000)
@@ -92,7 +92,10 @@ class Ranking:
 
 
 def eqtl_recall(
-    results: Results, paths: Sequence[Path], options: EqtlOptions | None = None, samples: Sequence[str] | None = None
+    results: FinishedRun,
+    paths: Sequence[Path],
+    options: EqtlOptions | None = None,
+    samples: Sequence[str] | None = None,
 ) -> EqtlRecall:
     options = options or EqtlOptions()
     linked_models(results)
@@ -139,7 +142,7 @@ def _keys(element: np.ndarray, gene: np.ndarray) -> np.ndarray:
 
 
 def _supported(
-    results: Results, sample: Sample, sets: Mapping[str, Eqtls], outside: pl.DataFrame | None, options: EqtlOptions
+    results: FinishedRun, sample: Sample, sets: Mapping[str, Eqtls], outside: pl.DataFrame | None, options: EqtlOptions
 ) -> Iterator[tuple[str, np.ndarray, np.ndarray, dict[str, Ranking]]]:
     """Each set's supported pairs, as rows of the rankings, and what each is counted as.
 

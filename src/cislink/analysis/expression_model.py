@@ -10,10 +10,10 @@ import polars as pl
 from cislink.analysis.elastic_net import INNER_FOLDS, OUTER_FOLDS, Folds, draw_folds, nested_fit
 from cislink.analysis.sample_expression import LEAST_TPM, SampleExpression, Specificity
 from cislink.analysis.selection import base_model, chosen_samples, distinct_names
-from cislink.analysis.statistics import ranks
 from cislink.base.errors import InputError, examples
+from cislink.elements.signals import ranks
 from cislink.results.checks.findings import has_elements
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from cislink.results.link_text import REGION_FEATURES
 
 FEWEST_GENES = OUTER_FOLDS * INNER_FOLDS
@@ -39,7 +39,7 @@ class ExpressionModels:
 
 
 def predict_expression(
-    runs: Sequence[Results],
+    runs: Sequence[FinishedRun],
     expression: Path | None = None,
     options: ExpressionOptions | None = None,
     samples: Sequence[str] | None = None,
@@ -75,7 +75,7 @@ def require_few_motifs(count: int) -> None:
         )
 
 
-def matrix_name(run: Results) -> str:
+def matrix_name(run: FinishedRun) -> str:
     """The kind of a run's gene-TF matrices."""
     settings = run.run["settings"]
     if not has_elements(run.run):
@@ -104,7 +104,7 @@ class _Unfit(Exception):
 
 
 class _Modeller:
-    def __init__(self, runs: Sequence[Results], expression: Path | None, options: ExpressionOptions) -> None:
+    def __init__(self, runs: Sequence[FinishedRun], expression: Path | None, options: ExpressionOptions) -> None:
         self.runs = dict(zip(distinct_names([matrix_name(run) for run in runs]), runs))
         stored = next((run for run in runs if "expression" in run.sample(run.samples[0]).genes.columns), runs[0])
         source = runs[0] if expression else stored
@@ -174,12 +174,12 @@ class _Modeller:
         return pl.DataFrame([column for column in features if column.name not in silent])
 
 
-def _sample_in(run: Results, sample: str) -> str:
+def _sample_in(run: FinishedRun, sample: str) -> str:
     """A matrix from promoter sequence alone is the same for every sample."""
     return sample if has_elements(run.run) else run.samples[0]
 
 
-def _features(run: Results, sample: str) -> pl.DataFrame:
+def _features(run: FinishedRun, sample: str) -> pl.DataFrame:
     matrix = run.gene_tf(sample)
     require_few_motifs(matrix.width - 1)
     return matrix.join(run.gene_table(sample).select("gene_id", *REGION_FEATURES), on="gene_id")

@@ -12,7 +12,7 @@ from cislink.analysis.selection import genes_of_samples
 from cislink.base.errors import InputError, examples
 from cislink.elements.expression import column_of, expression_of, read_expression
 from cislink.genome.genes import match_genes
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 
 LEAST_TPM = 0.5
 LEAST_Z = 2
@@ -23,7 +23,7 @@ FEWEST_FOR_Z, LEAST_FOLD = 6, 4
 class SampleExpression:
     """TPM from a table, or else as the run stored it. Arrays follow the rows of `genes`: by default, all samples'."""
 
-    def __init__(self, results: Results, path: Path | None = None, genes: pl.DataFrame | None = None) -> None:
+    def __init__(self, results: FinishedRun, path: Path | None = None, genes: pl.DataFrame | None = None) -> None:
         self._results, self._path = results, path
         self._table = read_expression(path) if path else None
         genes = genes_of_samples(results, results.samples) if genes is None else genes

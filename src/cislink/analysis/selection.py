@@ -8,17 +8,17 @@ import polars as pl
 from cislink.base.errors import InputError
 from cislink.genome.assemblies import Assembly
 from cislink.links.models import LEARNED, preferred_model
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 
 
-def chosen_samples(results: Results, names: Sequence[str] | None) -> list[str]:
+def chosen_samples(results: FinishedRun, names: Sequence[str] | None) -> list[str]:
     """The named samples, each once, or else all."""
     for name in names or ():
         results.record(name)
     return list(dict.fromkeys(names or results.samples))
 
 
-def by_annotation(results: Results, samples: Sequence[str]) -> list[tuple[pl.DataFrame, list[str]]]:
+def by_annotation(results: FinishedRun, samples: Sequence[str]) -> list[tuple[pl.DataFrame, list[str]]]:
     """Each gene table, with the neighbouring samples that have it. A sheet may give each sample its own."""
     groups: list[tuple[pl.DataFrame, list[str]]] = []
     for sample in samples:
@@ -29,29 +29,29 @@ def by_annotation(results: Results, samples: Sequence[str]) -> list[tuple[pl.Dat
     return groups
 
 
-def assembly_of(results: Results, sample: str) -> Assembly:
+def assembly_of(results: FinishedRun, sample: str) -> Assembly:
     return results.sample(sample).cohort.element_set.assembly
 
 
-def genes_of_samples(results: Results, samples: Sequence[str]) -> pl.DataFrame:
+def genes_of_samples(results: FinishedRun, samples: Sequence[str]) -> pl.DataFrame:
     """The genes that any of the samples has, each once, and whether each is `in_all`."""
     tables = [genes.select("chrom", "gene_id", "gene_name", "listed") for genes, _ in by_annotation(results, samples)]
     genes = pl.concat(tables).with_columns(in_all=pl.len().over("gene_id") == len(tables))
     return genes.unique("gene_id", keep="first", maintain_order=True)
 
 
-def linked_models(results: Results) -> list[str]:
+def linked_models(results: FinishedRun) -> list[str]:
     if not results.models:
         raise InputError("these results have no links. Run with --models gabc or abc.", results.folder)
     return results.models
 
 
-def base_model(results: Results) -> str:
+def base_model(results: FinishedRun) -> str:
     """gABC, or else ABC."""
     return preferred_model(linked_models(results))
 
 
-def default_model(results: Results) -> str:
+def default_model(results: FinishedRun) -> str:
     """The model whose links are shown and analysed unless another is named."""
     return LEARNED if LEARNED in results.models else base_model(results)
 

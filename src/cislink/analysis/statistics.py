@@ -1,14 +1,11 @@
-"""Ranks, intervals and paired tests. scipy.stats takes longer to import than a benchmark takes to run."""
+"""Intervals and paired tests. scipy.stats takes longer to import than a benchmark takes to run."""
 
 import math
 
 import numpy as np
 import polars as pl
 
-
-def ranks(values: np.ndarray) -> np.ndarray:
-    """From 1 for the smallest; ties share their mean rank."""
-    return pl.Series(values).rank().to_numpy()
+from cislink.elements.signals import ranks
 
 
 def spearman(first: np.ndarray, second: np.ndarray) -> float:

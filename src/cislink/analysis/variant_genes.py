@@ -10,7 +10,7 @@ import polars as pl
 from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples, default_model
 from cislink.analysis.variant_files import variants_for
 from cislink.genome.intervals import chromosomes_of, overlap_pairs, overlaps_any
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 
 LINKED, UNLINKED, OUTSIDE, ELSEWHERE = (
     "linked",
@@ -31,7 +31,7 @@ class VariantGenes:
 
 
 def variant_genes(
-    results: Results, path: Path, model: str | None = None, samples: Sequence[str] | None = None
+    results: FinishedRun, path: Path, model: str | None = None, samples: Sequence[str] | None = None
 ) -> VariantGenes:
     samples, model = chosen_samples(results, samples), model or default_model(results)
     genes = pl.concat(genes for genes, _ in by_annotation(results, samples))

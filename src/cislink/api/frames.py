@@ -130,7 +130,7 @@ def _from_cells(data: Any, groupby: str) -> Regions:
 
     from cislink.cells.counts import CountMatrix, Entries
     from cislink.cells.labels import labels_from
-    from cislink.cells.matrices import grouped_peaks
+    from cislink.cells.matrix_files import grouped_peaks
 
     counts = data.layers.get("counts", data.X)  # X is often binarised or normalised.
 

@@ -30,7 +30,7 @@ class Results:
     """
 
     def __init__(self, folder: FilePath) -> None:
-        self._stored = stored.Results(Path(folder))
+        self._stored = stored.FinishedRun(Path(folder))
         self.folder, self.samples, self.models = self._stored.folder, self._stored.samples, self._stored.models
         self.record: dict[str, Any] = self._stored.run
 

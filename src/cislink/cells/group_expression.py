@@ -11,7 +11,7 @@ from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.cells.groups import labels_of, one_group
 from cislink.cells.labels import CellLabels
-from cislink.cells.matrices import group_expression, is_cell_matrix, open_matrix
+from cislink.cells.matrix_files import group_expression, is_cell_matrix, open_matrix
 from cislink.elements.activity import reaches_cutoff
 from cislink.elements.expression import expression_of, read_expression
 

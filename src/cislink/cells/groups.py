@@ -13,7 +13,7 @@ def labels_of(path: Path, column: str | None) -> CellLabels:
     """From a table, or from the annotations of an AnnData file."""
     import h5py
 
-    from cislink.cells.matrices import labels_in
+    from cislink.cells.matrix_files import labels_in
 
     return labels_in(path, column) if path.is_dir() or h5py.is_hdf5(path) else read_cell_labels(path, column)
 

@@ -25,6 +25,8 @@ def compare(
     """
     limit_library_threads(None)
     from cislink.commands.compare import run
-    from cislink.results.folder import Results
+    from cislink.results.folder import FinishedRun
 
-    show(run(Results(results), outdir, gene_sets, expression=expression, model=model, samples=sample).summary, outdir)
+    show(
+        run(FinishedRun(results), outdir, gene_sets, expression=expression, model=model, samples=sample).summary, outdir
+    )

@@ -12,7 +12,9 @@ from cislink.cli.analysis_options import Outdir, ResultsFolder
 if TYPE_CHECKING:
     from cislink.analysis.crispr.evaluation import Benchmark
 
-Labels = Annotated[Path, typer.Option(help="The screen: chrom, chromStart, chromEnd, measuredGeneSymbol, Regulated.")]
+ScreenFile = Annotated[
+    Path, typer.Option(help="The screen: chrom, chromStart, chromEnd, measuredGeneSymbol, Regulated.")
+]
 CellType = Annotated[str | None, typer.Option(help="Use only the screen's rows with this CellType.")]
 Aggregate = Annotated[
     str | None,
@@ -27,7 +29,7 @@ Seed = Annotated[int, typer.Option(help="The seed of the resampling.")]
 
 def crispr(
     results: ResultsFolder,
-    labels: Labels,
+    labels: ScreenFile,
     outdir: Outdir,
     sample: Annotated[list[str] | None, typer.Option(help="Only this sample; repeat for more. Default: all.")] = None,
     scores: Annotated[
@@ -51,10 +53,10 @@ def crispr(
     limit_library_threads(None)
     from cislink.analysis.crispr.evaluation import Rules
     from cislink.commands.crispr import run
-    from cislink.results.folder import Results
+    from cislink.results.folder import FinishedRun
 
     found = run(
-        Results(results),
+        FinishedRun(results),
         outdir,
         labels,
         samples=sample or (),

@@ -41,9 +41,9 @@ def eqtl(
     limit_library_threads(None)
     from cislink.analysis.eqtl_recall import TOP, EqtlOptions
     from cislink.commands.eqtl import run
-    from cislink.results.folder import Results
+    from cislink.results.folder import FinishedRun
 
     options = EqtlOptions(
         tissue or (), min_probability, top or TOP, coaccessibility, gene_type or (), beyond_tss, margin, by_variant
     )
-    show(run(Results(results), outdir, eqtls, options=options, samples=sample).summary, outdir)
+    show(run(FinishedRun(results), outdir, eqtls, options=options, samples=sample).summary, outdir)

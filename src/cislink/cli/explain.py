@@ -34,9 +34,9 @@ def explain(
     from cislink.files.tsv import write_tsv
     from cislink.report.explain import explain_gene, explanation_text
     from cislink.results.destinations import named_file
-    from cislink.results.folder import Results
+    from cislink.results.folder import FinishedRun
 
-    opened = Results(results)
+    opened = FinishedRun(results)
     table = explain_gene(opened, gene, sample, model)
     if output:
         with named_file(opened, output) as scratch:

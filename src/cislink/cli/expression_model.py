@@ -30,9 +30,9 @@ def expression(
     limit_library_threads(None)
     from cislink.analysis.expression_model import ExpressionOptions
     from cislink.commands.expression_model import run
-    from cislink.results.folder import Results
+    from cislink.results.folder import FinishedRun
 
-    first, *others = map(Results, results)
+    first, *others = map(FinishedRun, results)
     options = ExpressionOptions(expressed_tfs, specific_genes, shuffle)
     with progress("Fitting", len(set(sample or first.samples))) as done:
         found = run(first, outdir, others=others, expression=expression, options=options, samples=sample, done=done)

@@ -36,11 +36,11 @@ def plot(
     from cislink.report.figures.locus import plot_locus
     from cislink.report.figures.style import FORMATS, save_figure
     from cislink.results.destinations import named_file
-    from cislink.results.folder import Results
+    from cislink.results.folder import FinishedRun
 
     if output and output.suffix[1:].lower() not in FORMATS:
         raise InputError("give --output a file whose name ends in .png, .svg or .pdf.", output)
-    opened = Results(results)
+    opened = FinishedRun(results)
     figure = plot_locus(opened, gene, sample, model, reach)
     if output:
         with named_file(opened, output) as scratch:

@@ -21,10 +21,10 @@ def report(results: ResultsFolder = Path("results"), outdir: Elsewhere = None) -
     """
     from cislink.report.page import write_report
     from cislink.results.destinations import beside_results
-    from cislink.results.folder import Results
-    from cislink.results.layout import REPORT
+    from cislink.results.file_names import REPORT
+    from cislink.results.folder import FinishedRun
 
-    opened = Results(results)
+    opened = FinishedRun(results)
     with beside_results(opened, outdir, "report").receiving() as scratch:
         write_report(opened, scratch / REPORT, available_cores())
     say(f"The report is in {(outdir or results) / REPORT}.")

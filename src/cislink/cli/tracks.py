@@ -18,10 +18,10 @@ def tracks(results: ResultsFolder = Path("results"), outdir: Elsewhere = None, s
     from cislink.report.tracks import TRACKS, write_tracks
     from cislink.results.checks.findings import has_elements
     from cislink.results.destinations import beside_results
-    from cislink.results.folder import Results
-    from cislink.results.layout import SAMPLES
+    from cislink.results.file_names import SAMPLES
+    from cislink.results.folder import FinishedRun
 
-    opened = Results(results)
+    opened = FinishedRun(results)
     if not has_elements(opened.run):
         raise InputError("this run has neither elements nor links. Run it with --input or --regions.", results)
     with beside_results(opened, outdir, "tracks").receiving() as scratch:

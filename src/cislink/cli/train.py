@@ -6,12 +6,12 @@ import typer
 
 from cislink.base.threads import limit_library_threads
 from cislink.cli.analysis_options import Outdir, ResultsFolder
-from cislink.cli.crispr import Aggregate, Bootstrap, CellType, Labels, Seed, show
+from cislink.cli.crispr import Aggregate, Bootstrap, CellType, ScreenFile, Seed, show
 
 
 def train(
     results: ResultsFolder,
-    labels: Labels,
+    labels: ScreenFile,
     outdir: Outdir,
     sample: Annotated[
         str | None, typer.Option(help="The screened sample. Default: the one whose scores explain the screen best.")
@@ -31,10 +31,10 @@ def train(
     limit_library_threads(None)
     from cislink.analysis.crispr.evaluation import Rules
     from cislink.commands.train import MODEL, run
-    from cislink.results.folder import Results
+    from cislink.results.folder import FinishedRun
 
     rules = Rules(aggregate, bootstrap, seed)
-    show(run(Results(results), outdir, labels, sample=sample, cell_type=cell_type, rules=rules).benchmark)
+    show(run(FinishedRun(results), outdir, labels, sample=sample, cell_type=cell_type, rules=rules).benchmark)
     typer.echo(
         f"The learned figure is from left-out chromosomes. Apply the model with --learned-model {outdir / MODEL}"
     )

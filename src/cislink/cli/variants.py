@@ -24,6 +24,6 @@ def variants(
     """
     limit_library_threads(None)
     from cislink.commands.variants import run
-    from cislink.results.folder import Results
+    from cislink.results.folder import FinishedRun
 
-    show(run(Results(results), outdir, variants, model=model, samples=sample).summary, outdir)
+    show(run(FinishedRun(results), outdir, variants, model=model, samples=sample).summary, outdir)

@@ -9,7 +9,7 @@ from cislink.base.errors import InputError
 from cislink.commands.steps import PlannedRun
 from cislink.commands.writing import write_figure, write_findings
 from cislink.results.destinations import analysis_files
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 
 
 def check(planned: PlannedRun, gene_sets: Path | None = None) -> None:
@@ -22,7 +22,7 @@ def check(planned: PlannedRun, gene_sets: Path | None = None) -> None:
 
 
 def run(
-    results: Results,
+    results: FinishedRun,
     outdir: Path,
     gene_sets: Path | None = None,
     *,

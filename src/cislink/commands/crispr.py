@@ -9,8 +9,8 @@ import polars as pl
 
 from cislink.analysis.crispr.benchmark import benchmarks
 from cislink.analysis.crispr.evaluation import Benchmark, Rules, as_setting
-from cislink.analysis.crispr.labels import read_screen
 from cislink.analysis.crispr.predictors import DISTANCE, OutsideScores
+from cislink.analysis.crispr.screen_files import read_screen
 from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
@@ -20,7 +20,7 @@ from cislink.interop.link_files import read_scores
 from cislink.links.models import Abc, Gabc
 from cislink.predictors.registry import TRAINED
 from cislink.results.destinations import analysis_files
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 
 _MODELS = (Abc.name, Gabc.name, *TRAINED)
 # Predictors name columns of pairs.tsv.gz.
@@ -32,7 +32,7 @@ def check(planned: PlannedRun, labels: Path) -> None:
 
 
 def compute(
-    results: Results,
+    results: FinishedRun,
     labels: Path,
     *,
     samples: Sequence[str] = (),
@@ -61,7 +61,7 @@ def compute(
 
 
 def run(
-    results: Results,
+    results: FinishedRun,
     outdir: Path,
     labels: Path,
     *,

@@ -8,7 +8,7 @@ from cislink.analysis.eqtl_recall import EqtlOptions, EqtlRecall, eqtl_recall
 from cislink.commands.steps import PlannedRun
 from cislink.commands.writing import write_figure, write_findings
 from cislink.results.destinations import analysis_files
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 
 
 def check(planned: PlannedRun, eqtls: Path) -> None:
@@ -16,7 +16,7 @@ def check(planned: PlannedRun, eqtls: Path) -> None:
 
 
 def run(
-    results: Results,
+    results: FinishedRun,
     outdir: Path,
     eqtls: Path | Sequence[Path],
     *,

@@ -13,7 +13,7 @@ from cislink.base.errors import InputError
 from cislink.commands.steps import PlannedRun
 from cislink.commands.writing import write_figure, write_findings
 from cislink.results.destinations import analysis_files
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 
 
 def check(planned: PlannedRun) -> None:
@@ -23,10 +23,10 @@ def check(planned: PlannedRun) -> None:
 
 
 def run(
-    results: Results,
+    results: FinishedRun,
     outdir: Path,
     *,
-    others: Sequence[Results] = (),
+    others: Sequence[FinishedRun] = (),
     expression: Path | None = None,
     options: ExpressionOptions | None = None,
     samples: Sequence[str] | None = None,

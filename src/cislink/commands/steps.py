@@ -12,8 +12,8 @@ from cislink.analysis.registry import ANALYSES
 from cislink.base.errors import InputError
 from cislink.files.publish import hidden_list
 from cislink.genome.assemblies import Assembly
-from cislink.results.folder import Results
-from cislink.results.layout import FAILURE
+from cislink.results.file_names import FAILURE
+from cislink.results.folder import FinishedRun
 
 
 class PlannedRun(NamedTuple):
@@ -31,7 +31,7 @@ def check_analysis(name: str, planned: PlannedRun, files: Mapping[str, Path]) ->
     _command(name).check(planned, **files)
 
 
-def run_analysis(name: str, results: Results, outdir: Path, files: Mapping[str, Path]) -> None:
+def run_analysis(name: str, results: FinishedRun, outdir: Path, files: Mapping[str, Path]) -> None:
     """A failure is written to `outdir` and not raised, so that the other analyses and the report still follow."""
     try:
         _command(name).run(results, outdir, **files)

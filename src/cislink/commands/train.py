@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from cislink.analysis.crispr.evaluation import Rules
-from cislink.analysis.crispr.labels import read_screen
 from cislink.analysis.crispr.screen import Screen
+from cislink.analysis.crispr.screen_files import read_screen
 from cislink.analysis.learned.training import Trained, best_sample, require_trainable, train
 from cislink.analysis.selection import assembly_of, by_annotation
 from cislink.commands.steps import PlannedRun
 from cislink.commands.writing import write_figure, write_findings
 from cislink.predictors.learned.model_file import save_model
 from cislink.results.destinations import analysis_files
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 
 MODEL = "model.json"
 
@@ -21,7 +21,7 @@ def check(planned: PlannedRun, labels: Path) -> None:
 
 
 def compute(
-    results: Results,
+    results: FinishedRun,
     labels: Path,
     *,
     sample: str | None = None,
@@ -39,7 +39,7 @@ def compute(
 
 
 def run(
-    results: Results,
+    results: FinishedRun,
     outdir: Path,
     labels: Path,
     *,

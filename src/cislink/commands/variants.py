@@ -8,7 +8,7 @@ from cislink.analysis.variant_genes import VariantGenes, variant_genes
 from cislink.commands.steps import PlannedRun
 from cislink.commands.writing import write_figure, write_findings
 from cislink.results.destinations import analysis_files
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 
 
 def check(planned: PlannedRun, variants: Path) -> None:
@@ -16,7 +16,12 @@ def check(planned: PlannedRun, variants: Path) -> None:
 
 
 def run(
-    results: Results, outdir: Path, variants: Path, *, model: str | None = None, samples: Sequence[str] | None = None
+    results: FinishedRun,
+    outdir: Path,
+    variants: Path,
+    *,
+    model: str | None = None,
+    samples: Sequence[str] | None = None,
 ) -> VariantGenes:
     from cislink.report.figures.variants import variant_figure
 

@@ -9,7 +9,7 @@ import polars as pl
 from cislink.base.progress import warn
 from cislink.files.spreadsheet import without_formulas
 from cislink.files.tsv import write_tsv
-from cislink.results.layout import NOTES
+from cislink.results.file_names import NOTES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

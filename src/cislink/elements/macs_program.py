@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from cislink.base.errors import InputError
-from cislink.elements.store import Reads
+from cislink.elements.stored_reads import Reads
 from cislink.files.tsv import TsvWriter
 
 _OPTIONS = "--format BED --nomodel --shift -75 --extsize 150 --keep-dup all --call-summits --verbose 0 --name macs"

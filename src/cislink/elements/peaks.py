@@ -12,7 +12,7 @@ import polars as pl
 from cislink.base.errors import InputError
 from cislink.elements.peak_files import peaks_in
 from cislink.elements.peak_formats import peak_layout
-from cislink.elements.store import Reads
+from cislink.elements.stored_reads import Reads
 from cislink.genome.chromosomes import alias, in_order
 
 MAPPABLE_SHARE = 0.875

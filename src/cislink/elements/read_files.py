@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from cislink.base.errors import InputError
-from cislink.elements.store import Piece, store_reads
+from cislink.elements.stored_reads import Piece, store_reads
 from cislink.elements.text_reads import TN5_SHIFT, reads_layout, text_kind, text_pieces
 from cislink.files.text import reading, require_whole
 

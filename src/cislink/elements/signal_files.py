@@ -10,7 +10,7 @@ from cislink.elements.peak_signal import PeakSignal, decode_peaks
 from cislink.elements.peaks import call_peaks, default_genome_size, has_peak_signal
 from cislink.elements.read_files import check_read_file, decode_reads
 from cislink.elements.signals import TRACK, Signal, source_of
-from cislink.elements.store import Reads
+from cislink.elements.stored_reads import Reads
 from cislink.files.atomic import link_or_copy
 from cislink.genome.chromosomes import alias, in_order
 from cislink.genome.intervals import renamed_like

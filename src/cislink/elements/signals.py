@@ -10,7 +10,7 @@ import polars as pl
 
 from cislink.base.errors import InputError
 from cislink.elements.peak_signal import PEAKS_FILE, PeakSignal
-from cislink.elements.store import Reads
+from cislink.elements.stored_reads import Reads
 from cislink.genome.chromosomes import alias
 
 ASSAYS = {"h3k27ac": "H3K27ac", "atac": "ATAC", "dnase": "DHS"}  # with ABC's names, in ABC's order

@@ -12,7 +12,7 @@ import polars as pl
 from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
-from cislink.elements.store import Piece, fragment_halves
+from cislink.elements.stored_reads import Piece, fragment_halves
 from cislink.files.kinds import Column, Positional, TableKind, Titled, anything, find_layout, is_filled, is_strand
 from cislink.files.layout import Layout, Row, is_number
 from cislink.files.tables import Table, stream_table

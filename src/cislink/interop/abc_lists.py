@@ -87,11 +87,11 @@ def write_neighborhoods(folder: Path, lists: Lists) -> None:
         write_tsv(folder / name, table, header=False)
     for kind, assays in lists.coverage.items():
         for assay, coverage in assays.items():
-            for name, counts in zip(file_names(coverage), coverage.counts):
+            for name, counts in zip(count_file_names(coverage), coverage.counts):
                 write_counts(folder / f"{kind}.{ASSAYS[assay]}.{name}.CountReads.bedgraph", intervals[kind], counts)
 
 
-def file_names(coverage: Coverage) -> list[str]:
+def count_file_names(coverage: Coverage) -> list[str]:
     return safe_names(file_labels(coverage))
 
 

@@ -10,7 +10,7 @@ from cislink.elements.signals import Signals, measure
 from cislink.files.tsv import write_tsv
 from cislink.genome.chromosomes import match_names
 from cislink.genome.intervals import chromosomes_of
-from cislink.interop.abc_lists import file_names, write_counts
+from cislink.interop.abc_lists import count_file_names, write_counts
 
 _RAW = "macs2_peaks.narrowPeak"
 _SORTED = f"{_RAW}.sorted"
@@ -33,7 +33,7 @@ def write_peaks(folder: Path, peaks: pl.DataFrame, lengths: Mapping[str, int], e
 def write_peak_counts(folder: Path, peaks: pl.DataFrame, signals: Signals, doubled: Collection[str]) -> None:
     """`signals` holds the one assay that the peaks came from."""
     (coverage,) = measure(peaks, signals, doubled).values()
-    for name, counts in zip(file_names(coverage), coverage.counts):
+    for name, counts in zip(count_file_names(coverage), coverage.counts):
         write_counts(folder / f"{_SORTED}.{name}.Counts.bed", peaks, counts)
     if len(coverage.counts) > 1:
         write_counts(folder / f"{_SORTED}.averageAccessibility.Counts.bed", peaks, coverage.counts.mean(axis=0))

@@ -139,7 +139,7 @@ def _check_cell_files(request: Request, paths: Mapping[str, Path]) -> None:
     for row in request.rows:
         if row.assay == "fragments" and request.cells_of(row) and row.files["file"] in paths:
             from cislink.cells.fragments import check_fragments
-            from cislink.cells.matrices import check_matrix, is_cell_matrix
+            from cislink.cells.matrix_files import check_matrix, is_cell_matrix
 
             check_fragments(paths[row.files["file"]])
             rna = paths.get(row.files.get("expression", request.files.get("expression", "")))

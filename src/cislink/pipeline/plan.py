@@ -25,7 +25,7 @@ _MOST_PEAK_BATCHES = 8
 
 
 @dataclass(frozen=True)
-class Use:
+class FileUse:
     """A user's file, and the samples that it serves. None stands for all of an element set."""
 
     location: str
@@ -33,7 +33,7 @@ class Use:
 
 
 @dataclass(frozen=True)
-class ReadFile:
+class PlannedReads:
     id: str
     assay: str
     location: str
@@ -43,8 +43,8 @@ class ReadFile:
 class CellFragments:
     """All fragment files that are split by cell group. A group's reads have its folder as their id."""
 
-    files: list[Use]
-    tables: list[Use]
+    files: list[FileUse]
+    tables: list[FileUse]
     table_of_file: list[int]
     samples: list[str]
     folders: list[str]
@@ -59,9 +59,9 @@ class CellRna:
     genes: str
     samples: list[str]
     folders: list[str]
-    expression: list[Use]
-    tables: list[Use]
-    fragments: list[Use]
+    expression: list[FileUse]
+    tables: list[FileUse]
+    fragments: list[FileUse]
 
 
 @dataclass(frozen=True)
@@ -84,11 +84,11 @@ class PlannedSet:
     reads: list[str]
     reads_of: list[list[str]]
     peak_calls: list[str]
-    source: list[Use]
-    include_list: list[Use]
-    peaks: list[Use]
-    expression: list[Use]
-    cells: list[Use]
+    source: list[FileUse]
+    include_list: list[FileUse]
+    peaks: list[FileUse]
+    expression: list[FileUse]
+    cells: list[FileUse]
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class Batch:
     # What only some stages need.
     reads: list[str] = field(default_factory=list)
     peak_calls: list[str] = field(default_factory=list)
-    peaks: list[Use] = field(default_factory=list)
+    peaks: list[FileUse] = field(default_factory=list)
     matrices: list[str] = field(default_factory=list)
     correlations: list[str] = field(default_factory=list)
 
@@ -136,8 +136,8 @@ class Plan:
     report: bool
     shard_megabases: float | None
     # Each analysis's files, by the name of its argument.
-    analyses: dict[str, dict[str, Use]]
-    reads: list[ReadFile] = field(default_factory=list)
+    analyses: dict[str, dict[str, FileUse]]
+    reads: list[PlannedReads] = field(default_factory=list)
     fragments: list[CellFragments] = field(default_factory=list)
     rna: list[CellRna] = field(default_factory=list)
     peak_calls: list[PeakCall] = field(default_factory=list)
@@ -187,7 +187,9 @@ class _Planner:
         self._maps: dict[tuple[str, int | None], str] = {}
         settings, files = request.settings, request.files
         analyses = {
-            name: {argument: Use(files[setting]) for argument, setting in analysis.files.items() if setting in files}
+            name: {
+                argument: FileUse(files[setting]) for argument, setting in analysis.files.items() if setting in files
+            }
             for name, analysis in ANALYSES.items()
             if getattr(settings, analysis.switch)
         }
@@ -203,10 +205,10 @@ class _Planner:
 
     def add_fragments(self, groups: Sequence[PlannedSample]) -> None:
         rows = [row for row in self._request.rows if row.assay == "fragments" and self._request.cells_of(row)]
-        tables = [Use(str(self._request.cells_of(row))) for row in rows]
+        tables = [FileUse(str(self._request.cells_of(row))) for row in rows]
         distinct = list({table.location: table for table in tables}.values())
         if groups:
-            files, numbers = [Use(row.files["file"]) for row in rows], [distinct.index(table) for table in tables]
+            files, numbers = [FileUse(row.files["file"]) for row in rows], [distinct.index(table) for table in tables]
             names, folders = [group.name for group in groups], [group.folder + GROUP for group in groups]
             by_cell = [group.name for group in groups if self._is_correlated(group)]
             self.plan.fragments.append(CellFragments(files, distinct, numbers, names, folders, by_cell))
@@ -219,7 +221,7 @@ class _Planner:
             sharing[genes, "" if sample.cells else sample.name].append(sample)
         for (genes, alone), own in sharing.items():
             tables = [] if alone else self.plan.fragments[0].tables
-            fragments = [Use(row.files["file"]) for row in own[0].rows["atac"]] if alone else []
+            fragments = [FileUse(row.files["file"]) for row in own[0].rows["atac"]] if alone else []
             names, folders, files = [s.name for s in own], [s.folder for s in own], _uses(own, "expression", len(own))
             self.plan.rna.append(CellRna(folders[0], genes, names, folders, files, tables, fragments))
 
@@ -254,7 +256,7 @@ class _Planner:
                 reads=list(reads),
                 reads_of=list(reads.values()),
                 peak_calls=list(dict.fromkeys(calls.values())),
-                source=[Use(source)] if source else [],
+                source=[FileUse(source)] if source else [],
                 include_list=_uses(samples, "include_list", len(samples)),
                 peaks=_uses(samples, "peaks", len(samples)),
                 expression=_uses(samples, "expression", len(samples)),
@@ -310,7 +312,7 @@ class _Planner:
             for location, kind in ((row.files["file"], str(row.assay)) for row in rows):
                 if (location, kind) not in self._reads:
                     self._reads[location, kind] = unused_id(location, self._reads.values())
-                    self.plan.reads.append(ReadFile(self._reads[location, kind], kind, location))
+                    self.plan.reads.append(PlannedReads(self._reads[location, kind], kind, location))
                 reads.setdefault(assay, []).append(self._reads[location, kind])
         return reads
 
@@ -337,6 +339,6 @@ def _owners(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     return owners
 
 
-def _uses(samples: Iterable[PlannedSample], column: str, in_set: int) -> list[Use]:
+def _uses(samples: Iterable[PlannedSample], column: str, in_set: int) -> list[FileUse]:
     owners = _owners((getattr(sample, column), sample.name) for sample in samples if getattr(sample, column))
-    return [Use(location, [] if len(names) == in_set else names) for location, names in owners.items()]
+    return [FileUse(location, [] if len(names) == in_set else names) for location, names in owners.items()]

@@ -18,7 +18,7 @@ from cislink.pipeline.stages.analyse import FAILURE
 from cislink.pipeline.stages.merge import SUMMARY
 from cislink.pipeline.tasks import Tasks
 from cislink.pipeline.wiring import Wiring
-from cislink.results import layout
+from cislink.results import file_names
 from cislink.results.destinations import added_results, new_results, refuse_foreign_analyses
 
 OWN_WORKDIR = ".cislink-work"
@@ -32,7 +32,7 @@ def run_pipeline(settings: Settings, params_file: Path | None = None) -> str:
     # A kept work folder must not share its files with results that the user may edit.
     copy = shutil.copyfile if settings.workdir else link_or_copy
     with _work_folder(outdir, settings.workdir) as workdir:
-        new_results(outdir).refuse_foreign((layout.RUN_RECORD, layout.ALL_LINKS, layout.REPORT))
+        new_results(outdir).refuse_foreign((file_names.RUN_RECORD, file_names.ALL_LINKS, file_names.REPORT))
         with wired(settings, workdir) as run:
             new_results(outdir).refuse_inputs([*run.paths.values(), *([params_file] if params_file else [])])
             refuse_foreign_analyses(outdir, run.check().analyses)

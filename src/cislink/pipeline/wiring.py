@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from cislink.files.names import safe_names
 from cislink.files.store import load_json
-from cislink.pipeline.plan import BY_CELL, GROUP, RNA, Batch, Plan, PlannedCohort, PlannedSet, Use
+from cislink.pipeline.plan import BY_CELL, GROUP, RNA, Batch, FileUse, Plan, PlannedCohort, PlannedSet
 from cislink.pipeline.record import OUTLINE
 from cislink.pipeline.request import Request
 from cislink.pipeline.settings import Settings
@@ -377,10 +377,10 @@ class Wiring:
     def _called(self, calls: Iterable[str]) -> list[Path]:
         return self.tasks.folders(shard for call in calls for shard in self.peaks[call])
 
-    def _paths(self, uses: Iterable[Use]) -> list[Path]:
+    def _paths(self, uses: Iterable[FileUse]) -> list[Path]:
         return [self.paths[use.location] for use in uses]
 
-    def _by_sample(self, uses: Sequence[Use]) -> list[SampleFile]:
+    def _by_sample(self, uses: Sequence[FileUse]) -> list[SampleFile]:
         files = [SampleFile(None, self.paths[use.location]) for use in uses if not use.samples]
         return files + [SampleFile(name, self.paths[use.location]) for use in uses for name in use.samples]
 

@@ -23,7 +23,7 @@ from cislink.predictors.multiome import DEPTH, Multiome
 from cislink.predictors.references import score_quantiles
 from cislink.predictors.signals import abc_settings
 from cislink.predictors.variants import SCE2G, Inputs, Variant, choose_variant, variant_named
-from cislink.results.layout import CORRELATIONS
+from cislink.results.file_names import CORRELATIONS
 from cislink.results.sample import Sample
 from cislink.results.weight_store import WeightStore
 from cislink.results.wording import listed

@@ -9,7 +9,7 @@ from cislink.base.errors import InputError, examples
 from cislink.links.scores import Links
 from cislink.predictors.link_model import LinkModel, Offer, TrainedModel
 from cislink.predictors.registry import TRAINED
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from cislink.results.sample import Sample
 from cislink.results.scoring import scored_links
 
@@ -41,7 +41,7 @@ def choose_model(
     return model, {"threshold": model.threshold} | record
 
 
-def open_model(results: Results, sample: Sample, name: str) -> LinkModel:
+def open_model(results: FinishedRun, sample: Sample, name: str) -> LinkModel:
     """It can score all pairs again, not only the links that the results hold."""
     records = results.record(sample.name)["models"]
     if name not in records:

@@ -14,7 +14,7 @@ from cislink.cells.barcodes import Seen, match_barcodes
 from cislink.cells.counts import CountMatrix, checked
 from cislink.cells.groups import group_numbers
 from cislink.cells.labels import CellLabels
-from cislink.cells.matrices import gene_features
+from cislink.cells.matrix_files import gene_features
 from cislink.files.store import map_arrays, save_arrays
 from cislink.genome.genes import match_genes
 from cislink.predictors.kendall import Rows, expression_keys

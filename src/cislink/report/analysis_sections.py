@@ -8,7 +8,7 @@ from urllib.parse import quote
 from cislink.analysis.registry import ANALYSES
 from cislink.base.progress import warn
 from cislink.files.atomic import files_under
-from cislink.results import layout
+from cislink.results import file_names
 from cislink.results.destinations import added_results
 
 ROOM = 4_000_000
@@ -21,17 +21,17 @@ def analysis_sections(results: Path) -> list[dict[str, Any]]:
     for name, analysis in ANALYSES.items():
         plots, files, notes, failure = [], [], [], ""
         for file in _files_of_this_run(results, name, listed):
-            path = results / layout.ANALYSIS / name / file
+            path = results / file_names.ANALYSIS / name / file
             if path.suffix == ".svg" and (size := path.stat().st_size * 4 // 3) <= room:
                 room -= size
                 caption = analysis.captions.get(file.partition(".")[0], "")
                 plots.append({"name": file, "caption": caption, "data": b64encode(path.read_bytes()).decode()})
-            elif file == layout.NOTES:
+            elif file == file_names.NOTES:
                 notes = path.read_text(encoding="utf-8").splitlines()[:_MOST_NOTES]
-            elif file == layout.FAILURE:
+            elif file == file_names.FAILURE:
                 failure = path.read_text(encoding="utf-8").strip()
             elif path.suffix != ".png":  # Each is a copy of an SVG.
-                files.append({"name": file, "address": quote(f"{layout.ANALYSIS}/{name}/{file}")})
+                files.append({"name": file, "address": quote(f"{file_names.ANALYSIS}/{name}/{file}")})
         found = {"plots": plots, "files": files, "notes": notes, "failure": failure}
         if any(found.values()):
             sections.append({"name": name, "title": analysis.title, "sentence": analysis.question} | found)
@@ -40,7 +40,7 @@ def analysis_sections(results: Path) -> list[dict[str, Any]]:
 
 def _files_of_this_run(results: Path, name: str, listed: set[str]) -> list[str]:
     """A file that the folder's list lacks may be from other results. There is no list while the run is under way."""
-    folder = f"{layout.ANALYSIS}/{name}"
+    folder = f"{file_names.ANALYSIS}/{name}"
     found = files_under(results / folder)
     own = [file for file in found if not listed or f"{folder}/{file}" in listed]
     if found and not own:

@@ -5,13 +5,13 @@ from typing import Any
 from cislink.elements.element_set import ElementSet
 from cislink.files.store import load_json
 from cislink.report.link_rows import link_rows
-from cislink.results import layout
+from cislink.results import file_names
 from cislink.results.checks.findings import judged
 from cislink.results.checks.measures import HISTOGRAMS, LinkTally, sample_measures
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 
 
-def checked_run(results: Results) -> tuple[dict[str, Any], dict[str, Any]]:
+def checked_run(results: FinishedRun) -> tuple[dict[str, Any], dict[str, Any]]:
     """The run record with its checks, and each sample's histograms by model."""
     if "checks" in results.run:
         return results.run, load_json(results.folder / HISTOGRAMS)
@@ -24,5 +24,5 @@ def checked_run(results: Results) -> tuple[dict[str, Any], dict[str, Any]]:
         measures[sample.name] = sample_measures(sample, tallies)
         histograms[sample.name] = {model: tally.histograms() for model, tally in tallies.items()}
     names = dict.fromkeys(record["elements"] for record in results.run["samples"].values())
-    sets = (ElementSet(results.folder / layout.ELEMENT_SETS / name) for name in names)
+    sets = (ElementSet(results.folder / file_names.ELEMENT_SETS / name) for name in names)
     return judged(results.run, measures, sets), histograms

@@ -8,27 +8,27 @@ from cislink.analysis.selection import chosen_samples, default_model, linked_mod
 from cislink.base.errors import InputError, did_you_mean, examples
 from cislink.base.progress import warn
 from cislink.genome.genes import match_genes
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from cislink.results.sample import Sample
 
 SAMPLES_BY_DEFAULT = 24
 
 
-def shown_samples(results: Results, samples: Sequence[str] | None) -> list[str]:
+def shown_samples(results: FinishedRun, samples: Sequence[str] | None) -> list[str]:
     """Those samples, or else the first few."""
     if not samples and len(results.samples) > SAMPLES_BY_DEFAULT:
         warn(f"Showing the first {SAMPLES_BY_DEFAULT} of {len(results.samples):,} samples. Choose with --sample.")
     return chosen_samples(results, samples or results.samples[:SAMPLES_BY_DEFAULT])
 
 
-def chosen_models(results: Results, model: str | None) -> list[str]:
+def chosen_models(results: FinishedRun, model: str | None) -> list[str]:
     """That model, or all that were run."""
     if model is not None and model.casefold() not in results.models:
         raise InputError(f"there is no model '{model}'; these results have {examples(results.models)}.", results.folder)
     return linked_models(results) if model is None else [model.casefold()]
 
 
-def shown_model(results: Results, model: str | None = None) -> str | None:
+def shown_model(results: FinishedRun, model: str | None = None) -> str | None:
     """That model, or else the default; None for a run without links."""
     if model is not None:
         return chosen_models(results, model)[0]

@@ -11,7 +11,7 @@ from cislink.links.summary import NO_CANDIDATE, NOT_REPORTED, NOT_SCORED
 from cislink.predictors.link_model import LinkModel
 from cislink.predictors.opening import open_model
 from cislink.report.choice import chosen_models, gene_row, shown_samples
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from cislink.results.wording import MODELS, length
 
 _NOT_LISTED = "not on the gene list"
@@ -20,7 +20,7 @@ _OF_PAIRS = [*_PLACE, "class", "distance", "activity", "contact", "adapted_activ
 
 
 def explain_gene(
-    results: Results, gene: str, samples: Sequence[str] | None = None, model: str | None = None
+    results: FinishedRun, gene: str, samples: Sequence[str] | None = None, model: str | None = None
 ) -> pl.DataFrame:
     """Every candidate element of a gene, by sample and model, best first, with `linked` and the `reason`.
 

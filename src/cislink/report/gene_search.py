@@ -13,7 +13,7 @@ from cislink.links.models import Abc, Gabc
 from cislink.report.link_rows import LinkRows
 from cislink.report.packing import activity_codes, pack_arrays, pack_record, score_codes, score_of, steps
 from cislink.report.top_tfs import top_motifs
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from cislink.results.sample import Sample
 
 MOST_LINKS = 2_000_000
@@ -50,7 +50,7 @@ class KeptLinks:
 class GeneSearch:
     """`index` refers to `blocks` by number. Samples share the blocks of their genes and elements."""
 
-    def __init__(self, results: Results, room: int, workers: Executor, ahead: int) -> None:
+    def __init__(self, results: FinishedRun, room: int, workers: Executor, ahead: int) -> None:
         """The `workers` rank the TFs of the next `ahead` samples, which takes longer than all else."""
         self._workers, self._ahead, self._rankings = workers, ahead, dict[str, Future[_Ranking]]()
         self.results, self.room, self.is_full = results, room, False
@@ -119,7 +119,7 @@ class GeneSearch:
         return self._block(pack_arrays(packed[0].ravel(), packed[1].ravel()))
 
 
-def _ranking(results: Results, sample: str) -> _Ranking:
+def _ranking(results: FinishedRun, sample: str) -> _Ranking:
     gene_ids, *columns = results.gene_tf(sample)
     best = top_motifs([column.to_numpy() for column in columns]) if len(gene_ids) else (np.zeros((0, 0)),) * 2
     return [column.name for column in columns], gene_ids, best[0], best[1]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from cislink.results.link_parquet import ROWS_PER_GROUP
 from cislink.results.sample import Sample
 
@@ -22,7 +22,7 @@ class LinkRows(NamedTuple):
     from_map: np.ndarray
 
 
-def link_rows(results: Results, sample: Sample, model: str) -> Iterator[LinkRows]:
+def link_rows(results: FinishedRun, sample: Sample, model: str) -> Iterator[LinkRows]:
     """The links in genome order, about a million at a time. Of elements with one place, the first stands for all."""
     landscape = sample.cohort.landscape
     is_first = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in _PLACE)

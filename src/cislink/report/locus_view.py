@@ -9,7 +9,7 @@ from cislink.base.errors import InputError
 from cislink.links.geometry import shown_tss
 from cislink.links.models import Gabc
 from cislink.report.choice import gene_row, shown_model, shown_samples
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 
 MOST_LANES = 200
 _LEAST_REACH, _MARGIN = 10_000, 0.04
@@ -32,7 +32,9 @@ class Locus(NamedTuple):
     lanes: list[Lane]
 
 
-def locus_of(results: Results, gene: str, samples: Sequence[str] | None, model: str | None, reach: int | None) -> Locus:
+def locus_of(
+    results: FinishedRun, gene: str, samples: Sequence[str] | None, model: str | None, reach: int | None
+) -> Locus:
     """The view reaches `reach` bases to each side of the TSS, or else holds all links."""
     names, model = shown_samples(results, samples), shown_model(results, model)
     if len(names) > MOST_LANES:

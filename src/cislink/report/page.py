@@ -16,7 +16,7 @@ from cislink.report.methods import methods_paragraph
 from cislink.report.packing import ACTIVITY_STEPS, pack_record
 from cislink.results.checks.findings import has_elements, named_samples, sample_checks
 from cislink.results.checks.measures import BINS_A_DECADE, contact_measures, width_histogram
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from cislink.results.sample import Sample
 from cislink.results.wording import MODELS
 
@@ -27,7 +27,7 @@ _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("unpack.js", "draw.js", "charts.js", "checks.js", "genome.js", "locus.js", "search.js", "start.js")
 
 
-def write_report(results: Results, path: Path, threads: int = 1) -> None:
+def write_report(results: FinishedRun, path: Path, threads: int = 1) -> None:
     run, sections = results.run, analysis_sections(results.folder)
     taken = sum(len(plot["data"]) for section in sections for plot in section["plots"])
     room = LARGEST_PAGE - taken - _ROOM_FOR_TEXT - _ROOM_FOR_A_SAMPLE * len(results.samples)
@@ -58,7 +58,7 @@ def write_report(results: Results, path: Path, threads: int = 1) -> None:
         file.writelines(page)
 
 
-def _survey(results: Results, loci: GeneSearch) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+def _survey(results: FinishedRun, loci: GeneSearch) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The page's data and the failed checks. Samples are handed to `loci` until it is full."""
     run, histograms = checked_run(results)
     elements: dict[str, Any] = {}
@@ -86,7 +86,7 @@ def _survey(results: Results, loci: GeneSearch) -> tuple[dict[str, Any], list[di
     return data, run["checks"]
 
 
-def _kept_links(results: Results, sample: Sample, model: str) -> KeptLinks:
+def _kept_links(results: FinishedRun, sample: Sample, model: str) -> KeptLinks:
     kept = KeptLinks()
     for links in link_rows(results, sample, model):
         kept.add(links)

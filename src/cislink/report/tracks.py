@@ -12,9 +12,9 @@ from cislink.genome.intervals import CHROMOSOME_SPACING
 from cislink.links.geometry import shown_tss
 from cislink.links.landscape import Landscape
 from cislink.report.link_rows import LinkRows, link_rows
-from cislink.results import layout
+from cislink.results import file_names
 from cislink.results.checks.findings import has_elements
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from cislink.results.wording import MODELS
 
 TRACKS = "tracks"
@@ -24,11 +24,11 @@ _BEDPE_HEADER = ("#chrom1", "start1", "end1", "chrom2", "start2", "end2", "name"
 _INTERACT = "interactDirectional=true useScore=on maxHeightPixels=200:100:50 visibility=full"
 
 
-def write_tracks(results: Results, outdir: Path, samples: Sequence[str] | None = None) -> None:
+def write_tracks(results: FinishedRun, outdir: Path, samples: Sequence[str] | None = None) -> None:
     """Write each sample's tracks to `outdir`/samples/<sample>/tracks. Promoter windows have none."""
     for sample in map(results.sample, (samples or results.samples) if has_elements(results.run) else ()):
         record, landscape = results.record(sample.name), sample.cohort.landscape
-        folder = outdir / layout.SAMPLES / record["folder"] / TRACKS
+        folder = outdir / file_names.SAMPLES / record["folder"] / TRACKS
         folder.mkdir(parents=True, exist_ok=True)
         title = track_line("bedGraph", sample.name, "activity", "color=213,94,0 visibility=full")
         with TsvWriter(folder / "activity.bedgraph.gz", [title]) as writer:

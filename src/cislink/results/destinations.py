@@ -7,8 +7,8 @@ from pathlib import Path
 from cislink.base.errors import InputError
 from cislink.files.atomic import files_under, whole_file
 from cislink.files.publish import Destination, own_files
-from cislink.results import layout
-from cislink.results.folder import Results
+from cislink.results import file_names
+from cislink.results.folder import FinishedRun
 
 # Every analysis writes one of these.
 _OF_EVERY_ANALYSIS = ("summary.tsv", "accuracy.tsv")
@@ -16,21 +16,21 @@ _OF_EVERY_ANALYSIS = ("summary.tsv", "accuracy.tsv")
 
 def new_results(outdir: Path) -> Destination:
     """A run's results take the place of all that is listed, so nothing of an earlier run stays beside them."""
-    return Destination(outdir, layout.FILE_LIST, "", layout.RUN_RECORD)
+    return Destination(outdir, file_names.FILE_LIST, "", file_names.RUN_RECORD)
 
 
 def added_results(outdir: Path) -> Destination:
-    return Destination(outdir, layout.FILE_LIST)
+    return Destination(outdir, file_names.FILE_LIST)
 
 
 def refuse_foreign_analyses(outdir: Path, names: Iterable[str]) -> None:
     """Stop before scoring if someone else's tables lie where these analyses will write."""
-    for folder in (f"{layout.ANALYSIS}/{name}" for name in names):
+    for folder in (f"{file_names.ANALYSIS}/{name}" for name in names):
         files = files_under(outdir / folder)
         new_results(outdir).refuse_foreign(f"{folder}/{file}" for file in files if file in _OF_EVERY_ANALYSIS)
 
 
-def beside_results(results: Results, outdir: Path | None, command: str) -> Destination:
+def beside_results(results: FinishedRun, outdir: Path | None, command: str) -> Destination:
     """The results folder itself, unless `outdir` names another."""
     if outdir is None or outdir.resolve() == results.folder.resolve():
         return added_results(results.folder)
@@ -38,14 +38,14 @@ def beside_results(results: Results, outdir: Path | None, command: str) -> Desti
 
 
 @contextmanager
-def analysis_files(results: Results, outdir: Path, name: str, inputs: Iterable[Path | None]) -> Iterator[Path]:
+def analysis_files(results: FinishedRun, outdir: Path, name: str, inputs: Iterable[Path | None]) -> Iterator[Path]:
     """Yield a scratch folder, whose files replace those that this analysis wrote to `outdir` before.
 
     In analysis/<name> of the same results they join the run's files: its report shows them, and a new run removes them.
     """
-    given, inside = [path for path in inputs if path], f"{layout.ANALYSIS}/{name}/"
+    given, inside = [path for path in inputs if path], f"{file_names.ANALYSIS}/{name}/"
     if outdir.resolve() == (results.folder / inside).resolve():
-        with Destination(results.folder, layout.FILE_LIST, inside).receiving(given) as scratch:
+        with Destination(results.folder, file_names.FILE_LIST, inside).receiving(given) as scratch:
             (scratch / inside).mkdir(parents=True)
             yield scratch / inside
     else:
@@ -54,7 +54,7 @@ def analysis_files(results: Results, outdir: Path, name: str, inputs: Iterable[P
 
 
 @contextmanager
-def named_file(results: Results, output: Path) -> Iterator[Path]:
+def named_file(results: FinishedRun, output: Path) -> Iterator[Path]:
     """Yield a scratch path for a file that the user named outright. It may replace any but the run's own."""
     if output.exists() and not output.is_file():
         raise InputError("this is a folder or a device. Give --output a file's name.", output)
@@ -62,7 +62,7 @@ def named_file(results: Results, output: Path) -> Iterator[Path]:
         is_input = any(
             file["name"] == output.name and file["bytes"] == output.stat().st_size for file in results.run["inputs"]
         )
-        own = (results.folder / name for name in (layout.FILE_LIST, *added_results(results.folder).listed()))
+        own = (results.folder / name for name in (file_names.FILE_LIST, *added_results(results.folder).listed()))
         if is_input or any(path.exists() and path.samefile(output) for path in own):
             raise InputError("this is an input or a result of the run. Choose another --output.", output)
     with whole_file(output) as scratch:

@@ -10,19 +10,19 @@ from cislink.base.errors import InputError, did_you_mean, examples
 from cislink.elements.element_set import ElementSet
 from cislink.files.store import load_json, load_parquet
 from cislink.links.models import models_from
-from cislink.results import layout
+from cislink.results import file_names
 from cislink.results.sample import Cohort, Sample
 
 
-class Results:
+class FinishedRun:
     """What a run wrote. `run` is its record, pipeline_info/run.json, which docs/output.md describes."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        if not (folder / layout.RUN_RECORD).is_file():
+        if not (folder / file_names.RUN_RECORD).is_file():
             raise InputError("this is not the folder of a finished cislink run. Give the run's --outdir.", folder)
-        self.run: dict[str, Any] = load_json(folder / layout.RUN_RECORD)
-        if self.run["format_version"] > layout.FORMAT_VERSION:
+        self.run: dict[str, Any] = load_json(folder / file_names.RUN_RECORD)
+        if self.run["format_version"] > file_names.FORMAT_VERSION:
             raise InputError(
                 f"these results are from a newer cislink ({self.run['versions']['cislink']}). Upgrade.", folder
             )
@@ -45,17 +45,17 @@ class Results:
         record = self.record(name)
         key = record["elements"], record["weights"]
         if self._cohort is None or self._cohort[0] != key:
-            element_set = ElementSet(self.folder / layout.ELEMENT_SETS / key[0])
+            element_set = ElementSet(self.folder / file_names.ELEMENT_SETS / key[0])
             self._cohort = (
                 key,
-                Cohort(element_set, models_from(self.run["models"]), [self.folder / layout.WEIGHTS / key[1]]),
+                Cohort(element_set, models_from(self.run["models"]), [self.folder / file_names.WEIGHTS / key[1]]),
             )
         thresholds = {model: facts["threshold"] for model, facts in record["models"].items()}
         return Sample(name, self._cohort[1], thresholds, self.run["settings"]["only_expressed_genes"])
 
     def scan_links(self, samples: Sequence[str] | None = None, model: str | None = None) -> pl.LazyFrame:
         """The links that passed their threshold: `sample`, `model` and the link columns."""
-        links = pl.scan_parquet(self.folder / layout.ALL_LINKS, glob=False, hive_partitioning=False)
+        links = pl.scan_parquet(self.folder / file_names.ALL_LINKS, glob=False, hive_partitioning=False)
         for sample in samples or ():
             self.record(sample)
         if model is not None and model not in self.models:
@@ -66,19 +66,19 @@ class Results:
         return links if model is None else links.filter(pl.col("model") == model)
 
     def sample_folder(self, sample: str) -> Path:
-        return self.folder / layout.SAMPLES / self.record(sample)["folder"]
+        return self.folder / file_names.SAMPLES / self.record(sample)["folder"]
 
     def gene_table(self, sample: str) -> pl.DataFrame:
         """genes.tsv.gz: every gene with its link counts, its region features, or the reason why it has no link."""
         text = dict.fromkeys(("gene_id", "gene_name", "chrom", "strand", "gene_type"), pl.String)
-        data = (self.sample_folder(sample) / layout.GENES).read_bytes()
+        data = (self.sample_folder(sample) / file_names.GENES).read_bytes()
         return pl.read_csv(data, separator="\t", quote_char=None, schema_overrides=text, infer_schema_length=None)
 
     def has_gene_tf(self, sample: str) -> bool:
-        return (self.sample_folder(sample) / layout.GENE_TF).is_file()
+        return (self.sample_folder(sample) / file_names.GENE_TF).is_file()
 
     def gene_tf(self, sample: str) -> pl.DataFrame:
         """`gene_id`, then one column a motif, for the genes that have any region."""
         if not self.has_gene_tf(sample):
             raise InputError("these results have no gene-TF matrix. Run again with --fasta and --motifs.", self.folder)
-        return load_parquet(self.sample_folder(sample) / layout.GENE_TF)
+        return load_parquet(self.sample_folder(sample) / file_names.GENE_TF)

@@ -18,11 +18,11 @@ from cislink.genome.genes import named_genes
 from cislink.predictors.learned.scorer import Learned
 from cislink.predictors.link_model import LinkModel
 from cislink.predictors.opening import open_model
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 
 
 def benchmarks(
-    results: Results,
+    results: FinishedRun,
     screen: Screen,
     samples: Sequence[str],
     outside: Sequence[OutsideScores],

@@ -28,7 +28,7 @@ from cislink.predictors.learned.genes import genes_kept
 from cislink.predictors.learned.model import FEATURES, LearnedModel, Training
 from cislink.predictors.learned.shares import PlainShares
 from cislink.predictors.opening import BaseModel
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from cislink.version import __version__
 
 LEAST_TO_TRAIN = 30
@@ -50,7 +50,7 @@ def require_trainable(screen: Screen) -> None:
     _require_spread(screen, screen.pairs)
 
 
-def train(results: Results, screen: Screen, sample_name: str, rules: Rules) -> Trained:
+def train(results: FinishedRun, screen: Screen, sample_name: str, rules: Rules) -> Trained:
     base, sample = base_model(results), results.sample(sample_name)
     screen = screen.within(sample.elements)
     require_trainable(screen)
@@ -77,7 +77,7 @@ def _threshold(screen: Screen, strongest: np.ndarray) -> float:
     return threshold
 
 
-def _model(results: Results, screen: Screen, base: str, fit: Fit, accuracy: dict[str, Any]) -> LearnedModel:
+def _model(results: FinishedRun, screen: Screen, base: str, fit: Fit, accuracy: dict[str, Any]) -> LearnedModel:
     record = results.record(accuracy["sample"])
     training = Training(
         cislink=__version__,
@@ -116,7 +116,7 @@ def tested_features(screen: Screen, features: Features) -> pl.DataFrame:
     return rows.with_columns(kept=genes_kept(features)[rows["gene"].to_numpy()])
 
 
-def best_sample(results: Results, screens: Mapping[str, Screen]) -> str:
+def best_sample(results: FinishedRun, screens: Mapping[str, Screen]) -> str:
     """The sample whose scores explain the screen best. `screens` has it as matched to each sample's genes."""
 
     base = base_model(results)

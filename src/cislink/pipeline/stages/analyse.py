@@ -6,8 +6,8 @@ from cislink.analysis.registry import ANALYSES
 from cislink.base.errors import InputError
 from cislink.commands.steps import run_analysis
 from cislink.pipeline.stage import PUBLISHED, ResultsFolder, SampleFile
-from cislink.results import layout
-from cislink.results.folder import Results
+from cislink.results import file_names
+from cislink.results.folder import FinishedRun
 
 FAILURE = "failure.txt"
 
@@ -21,8 +21,8 @@ def run(
     """Run one analysis. If it fails, failure.txt says why, and the report can still follow."""
     if analysis not in ANALYSES:
         raise InputError(f"there is no analysis '{analysis}', only {', '.join(ANALYSES)}.")
-    folder = out / PUBLISHED / layout.ANALYSIS / analysis
-    run_analysis(analysis, Results(results), folder, {str(role): path for role, path in file})
-    if (folder / layout.FAILURE).exists():
-        cause = (folder / layout.FAILURE).read_text(encoding="utf-8")
+    folder = out / PUBLISHED / file_names.ANALYSIS / analysis
+    run_analysis(analysis, FinishedRun(results), folder, {str(role): path for role, path in file})
+    if (folder / file_names.FAILURE).exists():
+        cause = (folder / file_names.FAILURE).read_text(encoding="utf-8")
         (out / FAILURE).write_text(f"the analysis '{analysis}' failed: {cause}", encoding="utf-8")

@@ -27,7 +27,7 @@ def run(
 ) -> None:
     """Take elements from a peak-by-cell matrix, with the activity of each cell group."""
     from cislink.cells.groups import depth_facts, labels_of
-    from cislink.cells.matrices import peak_activity
+    from cislink.cells.matrix_files import peak_activity
 
     new, marks = NewElementSet(genes, matrix.name), reads_by_sample(reads)
     grouped = peak_activity(matrix, labels_of(cells, settings.group_column))

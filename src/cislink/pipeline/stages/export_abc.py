@@ -32,7 +32,7 @@ from cislink.pipeline.stage import (
     WeightFolders,
     published,
 )
-from cislink.results import layout
+from cislink.results import file_names
 from cislink.results.sample import Sample
 
 _GENE_FILE_COLUMNS = 8
@@ -56,7 +56,7 @@ def run(
     if not isinstance(model := batch.cohort.models.get(Abc.name), Abc) or (reads and len(batch.folders) > 1):
         raise InputError("give weights that include ABC's, and with --reads one --sample.")
     for one, name in batch:
-        target, table = published(out, f"{layout.SAMPLES}/{name}/abc"), None
+        target, table = published(out, f"{file_names.SAMPLES}/{name}/abc"), None
         if reads:
             own = SampleReads(one.name, reads)
             signals, doubled = own.signals(), settings.doubled_chromosomes

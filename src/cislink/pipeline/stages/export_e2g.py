@@ -5,16 +5,16 @@ from cislink.pipeline.stage import ResultsFolder, published
 from cislink.predictors.e2g import E2g
 from cislink.predictors.opening import open_model
 from cislink.predictors.variants import FAMILIES
-from cislink.results import layout
-from cislink.results.folder import Results
+from cislink.results import file_names
+from cislink.results.folder import FinishedRun
 
 
 def run(out: Path, results: ResultsFolder) -> None:
     """Write the links of ENCODE-rE2G and scE2G as their own files or in the IGVF format, as the run asked."""
-    finished = Results(results)
+    finished = FinishedRun(results)
     exports, all_pairs = (finished.run["settings"][name] for name in ("export", "all_pairs"))
     for name in finished.samples:
-        folder, sample = f"{layout.SAMPLES}/{finished.record(name)['folder']}", finished.sample(name)
+        folder, sample = f"{file_names.SAMPLES}/{finished.record(name)['folder']}", finished.sample(name)
         for family in (family for family in FAMILIES if family in finished.models):
             model = open_model(finished, sample, family)
             assert isinstance(model, E2g)

@@ -14,7 +14,7 @@ from cislink.pipeline.cohorts import SampleBatch
 from cislink.pipeline.settings import Settings
 from cislink.pipeline.stage import FACTS, ElementFolder, Folders, Samples, WeightFolders, published
 from cislink.pipeline.stages.matrices import StoredMatrix
-from cislink.results import layout
+from cislink.results import file_names
 
 _VALUES_PER_BLOCK = 1 << 25
 
@@ -33,7 +33,7 @@ def run(
 ) -> None:
     """Write samples' gABC links and gene-TF matrices as STARE's files."""
     batch = SampleBatch(elements, weights, sample, folder, settings)
-    own = {name: f"{layout.SAMPLES}/{column}/stare/cislink" for name, column in batch.folders.items()}
+    own = {name: f"{file_names.SAMPLES}/{column}/stare/cislink" for name, column in batch.folders.items()}
     counts: dict[str, dict[str, int]] = {name: {} for name in own}
     if isinstance(model := batch.cohort.models.get(Gabc.name), Gabc):
         writer = StareLinks(batch.cohort.stores[model.name], model)

@@ -6,7 +6,7 @@ from typing import Annotated
 from cislink.base.errors import InputError
 from cislink.cells.fragments import split_fragments
 from cislink.cells.groups import depth_facts, labels_of
-from cislink.elements.store import store_fragments
+from cislink.elements.stored_reads import store_fragments
 from cislink.files.names import safe_names
 from cislink.pipeline.decoded import save_description
 from cislink.pipeline.plan import BY_CELL, GROUP

@@ -30,7 +30,7 @@ from cislink.predictors.link_model import LinkModel, Offer
 from cislink.predictors.multiome import MULTIOME
 from cislink.predictors.opening import BaseModel, choose_model
 from cislink.predictors.registry import TRAINED
-from cislink.results import layout
+from cislink.results import file_names
 from cislink.results.checks.measures import LinkTally, sample_measures
 from cislink.results.link_parquet import spool_links
 from cislink.results.link_text import SampleText
@@ -95,7 +95,7 @@ class _SampleWriter:
 
     def finish(self) -> dict[str, Any]:
         """Write the gene table, and return what the run record and the report need of the sample."""
-        self._text.write_genes(self._path(layout.GENES), self._sample, self._summaries)
+        self._text.write_genes(self._path(file_names.GENES), self._sample, self._summaries)
         histograms = {name: tally.histograms() for name, tally in self._tallies.items()}
         measures = sample_measures(self._sample, self._tallies)
         return {"models": self._records, "measures": measures, "histograms": histograms}
@@ -104,7 +104,7 @@ class _SampleWriter:
         self, name: str, model: LinkModel, record: Mapping[str, Any], summary: GeneSummary, pieces: Iterable[Links]
     ) -> None:
         tally = LinkTally(self._sample.cohort.landscape)
-        with IndexedWriter(self._path(layout.LINKS.format(model=name)), LINK_COLUMNS) as writer:
+        with IndexedWriter(self._path(file_names.LINKS.format(model=name)), LINK_COLUMNS) as writer:
             for links in in_blocks(pieces):
                 summary.add(links)
                 tally.add(links)
@@ -119,10 +119,10 @@ class _SampleWriter:
     def _write_all_pairs(self, name: str, model: LinkModel) -> None:
         listed = self._sample.genes["listed"].to_numpy()
         chromosomes = self._sample.cohort.landscape.genes_by_chromosome(range(len(listed))).values()
-        with IndexedWriter(self._path(layout.ALL_PAIRS.format(model=name)), (*LINK_COLUMNS, "linked")) as writer:
+        with IndexedWriter(self._path(file_names.ALL_PAIRS.format(model=name)), (*LINK_COLUMNS, "linked")) as writer:
             for genes in packed(chromosomes):
                 pairs, linked = model.sorted_pairs(genes.start + np.flatnonzero(listed[genes.start : genes.stop]))
                 self._text.write_links(writer, model.engine, pairs, linked)
 
     def _path(self, name: str) -> Path:
-        return published(self._out, f"{layout.SAMPLES}/{self._folder}/{name}")
+        return published(self._out, f"{file_names.SAMPLES}/{self._folder}/{name}")

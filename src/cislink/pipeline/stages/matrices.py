@@ -23,7 +23,7 @@ from cislink.pipeline.stage import (
     files_by_sample,
     published,
 )
-from cislink.results import layout
+from cislink.results import file_names
 from cislink.results.gene_tf import write_gene_tf
 from cislink.results.sample import Sample
 from cislink.results.scoring import scored_links
@@ -71,7 +71,7 @@ def run(
         if as_stare:
             save_arrays(out / "genes" / name, {"values": matrix})
         else:
-            path = published(out, f"{layout.SAMPLES}/{name}/{layout.GENE_TF}")
+            path = published(out, f"{file_names.SAMPLES}/{name}/{file_names.GENE_TF}")
             write_gene_tf(path, landscape.genes["gene_id"][rows], list(motifs), matrix)
     save_json(out / FACTS, {"stage": "matrices", "samples": batch.folders, "motifs": list(motifs)})
 
@@ -81,7 +81,7 @@ class StoredMatrix:
 
     def __init__(self, out: Path, folder: str) -> None:
         self._arrays = map_arrays(out / "genes" / folder)
-        self.path = out / PUBLISHED / layout.SAMPLES / folder / layout.GENE_TF
+        self.path = out / PUBLISHED / file_names.SAMPLES / folder / file_names.GENE_TF
         self.rows, self.features = self._arrays["rows"], self._arrays["features"]
 
     def values(self, rows: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from cislink.pipeline.shards import CHROMOSOMES, load_chromosomes, require_cover
 from cislink.pipeline.stage import FACTS, NOTES, PUBLISHED, WeightFolders, published
 from cislink.pipeline.stages.links import SPOOLS
 from cislink.pipeline.stages.matrices import StoredMatrix
-from cislink.results import layout
+from cislink.results import file_names
 from cislink.results.checks.findings import finding_as_text, judged
 from cislink.results.checks.measures import HISTOGRAMS
 from cislink.results.link_parquet import write_all_links
@@ -46,16 +46,16 @@ def run(
     for folder in part:
         _keep(folder / PUBLISHED, out / PUBLISHED)
     for name in {sample["elements"] for sample in record["samples"].values()}:
-        _keep(sets[name].folder, out / PUBLISHED / layout.ELEMENT_SETS / name)
+        _keep(sets[name].folder, out / PUBLISHED / file_names.ELEMENT_SETS / name)
     for folder, facts in shards.items():
-        _keep(folder / FROM_MAP, out / PUBLISHED / layout.WEIGHTS / facts["cohort"])
-    write_all_links(published(out, layout.ALL_LINKS), _link_parts(record, sets, parts))
+        _keep(folder / FROM_MAP, out / PUBLISHED / file_names.WEIGHTS / facts["cohort"])
+    write_all_links(published(out, file_names.ALL_LINKS), _link_parts(record, sets, parts))
     if "matrices" in outline.stages:
         _join_matrices(out, record, sets, parts)
     for name, text in multiqc_files(record).items():
-        published(out, f"{layout.MULTIQC}/{name}").write_text(text, encoding="utf-8")
+        published(out, f"{file_names.MULTIQC}/{name}").write_text(text, encoding="utf-8")
     save_json(published(out, HISTOGRAMS), {name: parts["links"][name][1]["histograms"] for name in record["samples"]})
-    save_json(published(out, layout.RUN_RECORD), record)
+    save_json(published(out, file_names.RUN_RECORD), record)
     links = {
         name: {model: own["links"] for model, own in sample["models"].items()}
         for name, sample in record["samples"].items()
@@ -100,7 +100,7 @@ def _record(
             "models": scored[name]["models"],
         }
     record = {
-        "format_version": layout.FORMAT_VERSION,
+        "format_version": file_names.FORMAT_VERSION,
         "versions": versions(outline.settings),
         "settings": outline.settings,
         "inputs": inputs_in(notes),
@@ -143,7 +143,10 @@ def _join_matrices(out: Path, record: Mapping[str, Any], sets: Mapping[str, Elem
     """Add the regions' features to each gene table, and write the AnnData file if it is wanted."""
     files = {}
     for name, sample in record["samples"].items():
-        stored, table = StoredMatrix(*parts["matrices"][name]), f"{layout.SAMPLES}/{sample['folder']}/{layout.GENES}"
+        stored, table = (
+            StoredMatrix(*parts["matrices"][name]),
+            f"{file_names.SAMPLES}/{sample['folder']}/{file_names.GENES}",
+        )
         listed = load_parquet(sets[sample["elements"]].folder / "genes.parquet", ["listed"])["listed"].to_numpy()
         published(out, table).unlink()
         add_region_features(parts["links"][name][0] / PUBLISHED / table, published(out, table), stored.features[listed])
@@ -151,7 +154,7 @@ def _join_matrices(out: Path, record: Mapping[str, Any], sets: Mapping[str, Elem
     if "anndata" in record["settings"]["export"]:
         from cislink.results.gene_tf import write_anndata
 
-        write_anndata(published(out, layout.ALL_GENE_TF), files)
+        write_anndata(published(out, file_names.ALL_GENE_TF), files)
 
 
 def _keep_once(source: str, target: str) -> None:

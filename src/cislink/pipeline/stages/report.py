@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Annotated
 
 from cislink.pipeline.stage import PUBLISHED, ResultsFolder, Threads, published
-from cislink.results import layout
-from cislink.results.folder import Results
+from cislink.results import file_names
+from cislink.results.folder import FinishedRun
 
 
 def run(
@@ -22,4 +22,4 @@ def run(
     with tempfile.TemporaryDirectory(dir=out) as scratch:
         for folder in (results, *(own / PUBLISHED for own in analysis)):
             shutil.copytree(folder.resolve(), scratch, copy_function=os.symlink, dirs_exist_ok=True)
-        write_report(Results(Path(scratch)), published(out, layout.REPORT), threads)
+        write_report(FinishedRun(Path(scratch)), published(out, file_names.REPORT), threads)

@@ -9,7 +9,7 @@ from cislink.cells.counts import CountMatrix
 from cislink.cells.fragments import split_fragments
 from cislink.cells.groups import labels_of, one_group
 from cislink.cells.labels import CellLabels
-from cislink.cells.matrices import is_cell_matrix, open_matrix
+from cislink.cells.matrix_files import is_cell_matrix, open_matrix
 from cislink.files.names import safe_names
 from cislink.files.store import load_parquet, save_json
 from cislink.pipeline.plan import BY_CELL, RNA

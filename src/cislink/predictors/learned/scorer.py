@@ -17,7 +17,7 @@ from cislink.predictors.learned.model_file import load_model, save_model
 from cislink.predictors.learned.shares import PlainShares
 from cislink.predictors.link_model import Offer, TrainedModel
 from cislink.predictors.variants import DATA
-from cislink.results import layout
+from cislink.results import file_names
 from cislink.results.sample import Sample
 
 ACCESSIBILITY, H3K27AC = "accessibility", "h3k27ac"
@@ -131,5 +131,5 @@ class Learned(TrainedModel):
 
 
 def _kept_file(results: Path, variant: str | None) -> Path:
-    path = results / layout.LEARNED_MODEL
+    path = results / file_names.LEARNED_MODEL
     return path.with_suffix(f".{variant}.json") if variant else path

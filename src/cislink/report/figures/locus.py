@@ -14,7 +14,7 @@ from matplotlib.patches import Patch
 
 from cislink.report.figures.style import COLOURS, new_figure, styled
 from cislink.report.locus_view import Lane, Locus, locus_of
-from cislink.results.folder import Results
+from cislink.results.folder import FinishedRun
 from cislink.results.wording import MODELS
 
 _LINKED, _GREY, _FAINT = COLOURS[1], "#9AA4AF", "#566270"
@@ -29,7 +29,7 @@ _MEGABASE = 1e6
 
 @styled()
 def plot_locus(
-    results: Results,
+    results: FinishedRun,
     gene: str,
     samples: Sequence[str] | None = None,
     model: str | None = None,
