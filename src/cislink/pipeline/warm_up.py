@@ -3,6 +3,7 @@
 An image does this as it is built. By default it compiles for each class of processor that this machine belongs to.
 """
 
+import gzip
 import os
 import shutil
 import struct
@@ -34,6 +35,7 @@ def run_small_jobs(folder: Path) -> None:
         ("params.single_cell.yaml", {"contacts": data / "raw", "all_tss": False, "adapted": False, "export": "stare"}),
         ("params.single_cell.yaml", {"contacts": data / "contacts", "expression": data / "rna.csv", **_E2G}),
         ("params.regions.yaml", {"contacts": data / "average", "tf_mode": "window"}),
+        ("params.regions.yaml", {"contacts": data / "shallow", "motifs": None, "fasta": None}),
         ("params.regions.yaml", {"contacts": None, **evidence, **dict.fromkeys(_ANALYSES, True)}),
     ]
     for name, more in jobs:
@@ -55,6 +57,9 @@ def _add_rarer_inputs(data: Path) -> None:
     (data / "regions.bed").write_text("\n".join([*regions, overlapping, ""]))
     (data / "raw/chr1").mkdir(parents=True)
     shutil.copy(data / "contacts/chr1_contacts.txt.gz", data / "raw/chr1/chr1.RAWobserved.gz")
+    pixels = gzip.decompress((data / "contacts/chr1_contacts.txt.gz").read_bytes()).splitlines(keepends=True)
+    (data / "shallow").mkdir()
+    (data / "shallow/chr1_contacts.txt.gz").write_bytes(gzip.compress(b"".join(pixels[::3])))
     average_maps([open_contacts(data / "contacts", None) for _ in range(2)], data / "average", None, 5_000_000)
     decode_block(zlib.compress(struct.pack("<iiibbh", 0, 0, 0, 0, 1, 0)), 8, 1)  # An empty block of a .hic file.
 
