@@ -61,7 +61,7 @@ def _seconds_to_open(page: Path) -> float:
 
 class Alone(Bench):
     def engines(self) -> None:
-        """The default run at genome size: both models, 818 motifs, 8 cell types, the report."""
+        """The default run at genome size: three models, 818 motifs, 8 cell types, the report."""
         data = self.workload("genome")
         settings = {
             "regions": data / "regions.bed",
@@ -69,6 +69,8 @@ class Alone(Bench):
             "fasta": data / "genome.fa",
             "motifs": self.motifs,
         }
+        plain = in_scratch(cislink_run(settings | {"models": "abc,gabc", "threads": 2}), self.scratch)
+        row("Whole job from distance without the learned model, two threads", plain, "")
         for source, own in (("Hi-C", settings | {"contacts": data / "contacts"}), ("distance", settings)):
             nextflow = in_scratch(nextflow_run(own), self.scratch)
             one, two = (in_scratch(cislink_run(own | {"threads": threads}), self.scratch) for threads in (1, 2))
