@@ -18,6 +18,11 @@ os.environ["CISLINK_REFERENCE_URL"] = "http://127.0.0.1:9/"
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+def pytest_make_parametrize_id(val):
+    """Compressed bytes hold the time, and parallel workers must give a test the same name."""
+    return "bytes" if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real data and peers' answers beside the checkout."""
