@@ -140,3 +140,16 @@ def test_every_setting_reaches_a_stage_or_shapes_the_plan():
     elsewhere = {name for name, own in FIELDS.items() if own.metadata["kind"] or own.metadata["group"] == "Execution"}
     used = {name for names in STAGE_SETTINGS.values() for name in names}
     assert FIELDS.keys() - used - elsewhere == of_the_plan
+
+
+def test_a_stage_records_the_users_file(simulated, tmp_path):
+    command = [
+        sys.executable,
+        BIN / "cislink-fasta-index",
+        "--fasta",
+        simulated / "genome.fa",
+        "--out",
+        tmp_path / "out",
+    ]
+    subprocess.run(command, check=True)
+    assert [file["name"] for file in load_json(tmp_path / "out/notes.json")["inputs"]] == ["genome.fa"]

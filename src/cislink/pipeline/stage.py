@@ -7,6 +7,7 @@ annotated with their help, from which cli/stage.py makes the executable's option
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_type_hints
@@ -20,8 +21,14 @@ from cislink.files.store import save_json
 PUBLISHED, FACTS, NOTES = "results", "facts.json", "notes.json"
 
 
-class Given(str):
+@dataclass(frozen=True)
+class Given:
     """The help of a parameter that takes the user's own files. Their checksums go into the run record."""
+
+    help: str
+
+    def __str__(self) -> str:
+        return self.help
 
 
 class SampleFile(NamedTuple):
