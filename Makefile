@@ -30,7 +30,7 @@ demo:
 
 test: lint
 	scripts/install-test-tools
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 # The image under Apptainer, a one-node Slurm cluster, installs and a full disk. Needs root on Debian, and micromamba.
 test-deploy: .venv/installed-dev

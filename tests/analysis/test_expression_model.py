@@ -73,7 +73,8 @@ def test_motifs_name_their_genes(motif, names):
 
 def test_specific_genes_only_and_samples_with_too_few_are_skipped(simulated, tpm, write):
     raised = tpm.with_columns(type1=pl.col("type1") * pl.when(pl.int_range(pl.len()) < 150).then(1e3).otherwise(1))
-    path, options = write("tpm.csv", raised.write_csv()), ExpressionOptions(specific_genes=True)
+    titled = raised.rename({name: f"{name}_TPM" for name in raised.columns[1:]})
+    path, options = write("tpm.csv", titled.write_csv()), ExpressionOptions(specific_genes=True)
     found = predict_expression([simulated_run(simulated)], path, options)
     specific = raised.filter(pl.col("type1") >= 4 * pl.max_horizontal("type2", "type3"))
     assert found.accuracy.select("sample", "genes").rows() == [("type1", len(specific))]

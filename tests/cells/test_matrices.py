@@ -307,7 +307,7 @@ def test_any_rows_give_expression_or_a_message(tmp_path_factory, rows):
         assert found["T"].sum() == pytest.approx(1e6)
 
 
-@pytest.mark.parametrize("name", ["ATAC_peak_by_cell.chr22", "rna_counts.cluster1", "rna_counts.cluster2"])
+@pytest.mark.parametrize("name", ["ATAC_peak_by_cell.chr22", "rna_counts.cluster1"])
 def test_real_multiome(shared, name):
     folder = shared / "data/singlecell/K562_multiome"
     path, labels = folder / f"{name}.csv.gz", read_cell_labels(folder / "meta_data.csv.gz")

@@ -53,3 +53,10 @@ def test_pip_installs_from_git_beside_them_and_the_lowest_versions_work(checkout
     call(python, "-m", "pip", "install", "--quiet", f"git+{checkout.as_uri()}")
     call(python, "-m", "pip", "check")
     call(python, "-m", "pytest", "--quiet", *(f"tests/{name}" for name in SELECTION))
+
+
+def test_the_demo_runs_through_nextflow_without_a_compiler(checkout, bare_environment, tmp_path):
+    subprocess.run(["git", "clone", "--quiet", checkout, tmp_path], check=True)
+    subprocess.run(["make", "demo"], cwd=tmp_path, env=bare_environment | {"CC": "false", "CXX": "false"}, check=True)
+    assert (tmp_path / "demo/results/report.html").is_file()
+    assert any((tmp_path / "demo/results/pipeline_info").glob("execution_*"))

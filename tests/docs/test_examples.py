@@ -24,10 +24,12 @@ USERS_CELL_TYPES = ("K562", "GM12878")
 
 
 def blocks(page, language):
-    """Without the lines that would start the tests again, or do what the test has done."""
+    """Without the lines that would start the tests again, or do what this test or `make test-deploy` does."""
     found = re.findall(rf"({RUN_ELSEWHERE})?```{language}\n(.*?)```", page.read_text(), re.DOTALL)
     return [
-        re.sub(r"(?m)^(make test|source .venv|cd data).*", "", code) for elsewhere, _, code in found if not elsewhere
+        re.sub(r"(?m)^(make test|make demo|source .venv|cd data).*", "", code)
+        for elsewhere, _, code in found
+        if not elsewhere
     ]
 
 
@@ -45,6 +47,7 @@ def add_users_files(folder, shared):
 def test_a_pages_examples_run(shared, simulated, tmp_path, page):
     folder = shutil.copytree(simulated, tmp_path / "data")
     add_users_files(folder, shared)
+    (folder / "nextflow.config").write_text("params.shard_megabases = 800\nparams.batch_size = 3\n")  # Fewer tasks.
     with serving_folder(shared / "data/reference") as address:
         environment = os.environ | {
             "CISLINK": str(ROOT),
@@ -55,11 +58,7 @@ def test_a_pages_examples_run(shared, simulated, tmp_path, page):
         environment["PATH"] = os.pathsep.join(
             [str(Path(sys.executable).parent), str(ROOT / "scripts"), os.environ["PATH"]]
         )
-        script = (
-            "\n".join(blocks(page, "sh"))
-            .replace("make demo", 'make -C "$CISLINK" demo')
-            .replace("nextflow run .", 'nextflow run "$CISLINK"')
-        )
+        script = "\n".join(blocks(page, "sh")).replace("nextflow run .", 'nextflow run "$CISLINK"')
         for command in (["bash", "-euc", script], [sys.executable, "-c", "\n".join(blocks(page, "python"))]):
             done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
             assert done.returncode == 0, done.stderr[-2000:]

@@ -42,7 +42,7 @@ def test_skipping_weak_pairs_loses_no_link(results, variant, threshold):
     links = joined(list(model.links()))
     assert linked.any() or threshold == 1
     for found, expected in zip(links, pairs.where(linked)):
-        assert found == pytest.approx(expected, rel=1e-5)
+        np.testing.assert_allclose(np.asarray(found, float), np.asarray(expected, float), rtol=1e-5, atol=1e-12)
 
 
 def test_genes_that_are_closed_or_silent_get_no_link_and_are_told_why(three_genes, write):

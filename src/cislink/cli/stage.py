@@ -63,7 +63,9 @@ def _parameter(parameter: inspect.Parameter) -> inspect.Parameter:
     item = (get_args(kind) or [kind])[0]
     metavar = {"SampleFile": "[NAME=]PATH", "Path": "PATH"}.get(item.__name__)
     plain: Any = item if item in (int, bool) else str
-    spec = typer.Option(f"--{parameter.name.replace('_', '-')}", help=str(description), metavar=metavar, show_default=False)
+    spec = typer.Option(
+        f"--{parameter.name.replace('_', '-')}", help=str(description), metavar=metavar, show_default=False
+    )
     return parameter.replace(
         kind=inspect.Parameter.KEYWORD_ONLY,
         default=None if parameter.default == () else parameter.default,
