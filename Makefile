@@ -12,7 +12,7 @@ SIF ?= cislink-$(VERSION).sif
 # The demo imports a small part of what is installed, and compiles only that to bytecode, once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-deploy lint install image sif lock generated
+.PHONY: demo test test-deploy lint kernels install image sif lock generated
 
 # The main job on simulated reads.
 demo:
@@ -28,8 +28,9 @@ demo:
 		$(BIN)/cislink run --params-file demo/data/params.yaml --outdir demo/results; \
 	fi
 
-test: lint
+test: .venv/installed
 	scripts/install-test-tools
+	$(MAKE) --no-print-directory -j 2 lint kernels
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 # The image under Apptainer, a one-node Slurm cluster, installs and a full disk. Needs root on Debian, and micromamba.
@@ -41,6 +42,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# This only spares the tests from compiling, so they are left to report any failure.
+kernels: .venv/installed
+	-$(BIN)/python -m cislink.pipeline.warm_up --this-machine >/dev/null 2>&1
 
 install: .venv/installed
 	$(UV) pip install --python $(BIN)/python --compile-bytecode --require-hashes -r requirements.txt
@@ -64,7 +69,7 @@ $(UV):
 	touch $@
 
 .venv/installed-dev: requirements-dev.txt .venv/installed
-	$(UV) pip install --python $(BIN)/python --compile-bytecode --require-hashes -r requirements-dev.txt
+	CC="$(CURDIR)/scripts/quick-cc" $(UV) pip install --python $(BIN)/python --compile-bytecode --require-hashes -r requirements-dev.txt
 	touch $@
 
 # After a change to the dependencies in pyproject.toml.

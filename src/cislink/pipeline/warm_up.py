@@ -1,6 +1,7 @@
 """Compile the kernels ahead of time, by running small jobs: `python -m cislink.pipeline.warm_up [CPU ...]`.
 
 An image does this as it is built. By default it compiles for each class of processor that this machine belongs to.
+With `--this-machine` it only fills the usual cache.
 """
 
 import gzip
@@ -75,7 +76,7 @@ def _add_rna(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    if Path(os.environ.get("NUMBA_CACHE_DIR", "")).parent == PREBUILT:
+    if "--this-machine" in sys.argv or Path(os.environ.get("NUMBA_CACHE_DIR", "")).parent == PREBUILT:
         with tempfile.TemporaryDirectory() as scratch:
             run_small_jobs(Path(scratch))
     else:
