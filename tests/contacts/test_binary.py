@@ -6,7 +6,6 @@ import zlib
 
 import cooler
 import h5py
-import hictkpy
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -19,6 +18,7 @@ from cislink.contacts.hic_blocks import decode_block
 from cislink.contacts.normalise import COMPUTED
 from cislink.contacts.source import open_contacts
 from cislink.contacts.treatment import for_abc, for_gabc
+from tests.support import hictk
 from tests.support.contact_maps import frequencies, looked_up, simulate_counts, write_cool, write_hic
 from tests.support.range_server import serving
 
@@ -63,17 +63,17 @@ def divided(counts, factors):
 )
 def test_real_hic_files_equal_hictkpy(shared, name, resolution, chrom, normalisation):
     path = shared / "data" / name
-    source, peer = open_contacts(path, resolution), hictkpy.File(str(path), resolution)
+    source, (lengths, peer) = open_contacts(path, resolution), hictk.read(path, resolution, chrom, normalisation)
     matrix = source.read(chrom, EVERYTHING)
-    assert (source.lengths, matrix.normalisation) == (peer.chromosomes(), normalisation)
-    assert_same(matrix, peer.fetch(chrom, normalization=normalisation).to_coo(), scaled=normalisation == "ICE")
+    assert (source.lengths, matrix.normalisation) == (lengths, normalisation)
+    assert_same(matrix, peer, scaled=normalisation == "ICE")
 
 
 def test_a_real_hic_file_without_vectors_is_balanced(shared):
     path = shared / "data/derived/chr22.hg38.v9.hic"
     matrix = open_contacts(path, 10_000).read("22", EVERYTHING)
     assert matrix.normalisation == COMPUTED
-    assert_same(matrix, divided(hictkpy.File(str(path), 10_000).fetch("chr22").to_coo(), matrix.factors), scaled=False)
+    assert_same(matrix, divided(hictk.read(path, 10_000, "chr22")[1], matrix.factors), scaled=False)
     sums = matrix.pixels.row_sums[matrix.pixels.row_sums > 0]
     assert np.quantile(sums, [0.02, 0.98]) == pytest.approx(sums.mean(), rel=0.03)
     weights = cooler.Cooler(f"{shared}/data/derived/chr22.hg38.mcool::/resolutions/10000").bins()["weight"][:]

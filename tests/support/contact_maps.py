@@ -4,6 +4,8 @@ import gzip
 
 import numpy as np
 
+from tests.support import hictk
+
 BIN = 5000
 
 
@@ -52,11 +54,7 @@ def write_cool(path, matrices, **columns):
 
 
 def write_hic(path, matrices):
-    import hictkpy
-
-    writer = hictkpy.hic.FileWriter(str(path), {name: len(matrix) * BIN for name, matrix in matrices.items()}, BIN)
-    writer.add_pixels(_pixel_table(matrices))
-    writer.finalize()
+    hictk.write(path, {name: len(matrix) * BIN for name, matrix in matrices.items()}, BIN, _pixel_table(matrices))
     return path
 
 
