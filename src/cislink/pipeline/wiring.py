@@ -143,13 +143,14 @@ class Wiring:
     def start_weights_and_affinities(self) -> None:
         """Per chromosome: what does not depend on activity."""
         start, motifs = self.tasks.start, self.inputs.get("motifs")
+        # Weights first, to keep the other cores busy while one indexes the genome.
+        for cohort in self.plan.cohorts if self.plan.models else ():
+            self.weights[cohort.id] = self._start_weights(cohort)
         for name, task in self.sets.items() if motifs else ():
             index, folder = self.tasks.folder(self.index), self.tasks.folder(task)
             self.sequences[name] = start(
                 name, sequences.run, elements=folder, fasta=self.inputs["fasta"], fasta_index=index
             )
-        for cohort in self.plan.cohorts if self.plan.models else ():
-            self.weights[cohort.id] = self._start_weights(cohort)
         for name, folder in zip(self.sequences, self.tasks.folders(self.sequences.values())):
             shards = self._shards(load_chromosomes(folder), len(self.sets))
             threads = max(1, self.tasks.cores // len(shards) // len(self.sets))
