@@ -1,0 +1,1 @@
+"""From fine-mapped variants to genes, cell types and motifs."""
