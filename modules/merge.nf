@@ -9,6 +9,8 @@ process MERGE {
     tuple val(meta), path(plan)
     path elements
     path weights
+    path sequences
+    path affinities
     path parts
     path notes, stageAs: 'notes/?/*'
 
@@ -22,6 +24,8 @@ process MERGE {
         ${option('--plan', plan)} \\
         ${option('--elements', elements)} \\
         ${option('--weights', weights)} \\
+        ${option('--sequences', sequences)} \\
+        ${option('--affinities', affinities)} \\
         ${option('--part', parts)} \\
         ${option('--notes', notes)} \\
         ${common(meta, task.ext.args, "${meta.id}.merged")}

@@ -89,7 +89,15 @@ workflow SCORE {
     // Once
     ch_notes = allOf(ch_earlier.mix(ch_maps, ch_weighed, ch_sequences, ch_affinities, ch_parts))
         .map { folders -> folders.collect { folder -> folder.resolve('notes.json') } }
-    MERGE(ch_plan.map { plan -> [[id: 'run'], plan.folder] }, allOf(ch_elements), allOf(ch_weighed), allOf(ch_parts), ch_notes)
+    MERGE(
+        ch_plan.map { plan -> [[id: 'run'], plan.folder] },
+        allOf(ch_elements),
+        allOf(ch_weighed),
+        allOf(ch_sequences),
+        allOf(ch_affinities),
+        allOf(ch_parts),
+        ch_notes,
+    )
     ch_merged = accepted(MERGE.out.merged)
 
     emit:

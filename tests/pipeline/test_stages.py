@@ -71,15 +71,18 @@ def test_every_chromosome_must_be_there_once(by_hand, tmp_path, capsys, weights,
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("lost", [None, "regions", "weights", "links", "matrices", "export_stare"])
+MERGED = ("regions", "weights", "sequences", "affinities", "links", "matrices", "export_stare")
+
+
+@pytest.mark.parametrize("lost", [None, *MERGED])
 def test_the_merge_fails_if_any_planned_result_is_missing(simulated, tmp_path_factory, tmp_path, capsys, lost):
     work = tmp_path_factory.getbasetemp() / "kept_work"
     if not work.exists():
         settings = yaml.safe_load((simulated / "params.regions.yaml").read_text())
         run(tmp_path / "whole", **settings, export="stare", workdir=work, batch_size=1, shard_megabases=1)
-    options = {"regions": "--elements", "weights": "--weights", "check": "--plan"}
+    options = {"regions": "--elements", "check": "--plan"} | {name: f"--{name}" for name in MERGED[1:4]}
     words = []
-    for name in ("check", "regions", "weights", "links", "matrices", "export_stare"):
+    for name in ("check", *MERGED):
         for folder in sorted(work.glob(f"{name}-*"))[name == lost :]:
             words += [options.get(name, "--part"), folder]
     assert stage("merge", *words, "--out", tmp_path / "out") == (2 if lost else 0)

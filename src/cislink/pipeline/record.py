@@ -26,6 +26,7 @@ class Outline:
     samples: dict[str, dict[str, str]]
     stages: list[str]
     correlated: list[str]
+    tf_mode: str | None
 
 
 def outline_of(settings: Settings, plan: Plan) -> Outline:
@@ -42,7 +43,8 @@ def outline_of(settings: Settings, plan: Plan) -> Outline:
     }
     stages = [stage for stage, asked in wanted.items() if asked]
     correlated = [name for batch in plan.correlations for name in batch.samples]
-    return Outline(_recorded_settings(settings) | {"models": plan.models}, samples, stages, correlated)
+    recorded = _recorded_settings(settings) | {"models": plan.models}
+    return Outline(recorded, samples, stages, correlated, settings.matrix_mode)
 
 
 def _recorded_settings(settings: Settings) -> dict[str, Any]:

@@ -33,7 +33,7 @@ _NEEDS = {
     **dict.fromkeys(("cells", "group_column"), ("input", "matrix")),
     **dict.fromkeys((*_FOR_READS, "all_records", "atacseq_dir"), ("input",)),
     **dict.fromkeys(("motif_sites", "gc_content", "tf_mode", "tf_window", "tf_decay", "links"), ("motifs",)),
-    "expression_model": ("motifs",),
+    **dict.fromkeys(("expression_model", "gene_tf"), ("motifs",)),
 }
 _FOR_LINKS = (
     *("contacts", "threshold", "all_pairs", "learned_model", "e2g_model"),
@@ -133,5 +133,9 @@ def _conflicts(values: Mapping[str, Any], has_source: bool) -> list[tuple[object
         (mode == "window" and links, "--links has no effect with --tf-mode window."),
         ("abc" in export and not ("abc" in models and has_source), "--export abc needs abc among --models."),
         ("stare" in export and not ("gabc" in models or motifs), "--export stare needs gabc among --models."),
+        (
+            not values["gene_tf"] and {"stare", "anndata"} & set(export),
+            "--export stare and anndata write the gene-TF matrices. Leave out --no-gene-tf.",
+        ),
         ("anndata" in export and not motifs, "--export anndata needs --motifs."),
     ]

@@ -150,6 +150,9 @@ class Settings:
     )
     tf_window: Window = _setting(TFS, "Total width around the TSS in window and promoter mode.", 50_000)
     tf_decay: bool = _setting(TFS, "Window mode: weight regions down with distance.", True)
+    gene_tf: bool = _setting(
+        TFS, "Write each sample's gene-TF matrix. If off, the analyses and the API compute it when needed.", True
+    )
     links: str | None = _file(TFS, "Existing links for the matrices: from cislink, STARE, ABC or Cicero.")
 
     compare: bool = _setting(ANALYSES, "Compare the samples' links, genes and TFs.", False)

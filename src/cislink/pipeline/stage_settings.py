@@ -30,7 +30,7 @@ STAGE_SETTINGS: dict[str, tuple[str, ...]] = {
     ),
     "affinities": ("motif_sites", "gc_content"),
     "links": (*_THRESHOLDS, *(f"{name}_threshold" for name in TRAINED), "e2g_model", "all_pairs"),
-    "matrices": (*_THRESHOLDS, "tf_mode", "tf_window", "tf_decay"),
+    "matrices": (*_THRESHOLDS, "tf_mode", "tf_window", "tf_decay", "gene_tf"),
     "export_abc": (*_THRESHOLDS, *_ACTIVITY, "macs_genome_size"),
     "export_stare": _THRESHOLDS,
     **dict.fromkeys(("merge", "export_e2g", "tracks", "analyse", "report"), ()),

@@ -232,6 +232,8 @@ class Wiring:
             plan=self.checked,
             elements=folders(self.sets.values()),
             weights=folders(shard for shards in self.weights.values() for shard in shards),
+            sequences=folders(self.sequences.values()),
+            affinities=folders(shard for shards in self.affinities.values() for shard in shards),
             part=folders(parts),
             notes=self.notes(),
         )

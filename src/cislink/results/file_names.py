@@ -1,6 +1,6 @@
 """Where things are in a results folder. docs/output.md describes each file."""
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 RUN_RECORD = "pipeline_info/run.json"
 FILE_LIST = "pipeline_info/files.txt"
@@ -12,6 +12,8 @@ SAMPLES = "samples"
 ANALYSIS = "analysis"
 ELEMENT_SETS = "data/elements"
 WEIGHTS = "data/weights"
+AFFINITIES = "data/affinities"
+GIVEN_LINKS = "data/given_links"
 CORRELATIONS = "data/correlations"
 LEARNED_MODEL = "data/learned_model.json"
 

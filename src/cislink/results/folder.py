@@ -8,10 +8,13 @@ import polars as pl
 
 from cislink.base.errors import InputError, did_you_mean, examples
 from cislink.elements.element_set import ElementSet
-from cislink.files.store import load_json, load_parquet
+from cislink.files.store import load_json, load_parquet, map_arrays
 from cislink.links.models import models_from
 from cislink.results import file_names
+from cislink.results.affinity_store import ElementAffinities
+from cislink.results.gene_regions import gene_regions, genes_with_regions, summed_affinities
 from cislink.results.sample import Cohort, Sample
+from cislink.tfs.assignment import Assignment
 
 
 class FinishedRun:
@@ -74,11 +77,40 @@ class FinishedRun:
         data = (self.sample_folder(sample) / file_names.GENES).read_bytes()
         return pl.read_csv(data, separator="\t", quote_char=None, schema_overrides=text, infer_schema_length=None)
 
+    def has_affinities(self, sample: str) -> bool:
+        return self.record(sample)["elements"] in self.run.get("tfs", {}).get("elements", ())
+
+    def affinities(self, sample: str) -> ElementAffinities:
+        """Each motif's affinity for each of the sample's elements."""
+        if not self.has_affinities(sample):
+            cause = "come from a release that kept none" if self.has_gene_tf(sample) else "were made without motifs"
+            raise InputError(
+                f"this needs the elements' TF affinities, but these results {cause}. "
+                "Run again with --fasta and --motifs.",
+                self.folder,
+            )
+        return ElementAffinities(self.folder / file_names.AFFINITIES / self.record(sample)["elements"])
+
+    def gene_regions(self, sample: str) -> Assignment:
+        """The weight of each element for each gene in the sample's gene-TF matrix. Needs `has_affinities`."""
+        record, settings, tfs = self.record(sample), self.run["settings"], self.run["tfs"]
+        given = self.folder / file_names.GIVEN_LINKS / record["folder"]
+        links = Assignment(**map_arrays(given)) if settings["links"] else None
+        unsequenced = tfs["elements"][record["elements"]]["unsequenced"]
+        return gene_regions(
+            self.sample(sample), tfs["mode"], settings["tf_window"], settings["tf_decay"], unsequenced, links
+        )
+
     def has_gene_tf(self, sample: str) -> bool:
-        return (self.sample_folder(sample) / file_names.GENE_TF).is_file()
+        return self.has_affinities(sample) or (self.sample_folder(sample) / file_names.GENE_TF).is_file()
 
     def gene_tf(self, sample: str) -> pl.DataFrame:
-        """`gene_id`, then one column a motif, for the genes that have any region."""
+        """`gene_id`, then one column a motif, for the genes that have any region. Computed if the run wrote none."""
         if not self.has_gene_tf(sample):
             raise InputError("these results have no gene-TF matrix. Run again with --fasta and --motifs.", self.folder)
-        return load_parquet(self.sample_folder(sample) / file_names.GENE_TF)
+        if (path := self.sample_folder(sample) / file_names.GENE_TF).is_file():
+            return load_parquet(path)
+        assignment, affinities = self.gene_regions(sample), self.affinities(sample)
+        gene_ids = self.sample(sample).cohort.landscape.genes["gene_id"][genes_with_regions(assignment)]
+        matrix = pl.from_numpy(summed_affinities(assignment, affinities), affinities.names, orient="row")
+        return matrix.insert_column(0, gene_ids)

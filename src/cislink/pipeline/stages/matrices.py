@@ -5,9 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from cislink.base.progress import warn
-from cislink.files.store import load_json, load_parquet, map_array, map_arrays, save_arrays, save_json
-from cislink.links.models import preferred_model
-from cislink.links.scores import joined
+from cislink.files.store import load_json, load_parquet, map_arrays, save_arrays, save_json
 from cislink.pipeline.cohorts import SampleBatch
 from cislink.pipeline.settings import Settings
 from cislink.pipeline.shards import load_chromosomes, require_covered
@@ -24,11 +22,11 @@ from cislink.pipeline.stage import (
     published,
 )
 from cislink.results import file_names
+from cislink.results.affinity_store import ElementAffinities
+from cislink.results.gene_regions import gene_regions, genes_with_regions, summed_affinities
 from cislink.results.gene_tf import write_gene_tf
 from cislink.results.sample import Sample
-from cislink.results.scoring import scored_links
-from cislink.tfs.assignment import Assignment, by_links, by_promoter, by_window, region_features
-from cislink.tfs.matrix import gene_tf_matrix
+from cislink.tfs.assignment import Assignment, region_features
 
 _MOST_LINKS_FOUND = 0.99
 
@@ -46,34 +44,25 @@ def run(
 ) -> None:
     """Sum the affinities of each gene's elements into each sample's gene-TF matrix."""
     batch, shards = SampleBatch(elements, weights, sample, folder, settings), [load_json(f / FACTS) for f in affinities]
-    motifs, unsequenced, landscape = shards[0]["motifs"], shards[0]["unsequenced"], batch.cohort.landscape
+    stored, unsequenced, landscape = ElementAffinities(*affinities), shards[0]["unsequenced"], batch.cohort.landscape
     done = [*unsequenced, *(chrom for shard in shards for chrom in shard["chromosomes"])]
     require_covered(load_chromosomes(elements), done, "affinities")
-    files = sorted((int(path.stem), path) for shard in affinities for path in shard.glob("*.npy"))
-    sequenced = ~landscape.genes["chrom"].is_in(unsequenced).to_numpy()
-    existing, mode = (
-        files_by_sample(links, batch.folders),
-        settings.tf_mode or ("links" if weights or links else "window"),
-    )
+    existing = files_by_sample(links, batch.folders)
+    mode = settings.tf_mode or ("links" if weights or links else "window")
     for one, name in batch:
-        if mode == "promoter":
-            assignment = by_promoter(landscape, settings.tf_window // 2)
-        elif mode == "window":
-            assignment = by_window(landscape, one.activity, settings.tf_window // 2, settings.tf_decay)
-        else:
-            linked = _existing(one, name, existing[one.name], as_stare) if one.name in existing else _scored(one)
-            assignment = by_links(landscape, one.activity, linked)
-        assignment = assignment.where((one.reported & sequenced)[assignment.gene])
-        rows = np.flatnonzero(np.bincount(assignment.gene))
-        blocks = ((first, map_array(path)) for first, path in files)
-        matrix = gene_tf_matrix(assignment, rows, blocks, np.array(list(motifs.values())))
+        given = _existing(one, name, existing[one.name], as_stare) if one.name in existing else None
+        assignment = gene_regions(one, mode, settings.tf_window, settings.tf_decay, unsequenced, given)
+        rows = genes_with_regions(assignment)
         save_arrays(out / "genes" / name, {"rows": rows, "features": region_features(landscape, assignment)})
         if as_stare:
-            save_arrays(out / "genes" / name, {"values": matrix})
-        else:
+            save_arrays(out / "genes" / name, {"values": summed_affinities(assignment, stored)})
+            continue
+        if given:
+            save_arrays(out / PUBLISHED / file_names.GIVEN_LINKS / name, given._asdict())
+        if settings.gene_tf:
             path = published(out, f"{file_names.SAMPLES}/{name}/{file_names.GENE_TF}")
-            write_gene_tf(path, landscape.genes["gene_id"][rows], list(motifs), matrix)
-    save_json(out / FACTS, {"stage": "matrices", "samples": batch.folders, "motifs": list(motifs)})
+            write_gene_tf(path, landscape.genes["gene_id"][rows], stored.names, summed_affinities(assignment, stored))
+    save_json(out / FACTS, {"stage": "matrices", "samples": batch.folders, "motifs": stored.names})
 
 
 class StoredMatrix:
@@ -88,11 +77,6 @@ class StoredMatrix:
         if "values" in self._arrays:
             return self._arrays["values"][rows]
         return load_parquet(self.path).drop("gene_id")[rows].to_numpy()
-
-
-def _scored(sample: Sample) -> Assignment:
-    links = joined(list(scored_links(sample, preferred_model(list(sample.cohort.models)))))
-    return Assignment(links.gene, links.element, links.adapted_activity)
 
 
 def _existing(sample: Sample, folder: str, given: Path, as_stare: bool) -> Assignment:

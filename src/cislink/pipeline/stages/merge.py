@@ -8,7 +8,8 @@ from typing import Annotated, Any
 from cislink.base.errors import InputError, examples
 from cislink.elements.element_set import ElementSet
 from cislink.files.atomic import link_or_copy
-from cislink.files.store import load_json, load_parquet, save_json
+from cislink.files.store import load_json, load_parquet, map_arrays, save_json
+from cislink.genome.fasta import Sequences
 from cislink.links.engine import Engine
 from cislink.links.models import models_from
 from cislink.pipeline.cohorts import FROM_MAP
@@ -18,6 +19,7 @@ from cislink.pipeline.stage import FACTS, NOTES, PUBLISHED, WeightFolders, publi
 from cislink.pipeline.stages.links import SPOOLS
 from cislink.pipeline.stages.matrices import StoredMatrix
 from cislink.results import file_names
+from cislink.results.affinity_store import save_gc
 from cislink.results.checks.findings import finding_as_text, judged
 from cislink.results.checks.measures import HISTOGRAMS
 from cislink.results.link_parquet import write_all_links
@@ -35,6 +37,8 @@ def run(
     plan: Annotated[Path, "What cislink-check wrote."],
     elements: Annotated[Sequence[Path], "An element set; repeat for each."] = (),
     weights: WeightFolders = (),
+    sequences: Annotated[Sequence[Path], "What cislink-sequences wrote; repeat for each element set."] = (),
+    affinities: Annotated[Sequence[Path], "What cislink-affinities wrote; repeat for each."] = (),
     part: Annotated[Sequence[Path], "What cislink-links, cislink-matrices or an export wrote; repeat for each."] = (),
     notes: Annotated[Sequence[Path], "The notes.json of an earlier stage; repeat for each."] = (),
 ) -> None:
@@ -51,6 +55,7 @@ def run(
         _keep(folder / FROM_MAP, out / PUBLISHED / file_names.WEIGHTS / facts["cohort"])
     write_all_links(published(out, file_names.ALL_LINKS), _link_parts(record, sets, parts))
     if "matrices" in outline.stages:
+        record["tfs"] = _keep_affinities(out, outline, record, sequences, affinities)
         _join_matrices(out, record, sets, parts)
     for name, text in multiqc_files(record).items():
         published(out, f"{file_names.MULTIQC}/{name}").write_text(text, encoding="utf-8")
@@ -139,6 +144,26 @@ def _link_parts(
             yield name, model, engine, parts["links"][name][0] / SPOOLS / sample["folder"] / model
 
 
+def _keep_affinities(
+    out: Path, outline: Outline, record: Mapping[str, Any], sequences: Sequence[Path], affinities: Sequence[Path]
+) -> dict[str, Any]:
+    """Returns what the run record says of each element set's affinities."""
+    cut = {outline.samples[load_json(folder / FACTS)["sample"]]["elements"]: folder for folder in sequences}
+    shards, recorded = {folder: load_json(folder / FACTS) for folder in affinities}, {}
+    in_use = sorted({sample["elements"] for sample in record["samples"].values()})
+    _require_all("sequences", [name for name in in_use if name not in cut])
+    for name in in_use:
+        facts, target = load_json(cut[name] / FACTS), out / PUBLISHED / file_names.AFFINITIES / name
+        own = {folder: shard["chromosomes"] for folder, shard in shards.items() if shard["sample"] == facts["sample"]}
+        require_covered(load_chromosomes(cut[name]), [chrom for done in own.values() for chrom in done], "affinities")
+        for folder in own:
+            _keep(folder, target)
+        save_gc(target, Sequences(**map_arrays(cut[name])))
+        gc_content = outline.settings["gc_content"] or facts["gc_share"]
+        recorded[name] = {"gc_content": gc_content, "unsequenced": facts["unsequenced"]}
+    return {"mode": outline.tf_mode, "elements": recorded}
+
+
 def _join_matrices(out: Path, record: Mapping[str, Any], sets: Mapping[str, ElementSet], parts: Parts) -> None:
     """Add the regions' features to each gene table, and write the AnnData file if it is wanted."""
     files = {}
@@ -158,7 +183,7 @@ def _join_matrices(out: Path, record: Mapping[str, Any], sets: Mapping[str, Elem
 
 
 def _keep_once(source: str, target: str) -> None:
-    """Each task of links brings its copy of a model's file."""
+    """Several tasks bring their copy of a model's file, or of the motifs."""
     if not Path(target).exists():
         link_or_copy(source, target)
 

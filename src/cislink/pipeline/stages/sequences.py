@@ -34,5 +34,8 @@ def run(out: Path, elements: ElementFolder, fasta: Fasta, fasta_index: FastaInde
     runs = element_set.elements["chrom"].rle().struct.unnest()
     ends = np.cumsum(runs["len"].to_numpy(), dtype=np.int64).tolist()
     rows = {chrom: [end - size, end] for chrom, size, end in zip(runs["value"], runs["len"], ends)}
-    save_json(out / FACTS, {"source": source, "gc_share": sequences.gc_share, "unsequenced": unsequenced, "rows": rows})
+    # By one of its samples, the merge finds the element set that these sequences belong to.
+    sample = next(iter([*element_set.facts, *element_set.skipped]))
+    facts = {"source": source, "sample": sample, "gc_share": sequences.gc_share, "unsequenced": unsequenced}
+    save_json(out / FACTS, facts | {"rows": rows})
     save_chromosomes(out, {chrom: length for chrom, length in in_use.items() if chrom in sequenced})
