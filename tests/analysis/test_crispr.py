@@ -205,7 +205,7 @@ def test_a_table_with_a_narrow_window_is_not_taken_for_thresholded(results, labe
         ("other", {"gene_name": pl.lit("NOVEL")}, "scores none of the"),
         ("other", {"sample": pl.int_range(pl.len()) % 2}, "mixes several samples"),
         ("other", {"score": -1}, "a number of 0 or more"),
-        ("distance", {}, "is taken"),
+        ("distance", {}, "is already in use"),
     ],
 )
 def test_an_unusable_outside_table_is_refused(results, labels, all_pairs, tmp_path, name, columns, message):

@@ -179,7 +179,7 @@ def test_a_model_says_when_its_contacts_were_of_another_kind(simulated, model_fi
         ({"threshold": 2}, "damaged .threshold"),
         ({"intercept": float("nan")}, "damaged .intercept"),
         ({"features": {"colour": {"values": [0, 1], "log_odds": [0, 1]}}}, "no feature or setting colour"),
-        ({"features": {"score": {"values": [1, 0], "log_odds": [0, 1]}}}, "features.score.*must rise"),
+        ({"features": {"score": {"values": [1, 0], "log_odds": [0, 1]}}}, "features.score.*must increase"),
     ],
 )
 def test_a_damaged_model_is_refused(model_file, write, change, message):

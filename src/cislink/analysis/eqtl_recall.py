@@ -205,7 +205,7 @@ def _on_elements(links: pl.DataFrame, elements: pl.DataFrame) -> tuple[np.ndarra
 def _short_lists(summary: pl.DataFrame) -> list[str]:
     short = summary.filter(pl.col("links") < pl.col("top")).group_by("predictor", maintain_order=True)
     return [
-        f"{predictor} has as few as {links:,} scored links, so its recall among the top {top:,} is that of all of them."
+        f"{predictor} has as few as {links:,} scored links, so its recall at the top {top:,} uses all of them."
         for predictor, links, top in short.agg(pl.col("links").min(), pl.col("top").max()).iter_rows()
     ]
 

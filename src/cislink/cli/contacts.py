@@ -7,13 +7,13 @@ import typer
 
 app = typer.Typer(help="Fit a power law to a Hi-C map, or average several maps.", no_args_is_help=True)
 
-Resolution = Annotated[int | None, typer.Option(help="Bin size in bp. Default: 5000, or the nearest that a map has.")]
-Chromosomes = Annotated[str | None, typer.Option(help="Only these chromosomes, as in chr1,chr2.")]
+Resolution = Annotated[int | None, typer.Option(help="Bin size in bp. Default: 5000, or the closest available.")]
+Chromosomes = Annotated[str | None, typer.Option(help="Use only these chromosomes, such as chr1,chr2.")]
 
 
 @app.command()
 def fit(
-    contacts: Annotated[str, typer.Argument(help="A map in any format: a file, a folder or a web address.")],
+    contacts: Annotated[str, typer.Argument(help="A Hi-C map in any supported format: a file, a folder or a URL.")],
     resolution: Resolution = None,
     chromosomes: Chromosomes = None,
     shortest: Annotated[int, typer.Option(min=1, help="Shortest distance to fit, in bp.")] = 5000,
@@ -34,13 +34,15 @@ def fit(
 
 @app.command()
 def average(
-    contacts: Annotated[list[str], typer.Argument(help="Two or more maps of one assembly.")],
-    outdir: Annotated[Path, typer.Option("--outdir", "-o", help="A new folder, which --contacts can then read.")],
+    contacts: Annotated[list[str], typer.Argument(help="Two or more Hi-C maps on the same assembly.")],
+    outdir: Annotated[
+        Path, typer.Option("--outdir", "-o", help="A new folder for the average map, to use as --contacts.")
+    ],
     resolution: Resolution = None,
     chromosomes: Chromosomes = None,
     reach: Annotated[int, typer.Option(help="Longest distance to keep, in bp.")] = 5_000_000,
 ) -> None:
-    """Average several cell types' maps, after bringing them to one decay with distance.
+    """Average the Hi-C maps of several cell types, after scaling them to the same distance decay.
 
     Example: cislink contacts average K562.hic GM12878.hic IMR90.mcool -o average
     """

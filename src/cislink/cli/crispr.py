@@ -13,18 +13,24 @@ if TYPE_CHECKING:
     from cislink.analysis.crispr.evaluation import Benchmark
 
 ScreenFile = Annotated[
-    Path, typer.Option(help="The screen: chrom, chromStart, chromEnd, measuredGeneSymbol, Regulated.")
+    Path,
+    typer.Option(
+        help="The CRISPR screen, with the columns chrom, chromStart, chromEnd, measuredGeneSymbol and Regulated."
+    ),
 ]
 CellType = Annotated[str | None, typer.Option(help="Use only the screen's rows with this CellType.")]
 Aggregate = Annotated[
     str | None,
     typer.Option(
         metavar="sum|max|mean",
-        help="How several elements under one perturbation count. Default: mean for re2g and sce2g, otherwise sum.",
+        help="How to combine the scores of elements that overlap one perturbation. Default: mean for re2g and sce2g, "
+        "otherwise sum.",
     ),
 ]
-Bootstrap = Annotated[int, typer.Option(help="Resamples for the intervals and paired tests.")]
-Seed = Annotated[int, typer.Option(help="The seed of the resampling.")]
+Bootstrap = Annotated[
+    int, typer.Option(help="Number of bootstrap resamples for confidence intervals and paired tests.")
+]
+Seed = Annotated[int, typer.Option(help="Random seed for the bootstrap.")]
 
 
 def crispr(
@@ -34,10 +40,14 @@ def crispr(
     sample: Annotated[list[str] | None, typer.Option(help="Only this sample; repeat for more. Default: all.")] = None,
     scores: Annotated[
         list[str] | None,
-        typer.Option(metavar="[NAME=]FILE", help="Scores of ABC, STARE, Cicero or another tool; repeat for more."),
+        typer.Option(
+            metavar="[NAME=]FILE",
+            help="Also benchmark these scores from ABC, STARE, Cicero or another tool; repeat for more.",
+        ),
     ] = None,
     allow_thresholded: Annotated[
-        bool, typer.Option("--allow-thresholded", help="Accept --scores that lack their weak pairs.")
+        bool,
+        typer.Option("--allow-thresholded", help="Accept --scores tables from which low-scoring pairs were removed."),
     ] = False,
     cell_type: CellType = None,
     aggregate: Aggregate = None,

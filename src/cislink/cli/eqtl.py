@@ -11,23 +11,31 @@ from cislink.cli.analysis_options import Outdir, ResultsFolder, Samples, show
 
 def eqtl(
     results: ResultsFolder,
-    eqtls: Annotated[list[Path], typer.Option(help="GTEx's CAVIAR, CaVEMaN or DAP-G table; repeat for more.")],
+    eqtls: Annotated[
+        list[Path], typer.Option(help="Fine-mapped eQTLs from GTEx or the eQTL Catalogue; repeat for more files.")
+    ],
     outdir: Outdir,
     sample: Samples = None,
     tissue: Annotated[list[str] | None, typer.Option(help="Only this tissue; repeat for more. Default: all.")] = None,
-    min_probability: Annotated[float, typer.Option(min=0, max=1, help="Least fine-mapping probability.")] = 0,
+    min_probability: Annotated[float, typer.Option(min=0, max=1, help="Minimum fine-mapping probability (PIP).")] = 0,
     top: Annotated[
         list[int] | None,
-        typer.Option(min=1, max=10**9, help="Number of best links; repeat for more. Default: 100000, 200000, 300000."),
+        typer.Option(
+            min=1, max=10**9, help="Number of top links to evaluate; repeat for more. Default: 100000, 200000, 300000."
+        ),
     ] = None,
-    coaccessibility: Annotated[Path | None, typer.Option(help="Cicero's table, as a further predictor.")] = None,
+    coaccessibility: Annotated[
+        Path | None, typer.Option(help="Also benchmark this co-accessibility table from Cicero.")
+    ] = None,
     gene_type: Annotated[
         list[str] | None, typer.Option(help="Only genes of this type, such as protein_coding; repeat for more.")
     ] = None,
     beyond_tss: Annotated[
-        int | None, typer.Option(min=0, max=10**7, help="Only elements more than this many bases from every TSS.")
+        int | None, typer.Option(min=0, max=10**7, help="Only elements more than this many bp from every TSS.")
     ] = None,
-    margin: Annotated[int, typer.Option(min=0, max=10**5, help="How many bases a variant may be from an element.")] = 0,
+    margin: Annotated[
+        int, typer.Option(min=0, max=10**5, help="Also count variants within this many bp of an element.")
+    ] = 0,
     by_variant: Annotated[
         bool, typer.Option("--by-variant", help="Count variant-gene pairs instead of element-gene pairs.")
     ] = False,

@@ -17,7 +17,7 @@ OUT_OF_MEMORY = 137
 
 
 def run_and_exit(command: Callable[[], object]) -> NoReturn:
-    """Turn what users can mend into one message, and leave without tearing down the imported libraries."""
+    """Turn what users can fix into one message, and leave without tearing down the imported libraries."""
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = exit_status(command)
@@ -37,7 +37,7 @@ def exit_status(command: Callable[[], object]) -> int:
     except InputError as error:
         return _fail(str(error), BAD_INPUT)
     except MemoryError:
-        return _fail("out of memory. Give the run more, or use fewer --threads.", OUT_OF_MEMORY)
+        return _fail("out of memory. Give the run more memory, or use fewer --threads.", OUT_OF_MEMORY)
     except ChildProcessError as error:
         return _fail(str(error), 1)
     except Exception as error:

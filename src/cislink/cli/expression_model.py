@@ -11,13 +11,15 @@ from cislink.cli.analysis_options import Expression, Outdir, Samples, show
 
 
 def expression(
-    results: Annotated[list[Path], typer.Option(help="A finished run; repeat to compare kinds of gene-TF matrix.")],
+    results: Annotated[
+        list[Path], typer.Option(help="A results folder; repeat to compare the gene-TF matrices of several runs.")
+    ],
     outdir: Outdir,
     expression: Expression = None,
     sample: Samples = None,
     expressed_tfs: Annotated[bool, typer.Option("--expressed-tfs", help="Drop TFs below 0.5 TPM.")] = False,
     specific_genes: Annotated[
-        bool, typer.Option("--specific-genes", help="Only each sample's specific genes.")
+        bool, typer.Option("--specific-genes", help="Use only the genes that are specific to each sample.")
     ] = False,
     shuffle: Annotated[bool, typer.Option("--shuffle", help="Shuffle expression among genes, as a control.")] = False,
 ) -> None:

@@ -9,11 +9,11 @@ from cislink.base.progress import say
 
 
 def simulate(
-    outdir: Annotated[Path, typer.Argument(help="A new folder.")],
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same files.")] = 1,
-    cell_types: Annotated[int, typer.Option(min=1, max=40, help="How many cell types to make.")] = 3,
+    outdir: Annotated[Path, typer.Argument(help="A new folder for the simulated files.")],
+    seed: Annotated[int, typer.Option(min=0, help="Random seed. The same seed gives the same files.")] = 1,
+    cell_types: Annotated[int, typer.Option(min=1, max=40, help="Number of cell types to simulate.")] = 3,
 ) -> None:
-    """Write a small, coherent data set with planted links and motifs.
+    """Simulate a small data set with known links and motifs, to try cislink on.
 
     Example: cislink simulate demo && cislink run --params-file demo/params.yaml --outdir results
     """

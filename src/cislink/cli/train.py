@@ -14,14 +14,15 @@ def train(
     labels: ScreenFile,
     outdir: Outdir,
     sample: Annotated[
-        str | None, typer.Option(help="The screened sample. Default: the one whose scores explain the screen best.")
+        str | None,
+        typer.Option(help="The sample that was screened. Default: the one whose scores predict the screen best."),
     ] = None,
     cell_type: CellType = None,
     aggregate: Aggregate = None,
     bootstrap: Bootstrap = 1000,
     seed: Seed = 0,
 ) -> None:
-    """Learn a score from a CRISPR screen, and judge it on chromosomes left out of the training.
+    """Train the learned model on a CRISPR screen, and evaluate it on held-out chromosomes.
 
     \b
     Example:
@@ -35,6 +36,4 @@ def train(
 
     rules = Rules(aggregate, bootstrap, seed)
     show(run(FinishedRun(results), outdir, labels, sample=sample, cell_type=cell_type, rules=rules).benchmark)
-    typer.echo(
-        f"The learned figure is from left-out chromosomes. Apply the model with --learned-model {outdir / MODEL}"
-    )
+    typer.echo(f"The accuracy of 'learned' is on held-out chromosomes. To use it, add --learned-model {outdir / MODEL}")

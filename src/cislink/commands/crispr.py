@@ -48,7 +48,10 @@ def compute(
         raise InputError("--allow-thresholded has no effect without --scores.")
     for name, path in scores.items():
         if name in _TAKEN or not name.isprintable():
-            raise InputError(f"the name '{name}' is taken or not printable. Give another, as in NAME=FILE.", path)
+            raise InputError(
+                f"the name '{name}' is already in use or has unprintable characters. Choose another, as in NAME=FILE.",
+                path,
+            )
     for genes, group in by_annotation(results, chosen_samples(results, samples)):
         screen = read_screen(labels, genes, cell_type, assembly_of(results, group[0]))
         outside = [OutsideScores(name, path, read_scores(path, genes, screen.pairs)) for name, path in scores.items()]

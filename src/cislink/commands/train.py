@@ -55,7 +55,7 @@ def run(
         save_model(folder / MODEL, trained.model)
         write_findings(folder, trained)
         write_findings(folder, trained.benchmark, missing="NA")
-        title = f"{trained.model.training.sample}, on left-out chromosomes"
+        title = f"{trained.model.training.sample}, on held-out chromosomes"
         figure = precision_recall_figure(trained.benchmark.curves, trained.benchmark.summary, title)
         write_figure(folder, "precision_recall", figure)
     return trained

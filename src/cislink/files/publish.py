@@ -48,7 +48,7 @@ class Destination:
                 if os.path.lexists(path):
                     raise InputError(
                         "this command did not write this file, or has no record of it, and will not replace it. "
-                        "Move it, or choose another place to write to.",
+                        "Move it, or choose another output path.",
                         path,
                     )
 
@@ -63,7 +63,7 @@ class Destination:
             if not at_risk.isdisjoint(map(_identity, files)):
                 raise InputError(
                     f"this is an input, but writing to {self.folder} would replace or remove it. "
-                    "Copy it elsewhere first, or choose another place to write to.",
+                    "Copy it elsewhere first, or choose another output path.",
                     path,
                 )
 

@@ -39,6 +39,9 @@ class Arc:
         _, mean_x, mean_y, mean_xx, mean_xy = sums / max(sums[0], 1)
         variance = mean_xx - mean_x**2
         if variance < _LEAST_VARIANCE:
-            warn("too few cells have both RNA and fragments in peaks, so their correlation changes no scE2G score.")
+            warn(
+                "too few cells have both RNA and fragments in peaks, so their correlation has no effect on the scE2G "
+                "scores."
+            )
             return 0.0
         return float((mean_xy - mean_x * mean_y) / variance)

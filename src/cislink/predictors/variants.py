@@ -41,13 +41,13 @@ class Variant:
     def require(self, inputs: Inputs) -> None:
         """Stop if a feature cannot be computed. Ready-made activity has no assays, and passes for accessibility."""
         if self.contact != "distance" and inputs.contact == "distance":
-            raise InputError(f"the model {self.name} needs a Hi-C map. Give --contacts, or name a powerlaw model.")
+            raise InputError(f"the model {self.name} needs a Hi-C map. Give --contacts, or choose a powerlaw model.")
         if self.h3k27ac and "h3k27ac" not in inputs.assays:
-            raise InputError(f"the model {self.name} needs H3K27ac. Give those reads, or name a model without it.")
+            raise InputError(f"the model {self.name} needs H3K27ac. Give those reads, or choose a model without it.")
         if self.rna and not inputs.rna_by_cell:
             raise InputError(
                 f"the model {self.name} needs each cell's fragments and RNA counts. "
-                "Give the count matrix with --expression, or name an scATAC model."
+                "Give the count matrix with --expression, or choose an scATAC model."
             )
         if set(inputs.assays) == {"h3k27ac"}:
             raise InputError(f"the model {self.name} needs DNase or ATAC reads, but a sample has only H3K27ac.")

@@ -106,12 +106,13 @@ def of_outside(screen: Screen, outside: OutsideScores, aggregate: str, allow_thr
     if _looks_thresholded(screen, scores, has_gene, links):
         if not allow_thresholded:
             raise InputError(
-                f"this table looks thresholded (its lowest score here is {links['score'].to_numpy().min():.3g}), which "
-                "would lower its figures. Give a table of all pairs (ABC's EnhancerPredictionsAllPutative, or STARE "
+                f"this table looks thresholded (its lowest score here is {links['score'].to_numpy().min():.3g}), "
+                "which would understate its accuracy. Give a table of all pairs (ABC's "
+                "EnhancerPredictionsAllPutative, or STARE "
                 "with -t 0), or use --allow-thresholded.",
                 outside.path,
             )
-        notes.append("looks thresholded, which lowers its figures")
+        notes.append("looks thresholded, which understates its accuracy")
     if (~has_gene).mean() > MOST_GAPS:
         notes.append(f"lacks the genes of {(~has_gene).sum():,} of the {len(scores):,} tested pairs, which count as 0")
     return Predictor(outside.name, scores, note="; ".join(notes))

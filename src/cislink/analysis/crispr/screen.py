@@ -44,7 +44,7 @@ class Screen:
             reasons = "; ".join(f"{reason}: {count:,}" for reason, count in self.left_out.items() if count)
             raise InputError(
                 f"{positives:,} of the {len(self.pairs):,} usable pairs are regulated, but {purpose} needs at least "
-                f"{least} that are and {least} that are not. Rows left out: {reasons or 'none'}. Use a larger screen.",
+                f"{least} that are and {least} that are not. Rows excluded: {reasons or 'none'}. Use a larger screen.",
                 self.path,
             )
 

@@ -1,4 +1,4 @@
-"""Training on a screen, and judging the result on chromosomes left out of the training."""
+"""Training on a screen, and evaluating the result on held-out chromosomes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ _SETTINGS_OF_SHARES = ("window", "all_tss", "reach")
 
 @dataclass(frozen=True)
 class Trained:
-    """The model, fitted on all pairs; how such models do on left-out chromosomes; and a row for each of those."""
+    """The model, fitted on all pairs; how such models do on held-out chromosomes; and a row for each of those."""
 
     model: LearnedModel
     benchmark: Benchmark
@@ -161,7 +161,7 @@ def _require_spread(screen: Screen, pairs: pl.DataFrame) -> None:
         labels = pairs.filter(~pl.col("chrom").is_in(chromosomes))["regulated"].to_numpy()
         if min(labels.sum(), (~labels).sum()) < LEAST_OF_A_CLASS:
             raise InputError(
-                f"a model is judged on chromosomes left out of its training, but leaving out {examples(chromosomes)} "
+                f"a model is evaluated on held-out chromosomes, but holding out {examples(chromosomes)} "
                 f"leaves {labels.sum():,} regulated pairs and {(~labels).sum():,} others; each needs "
                 f"{LEAST_OF_A_CLASS}. Use a screen that covers more chromosomes.",
                 screen.path,

@@ -23,7 +23,7 @@ class Curve(Record):
     @model_validator(mode="after")
     def _is_a_function(self) -> Self:
         if len(self.values) != len(self.log_odds) or (np.diff(np.array(self.values, np.float32)) <= 0).any():
-            raise ValueError("the values must rise, and each needs one log-odds")
+            raise ValueError("the values must increase, and each needs one log-odds")
         return self
 
     def __call__(self, values: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ BASE_SETTINGS = {
 
 
 class Training(Record):
-    """Where a model came from. Accuracy is that on left-out chromosomes; precision and recall are at the threshold."""
+    """Where a model came from. Accuracy is that on held-out chromosomes; precision and recall are at the threshold."""
 
     cislink: str
     labels: str

@@ -76,7 +76,7 @@ class Learned(TrainedModel):
         if training.precision is not None:
             screen = "K562 CRISPR screens" if self.variant else training.labels
             record |= {"precision": training.precision, "recall": training.recall}
-            record["measured_on"] = f"{screen}, on chromosomes left out of the training"
+            record["measured_on"] = f"{screen}, on held-out chromosomes"
         return record
 
     def left_out(self) -> dict[str, np.ndarray]:

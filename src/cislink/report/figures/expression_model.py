@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from cislink.report.figures.heat_map import MOST_NAMES, MOST_ROWS, heat_map, name_room, name_samples, shortened
 from cislink.report.figures.style import COLOURS, new_figure, styled
 
-_R = "Pearson r on left-out genes"
+_R = "Pearson r on held-out genes"
 
 
 @styled()
