@@ -22,7 +22,7 @@ from cislink.pipeline.settings import Settings
 
 @dataclass
 class PeakGatherer:
-    """Joins the samples' peaks, called ones by summit. It notes in `new` their number, and the groups it skips."""
+    """Joins the samples' peaks, called ones by summit. It records in `new` what it did and what it skipped."""
 
     samples: Sequence[SampleReads]
     called: CalledPeaks
@@ -44,7 +44,10 @@ class PeakGatherer:
             if reason := self._reason_to_skip(sample, peaks):
                 self.new.skipped[sample.name] = reason
                 continue
-            self.new.facts[sample.name] = {"peaks": peaks.n_unique(["chrom", "start", "end"])}
+            self.new.facts[sample.name] = {
+                "peaks": peaks.n_unique(["chrom", "start", "end"]),
+                "peak_choice": self._choice(sample, peaks, pool is not None),
+            }
             if pool is None:
                 tables[source] = peaks
             else:
@@ -58,6 +61,20 @@ class PeakGatherer:
         if pool:
             return peaks, np.ones(len(peaks)), len(peaks)
         return peaks, self._counts(peaks), self.settings.top_peaks
+
+    def _choice(self, sample: SampleReads, peaks: pl.DataFrame, by_summit: bool) -> dict[str, str]:
+        """Where the sample's peaks came from and how they became elements, for the report's methods."""
+        if sample.name in self.files:
+            choice = {"source": "given", "file": self.files[sample.name].name}
+        elif source_of(sample.peak_replicates()) == "peaks":
+            choice = {"source": "signal files"}
+        else:
+            choice = {"source": "called"}
+        lacking = peaks["summit"].null_count()
+        choice["summits"] = {0: "all", len(peaks): "none"}.get(lacking, "some")
+        if len(self.samples) > 1:
+            choice["pooling"] = "summits" if by_summit else "merged"
+        return choice
 
     def _checked_peaks(self, sample: SampleReads) -> pl.DataFrame:
         path = self.files.get(sample.name)

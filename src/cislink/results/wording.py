@@ -1,8 +1,10 @@
-"""How models, assays and lengths are spelt for readers."""
+"""How models, assays and lengths are shown to readers."""
 
 from collections.abc import Iterable
 
 MODELS = {"abc": "ABC", "gabc": "gABC", "learned": "Learned", "re2g": "ENCODE-rE2G", "sce2g": "scE2G"}
+# From Okabe and Ito's palette, which people with colour blindness can tell apart.
+MODEL_COLOURS = {"abc": "#CC79A7", "gabc": "#009E73", "learned": "#0072B2", "re2g": "#E69F00", "sce2g": "#56B4E9"}
 ASSAYS = {"dnase": "DNase-seq", "atac": "ATAC-seq", "h3k27ac": "H3K27ac"}
 
 

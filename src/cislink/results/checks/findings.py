@@ -48,7 +48,7 @@ def findings(checks: Mapping[str, Sequence[Check]]) -> list[dict[str, Any]]:
     failed = [(sample, check) for sample, own in checks.items() for check in _causes(own)]
     grouped: dict[Check, dict[str, str]] = defaultdict(dict)
     for sample, check in sorted(failed, key=lambda pair: (pair[1].gravity, pair[1].standing)):
-        grouped[check._replace(found="", standing=0)][sample] = check.found
+        grouped[check._replace(found="", standing=0, scale=None)][sample] = check.found
     return [
         {
             "level": "warning" if check.warns else "note",

@@ -24,14 +24,16 @@ class Check(NamedTuple):
     advice: str = ""
     gravity: Gravity = Gravity.SETUP
     standing: float = 0
+    # The number behind `found` and its expected range, which may have no upper end.
+    scale: tuple[float, float, float | None] | None = None
 
     @property
     def warns(self) -> bool:
         return bool(self.advice) and self.gravity != Gravity.NOTE
 
-    def as_row(self) -> tuple[str, ...]:
-        """For the report's table, which marks the cells that have advice."""
-        return self.group, self.name, self.found, self.expected, self.advice if self.warns else ""
+    def as_row(self) -> tuple[object, ...]:
+        """For the report's table and chart, which mark the values that have advice."""
+        return self.group, self.name, self.found, self.expected, self.advice if self.warns else "", self.scale
 
 
 class Range(NamedTuple):
@@ -47,7 +49,8 @@ class Range(NamedTuple):
         """`words` fill the gaps in the advice."""
         low = self.spell(self.low)
         expected = f"at least {low}" if self.high == inf else f"{low} to {self.spell(self.high)}"
-        check = Check(group, self.name, self.spell(value), expected, gravity=self.gravity)
+        scale = float(f"{value:.4g}"), self.low, None if self.high == inf else self.high
+        check = Check(group, self.name, self.spell(value), expected, gravity=self.gravity, scale=scale)
         if value < self.low:
             return check._replace(advice=self.if_low.format(**words), standing=value / self.low)
         if value > self.high:
