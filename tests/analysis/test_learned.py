@@ -196,7 +196,7 @@ def test_another_kind_of_file_is_no_model(write, content):
 @pytest.mark.parametrize(
     ("keep", "message"),
     [
-        (FIRST_CHROMOSOME, "leaving out chr1 leaves 0 regulated pairs"),
+        (FIRST_CHROMOSOME, "holding out chr1 leaves 0 regulated pairs"),
         (pl.col("Regulated").cum_sum() <= 20, "20 of the .* training needs at least 30"),
     ],
 )
