@@ -63,7 +63,10 @@ def _parsed(path: Path, site_count: float | None, _state: object) -> tuple[int, 
 def _report_sites(path: Path, records: list[Record], site_count: float | None) -> None:
     assumed = sum(record.sites_assumed for record in records)
     if assumed and not site_count:
-        say(f"{path.name}: taking {DEFAULT_SITES} sites (--motif-sites) for the motifs that state none: {assumed:,}.")
+        say(
+            f"{path.name}: taking {DEFAULT_SITES} sites (--motif-sites) for the motifs that do not state a number of "
+            f"sites: {assumed:,}."
+        )
     if site_count and not assumed:
         warn(f"--motif-sites has no effect, because every motif of {path.name} has its own counts.")
 
@@ -111,7 +114,7 @@ def _row_is_position(record: Record) -> bool | None:
         raise record.error("has rows of different lengths. Give four numbers for every position.")
     shape = len(record.rows), len(record.rows[0])
     if 4 not in shape:
-        raise record.error(f"has {shape[0]} rows of {shape[1]} numbers. Give four a position, for A, C, G and T.")
+        raise record.error(f"has {shape[0]} rows of {shape[1]} numbers. Give four per position, for A, C, G and T.")
     if record.row_is_position is None and shape != (4, 4):
         return shape[1] == 4
     return record.row_is_position
@@ -138,7 +141,7 @@ def _square_layout(record: Record, matrix: np.ndarray) -> bool:
     if even_rows == even_columns and matrix.min() >= 0:
         raise record.error(
             "has four rows of four numbers, which may be positions or bases. "
-            "Write it as JASPAR does: one row a base, starting with A, C, G or T."
+            "Write it as JASPAR does: one row per base, starting with A, C, G or T."
         )
     return bool(even_rows)
 

@@ -1,5 +1,6 @@
 """Binding motifs, and the names of their columns."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,3 +35,8 @@ def column_names(ids: Sequence[str], names: Sequence[str]) -> list[str]:
             copies[wish] += 1
         columns.append(wish if copies[wish] == 1 else f"{wish}_{copies[wish]}")
     return columns
+
+
+def tf_names(motif: str) -> list[str]:
+    """The gene symbols in `JUN(MA0488.1)`, `MAX::MYC`, `AHR_HUMAN.H11MO.0.B` or `Gata1(Zf)/...`."""
+    return [re.split(r"[(/_]|\.H\d\d", member)[0].strip() for member in motif.split("::")]
