@@ -12,7 +12,7 @@ SIF ?= cislink-$(VERSION).sif
 # The demo imports a small part of what is installed, and compiles only that to bytecode, once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-deploy lint kernels install image sif lock generated
+.PHONY: demo test test-deploy lint docs kernels install image sif lock generated
 
 # The main job on simulated reads.
 demo:
@@ -42,6 +42,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual as a searchable site, in site/.
+docs: .venv/installed-dev
+	$(BIN)/mkdocs build --strict
 
 # This only spares the tests from compiling, so they are left to report any failure.
 kernels: .venv/installed

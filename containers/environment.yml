@@ -24,6 +24,7 @@ dependencies:
       - certifi==2026.10.19.post1
       - charset-normalizer==3.5.3
       - click==8.5.1
+      - cloudpickle==3.1.3
       - colorama==0.4.6 ; sys_platform == 'win32'
       - contourpy==1.3.3 ; python_full_version < '3.12'
       - contourpy==1.4.0 ; python_full_version >= '3.12'
@@ -34,16 +35,21 @@ dependencies:
       - donfig==0.8.1.post1
       - fastexcel==0.22.0
       - fonttools==4.69.1
+      - formulaic==1.2.2
+      - formulaic-contrasts==1.0.0
       - frozenlist==1.8.0
       - fsspec==2026.9.0
       - google-crc32c==1.9.1
       - h5py==3.16.0
       - hdf5plugin==7.1.0
       - idna==3.22
+      - interface-meta==2.0.1
       - isal==1.9.1
       - jinja2==3.1.6
+      - joblib==1.6.0
       - kiwisolver==1.5.1
       - legacy-api-wrap==1.5
+      - liftover==1.5.0
       - llvmlite==0.50.0
       - markdown-it-py==4.4.0
       - markupsafe==3.0.4
@@ -52,6 +58,7 @@ dependencies:
       - msgspec==0.23.0 ; python_full_version >= '3.12'
       - multidict==7.3.0
       - multiprocess==0.70.19
+      - narwhals==2.31.0
       - natsort==8.4.0
       - numba==0.68.1
       - numcodecs==0.16.6 ; python_full_version < '3.12'
@@ -72,6 +79,7 @@ dependencies:
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - pydantic-settings==2.16.4 ; python_full_version >= '3.12'
+      - pydeseq2==0.5.4
       - pyfaidx==0.9.5
       - pygments==2.21.1
       - pyparsing==3.3.4
@@ -82,21 +90,27 @@ dependencies:
       - pyyaml==6.0.5
       - requests==2.34.2
       - rich==15.0.0
+      - scikit-learn==1.9.1 ; python_full_version < '3.12'
+      - scikit-learn==1.10.0 ; python_full_version >= '3.12'
       - scipy==1.17.1 ; python_full_version < '3.12'
       - scipy==1.18.1 ; python_full_version >= '3.12'
       - scverse-misc==0.0.3 ; python_full_version < '3.12'
       - scverse-misc==0.1.10 ; python_full_version >= '3.12'
+      - session-info==1.0.1
       - session-info2==0.4.1 ; python_full_version < '3.12'
       - session-info2==0.4.2 ; python_full_version >= '3.12'
       - shellingham==1.5.4
       - soupsieve==2.10 ; python_full_version < '3.11.5'
       - soupsieve==4.1.6 ; python_full_version >= '3.11.5'
+      - stdlib-list==0.12.0
+      - threadpoolctl==3.8.0
       - toolz==1.2.0
       - typer==0.35.0
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5
       - tzdata==2026.6
       - urllib3==2.8.1
+      - wrapt==2.5.2
       - xopen==2.1.0
       - yarl==1.25.1
       - zarr==3.1.6 ; python_full_version < '3.12'

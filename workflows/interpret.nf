@@ -3,6 +3,7 @@ include { EXPORT_E2G } from '../modules/export_e2g'
 include { ANALYSE } from '../modules/analyse'
 include { REPORT } from '../modules/report'
 include { accepted ; allOf } from './channels'
+include { contentsOf } from './locations'
 
 // What is made from the finished results.
 workflow INTERPRET {
@@ -16,7 +17,10 @@ workflow INTERPRET {
     TRACKS(ch_results.flatMap { results, plan -> plan.tracks ? [[[id: 'tracks'], results]] : [] })
     EXPORT_E2G(ch_results.flatMap { results, plan -> plan.e2g_export ? [[[id: 'e2g'], results]] : [] })
     ANALYSE(ch_results.flatMap { results, plan ->
-        plan.analyses.collect { name, files -> [[id: name, roles: files.keySet().toList()], results, files.values().collect { use -> use.path }] }
+        plan.analyses.collect { name, files ->
+            def paths = files.values().collect { use -> use.path }
+            [[id: name, roles: files.keySet().toList(), contents: contentsOf(paths)], results, paths]
+        }
     })
     ch_analyses = accepted(ANALYSE.out.analysis)
     REPORT(ch_results.combine(allOf(ch_analyses).map { analyses -> [analyses] }).flatMap { results, plan, analyses ->

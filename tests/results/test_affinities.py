@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 import cislink
 from cislink.genome.fasta import Sequences
 from cislink.pipeline.stages.affinities import _shares
-from cislink.results.affinity_store import BLOCK_ROWS, ElementAffinities, save_gc
+from cislink.results.affinity_store import BLOCK_ROWS, ElementAffinities, save_blocks, save_gc, save_motifs
 from cislink.tfs.motif_files import read_motifs
 from tests.support.simulated_runs import simulated_run
 
@@ -30,6 +30,15 @@ def test_stored_affinities_are_those_of_the_elements(simulated, tmp_path):
 def test_an_element_without_known_bases_has_no_gc_share(tmp_path):
     save_gc(tmp_path, Sequences(np.array([1, 0, 4, 4, 4, 2], np.uint8), np.array([0, 0, 3, 3, 5, 6, 6])))
     assert ElementAffinities(tmp_path).gc == pytest.approx([np.nan, 0.5, np.nan, np.nan, 1, np.nan], nan_ok=True)
+
+
+def test_rows_are_taken_from_any_block_in_any_order(simulated, tmp_path):
+    motifs = read_motifs(simulated / "motifs.transfac", None)
+    values = np.random.default_rng(0).random((2 * BLOCK_ROWS + 5, len(motifs)), np.float32)
+    save_blocks(tmp_path, 0, values)
+    save_motifs(tmp_path, motifs)
+    rows = np.array([2 * BLOCK_ROWS + 4, 0, BLOCK_ROWS, 0, BLOCK_ROWS - 1])
+    assert np.array_equal(ElementAffinities(tmp_path).take(rows), values[rows])
 
 
 def test_chromosomes_share_out_whole_blocks():

@@ -15,6 +15,8 @@ class Analysis(NamedTuple):
     question: str
     method: str
     captions: Mapping[str, str]
+    # The setting behind each further argument of `check` and `run`.
+    options: Mapping[str, str] = {}
 
 
 _PRECISION_RECALL = {"precision_recall": "Precision against recall, as the threshold falls."}
@@ -26,12 +28,25 @@ ANALYSES = {
         switch="compare",
         files={"gene_sets": "gene_sets"},
         title="Comparison of cell types",
-        question="Which links the samples share, and which genes and TFs are particular to one of them.",
+        question="Which links the samples share, and which genes and TFs are specific to one of them.",
         method="Links, genes and TFs were compared between the samples.",
         captions={
             "sharing": "How many samples share each link.",
             "upset": "The links that exactly these samples have.",
             "tfs": "The TFs whose affinity sets a sample apart.",
+        },
+    ),
+    "contrast": Analysis(
+        module="contrast",
+        switch="contrast",
+        files={},
+        title="Contrasts between conditions",
+        question="Which elements, links, genes and TFs change between conditions.",
+        method="Conditions were compared on shared elements.",
+        captions={
+            "volcano": "Effect size against p-value, for each element.",
+            "ma": "Effect size against mean signal, for each element.",
+            "pca": "The replicates, by the principal components of their most variable elements.",
         },
     ),
     "crispr": Analysis(
@@ -49,7 +64,7 @@ ANALYSES = {
         switch="train",
         files={"labels": "crispr_labels"},
         title="Learned score",
-        question="A score trained on the CRISPR screen, judged on pairs that it did not learn from.",
+        question="A score trained on the CRISPR screen, evaluated on held-out chromosomes.",
         method="A further score was trained on that screen.",
         captions=_PRECISION_RECALL,
     ),

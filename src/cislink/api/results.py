@@ -134,7 +134,7 @@ class Results:
         )
 
     def train(self, labels: FilePath, outdir: FilePath, *, sample: str | None = None, **options: Any) -> Tables:
-        """As `cislink train`: writes `model.json`, and returns the accuracy on left-out chromosomes."""
+        """As `cislink train`: writes `model.json`, and returns the accuracy on held-out chromosomes."""
         from cislink.commands.train import run
 
         trained = run(self._stored, Path(outdir), Path(labels), sample=sample, **_with_rules(options))

@@ -38,7 +38,8 @@ def run(params_file: Path | None = None, **options: Any) -> None:
 
 
 _PARAMS_FILE = Annotated[
-    Path | None, typer.Option("--params-file", help="YAML or JSON of settings. Options given here win.")
+    Path | None,
+    typer.Option("--params-file", help="A YAML or JSON file of settings. Options on the command line override it."),
 ]
 with_parameters(
     run,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -26,15 +26,15 @@ class PlannedRun(NamedTuple):
     assembly: Assembly | None = None
 
 
-def check_analysis(name: str, planned: PlannedRun, files: Mapping[str, Path]) -> None:
+def check_analysis(name: str, planned: PlannedRun, files: Mapping[str, Path], settings: Mapping[str, Any]) -> None:
     """Refuse files that the analysis cannot use, and a run that is past its limits."""
-    _command(name).check(planned, **files)
+    _command(name).check(planned, **files, **_options(name, settings))
 
 
 def run_analysis(name: str, results: FinishedRun, outdir: Path, files: Mapping[str, Path]) -> None:
     """A failure is written to `outdir` and not raised, so that the other analyses and the report still follow."""
     try:
-        _command(name).run(results, outdir, **files)
+        _command(name).run(results, outdir, **files, **_options(name, results.run["settings"]))
     except Exception as error:
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         # Results must not depend on where the files were.
@@ -44,6 +44,12 @@ def run_analysis(name: str, results: FinishedRun, outdir: Path, files: Mapping[s
         outdir.mkdir(parents=True, exist_ok=True)
         (outdir / FAILURE).write_text(cause + "\n", encoding="utf-8")
     (outdir / hidden_list(name)).unlink(missing_ok=True)  # The run lists these files itself.
+
+
+def _options(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Only those that were given, so that the others keep the command's defaults."""
+    options = ANALYSES[name].options.items()
+    return {argument: settings[setting] for argument, setting in options if settings.get(setting) is not None}
 
 
 def _command(name: str) -> ModuleType:

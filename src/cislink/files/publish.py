@@ -24,12 +24,14 @@ class Destination:
     file_list   where its list of files is, below it; without one, no file is ever replaced
     replaces    listed files whose names start with this give way to the new ones; None keeps them all
     marker      the file that is removed first and arrives last, so that a folder which has it is complete
+    spares      listed files whose names start with one of these stay, whatever `replaces` says
     """
 
     folder: Path
     file_list: str | None = None
     replaces: str | None = None
     marker: str | None = None
+    spares: tuple[str, ...] = ()
 
     def listed(self) -> set[str]:
         if self.file_list is None or not (self.folder / self.file_list).is_file():
@@ -38,7 +40,9 @@ class Destination:
         return {name for name in names if name and not name.startswith("/") and ".." not in name.split("/")}
 
     def outdated(self) -> set[str]:
-        return set() if self.replaces is None else {name for name in self.listed() if name.startswith(self.replaces)}
+        if self.replaces is None:
+            return set()
+        return {name for name in self.listed() if name.startswith(self.replaces) and not name.startswith(self.spares)}
 
     def refuse_foreign(self, names: Iterable[str]) -> None:
         """Stop if writing one of these would replace a file that cislink did not write."""

@@ -48,7 +48,7 @@ def models_of(settings: Settings) -> list[Model]:
 def open_elements(folder: Path) -> ElementSet:
     """On one machine, task after task works on the same element set."""
     if not (folder / FACTS).is_file():
-        raise InputError("this is no element set. Give what cislink-elements or cislink-regions wrote.", folder)
+        raise InputError("this is not an element set. Give the output of cislink-elements or cislink-regions.", folder)
     return _opened(folder.resolve(), (folder / FACTS).stat().st_mtime_ns)
 
 

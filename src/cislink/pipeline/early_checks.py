@@ -100,7 +100,10 @@ def _check_small_files(
         from cislink.commands.steps import PlannedRun, check_analysis
 
         run = PlannedRun(genes, len(samples), sum(bool(sample.expression) for sample in samples), motifs, assembly)
-        check_analysis(name, run, {argument: paths[use.location] for argument, use in files.items()})
+        small = {
+            argument: paths[use.location] for argument, use in files.items() if use.location in request.small_files
+        }
+        check_analysis(name, run, small, asdict(settings))
 
 
 def _check_headers(

@@ -22,7 +22,7 @@ def locate_all(request: Request, downloads: Path) -> dict[str, Path]:
         if not (path.is_file() or path.is_dir()):
             raise InputError("this is a pipe or a device, which can be read only once. Save it as a file.", location)
         if not os.access(path, os.R_OK):
-            raise InputError("you may not read this file. Check its permissions.", location)
+            raise InputError("permission to read this file was denied. Check its permissions.", location)
     presets = {location: name for name, location in request.files.items() if location.startswith(REFERENCE)}
     if presets:
         files = reference_files(str(settings.genome), Path(settings.reference_dir) if settings.reference_dir else None)
@@ -46,7 +46,7 @@ def identities(location: str, path: Path | None) -> set[object]:
 
 def _download(address: str, downloads: Path) -> Path:
     if not address.startswith(("http://", "https://", "ftp://")):
-        raise InputError("`cislink run` reads local files and web addresses. Use Nextflow for object stores.", address)
+        raise InputError("`cislink run` reads local files and HTTP URLs. Use Nextflow for object stores.", address)
     import hashlib
 
     import pooch
@@ -57,4 +57,4 @@ def _download(address: str, downloads: Path) -> Path:
     try:
         return Path(pooch.retrieve(address, None, name, folder))
     except OSError as error:
-        raise InputError(f"cannot be downloaded ({error}). Check the address, or give a local copy.", address) from None
+        raise InputError(f"cannot be downloaded ({error}). Check the URL, or give a local copy.", address) from None

@@ -162,7 +162,7 @@ def make_plan(request: Request, samples: Sequence[PlannedSample], side_by_side: 
             name = "regions" if request.settings.regions else PROMOTERS
         elif sample.matrix:
             name = of_matrix.setdefault(sample.matrix, f"matrix-{sample.folder}")
-        elif request.settings.elements == "shared" or (request.settings.elements == "auto" and sample.cells):
+        elif _shares_elements(sample, request.settings):
             name = "shared"
         else:
             name = f"own-{sample.folder}"
@@ -170,6 +170,12 @@ def make_plan(request: Request, samples: Sequence[PlannedSample], side_by_side: 
     for name, own in members.items():
         planner.add_set(name, own)
     return planner.plan
+
+
+def _shares_elements(sample: PlannedSample, settings: Settings) -> bool:
+    if settings.elements == "auto":
+        return bool(sample.cells or settings.contrast)
+    return settings.elements == "shared"
 
 
 def _models(settings: Settings, samples: Sequence[PlannedSample], on_hg38: bool) -> list[str]:

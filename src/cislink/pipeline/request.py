@@ -103,7 +103,7 @@ def _require_all_used(settings: Settings, sheet: Sheet, assays: set[str]) -> Non
     for column in sheet.setting_columns:
         require_applied(column, settings)
     if settings.atacseq_dir and not sheet.is_design:
-        raise InputError("--atacseq-dir has no effect, since --input is no design of nf-core/atacseq.")
+        raise InputError("--atacseq-dir has no effect, since --input is not a sample sheet of nf-core/atacseq.")
     if sheet.rows:
         columns = {column for row in sheet.rows for column in row.files}
         columns |= {"contact_resolution" for row in sheet.rows if row.contact_resolution}

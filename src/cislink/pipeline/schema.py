@@ -22,9 +22,9 @@ NEXTFLOW_ONLY: dict[str, dict[str, Any]] = {
         "type": "string",
         "description": "The container image, by name or as a SIF file. Default: what `make image` or `make sif` built.",
     },
-    "max_cpus": {"type": "integer", "minimum": 1, "description": "The most cores that a task may ask for."},
-    "max_memory": {"type": "string", "description": "The most memory that a task may ask for, such as 16.GB."},
-    "max_time": {"type": "string", "description": "The most time that a task may ask for, such as 12.h."},
+    "max_cpus": {"type": "integer", "minimum": 1, "description": "Maximum number of cores per task."},
+    "max_memory": {"type": "string", "description": "Maximum memory per task, such as 16.GB."},
+    "max_time": {"type": "string", "description": "Maximum run time per task, such as 12.h."},
     "help": {"type": "boolean", "description": "Show the parameters.", "default": False},
     "version": {"type": "boolean", "description": "Show the version.", "default": False},
 }
@@ -116,7 +116,7 @@ def _manual() -> str:
         f"\n<!-- {_NOTICE} -->\n",
         "`cislink run` takes these options. Nextflow and parameter files spell `-` as `_`. A switch is turned off with",
         "`--no-report` in `cislink run`, `--report false` in Nextflow, and `report: false` in a file. Options on the",
-        "command line win over `--params-file`, and paths in that file are relative to the folder where the run",
+        "command line override `--params-file`, and paths in that file are relative to the folder where the run",
         "starts. A misspelt setting, or one that would have no effect, is refused.",
     ]
     table = ["", "| Option | Meaning | Default |", "|---|---|---|"]

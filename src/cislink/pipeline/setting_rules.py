@@ -24,6 +24,8 @@ _NEEDS = {
     "activity_columns": ("regions",),
     "motifs": ("fasta",),
     "gene_sets": ("compare",),
+    "covariates": ("contrast",),
+    **dict.fromkeys(("variant_chain", "variant_background", "variant_genes", "variant_gene_types"), ("variants",)),
     "train": ("crispr_labels",),
     "hic_gamma": ("hic_scale",),
     "hic_scale": ("hic_gamma",),
@@ -37,7 +39,7 @@ _NEEDS = {
 }
 _FOR_LINKS = (
     *("contacts", "threshold", "all_pairs", "learned_model", "e2g_model"),
-    *("compare", "crispr_labels", "eqtls", "variants"),
+    *("compare", "contrast", "crispr_labels", "eqtls", "variants"),
 )
 _OF_MODEL = {
     "abc": (
@@ -130,6 +132,10 @@ def _conflicts(values: Mapping[str, Any], has_source: bool) -> list[tuple[object
         ),
         (not has_source and (mode in ("links", "window") or links), "give --regions, --input or --matrix."),
         (mode == "links" and not (models or links), "--tf-mode links needs --models or --links."),
+        (
+            values["contrast"] and values["elements"] == "own",
+            "--contrast compares samples on shared elements. Leave out --elements own.",
+        ),
         (mode == "window" and links, "--links has no effect with --tf-mode window."),
         ("abc" in export and not ("abc" in models and has_source), "--export abc needs abc among --models."),
         ("stare" in export and not ("gabc" in models or motifs), "--export stare needs gabc among --models."),

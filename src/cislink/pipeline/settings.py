@@ -35,30 +35,39 @@ def _file(group: str, description: str) -> Any:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
     input: str | None = _file(
-        INPUT, "Sample sheet with the columns sample, assay and file; or ABC's or nf-core/atacseq's."
+        INPUT, "Sample sheet with the columns sample, assay and file. The sheets of ABC and nf-core/atacseq also work."
     )
     atacseq_dir: str | None = _setting(
         INPUT, "The results of nf-core/atacseq, if --input is that pipeline's sample sheet.", kind="folder"
     )
-    regions: str | None = _file(INPUT, "Instead of a sheet: BED with one activity column a sample, or a narrowPeak.")
+    regions: str | None = _file(
+        INPUT, "Instead of a sample sheet: a table of regions with one activity column per sample, or a peak file."
+    )
     activity_columns: str | None = _setting(
-        INPUT, "Columns of --regions: 4, 4-6, 4,7, 4+, header names, or none. Default: all, or a peak file's signal."
+        INPUT,
+        "Which columns of --regions hold activity: numbers (4, 4-6, 4,7, 4+), header names, or none. Default: all, "
+        "or a peak file's signal.",
     )
     merge_overlaps: bool = _setting(INPUT, "Merge regions that overlap, so that their signal counts once.", True)
-    matrix: str | None = _file(INPUT, "Instead of a sheet: peak-by-cell counts (10x HDF5, MTX folder, h5ad or CSV).")
-    cells: str | None = _file(INPUT, "Table of barcodes and their groups, for single-cell input that names none.")
+    matrix: str | None = _file(
+        INPUT, "Instead of a sample sheet: peak-by-cell counts (10x HDF5, MTX folder, h5ad or CSV)."
+    )
+    cells: str | None = _file(INPUT, "Table of cell barcodes and their groups, unless the sample sheet gives one.")
     group_column: str | None = _setting(
         INPUT, "The column of the cell table, or of an h5ad file, that holds the groups."
     )
+    design: str | None = _file(
+        INPUT, "Table with the columns sample, condition and any covariates, for a count table or cell groups."
+    )
     expression: str | None = _file(
-        INPUT, "Expression table (TPM or counts) or RNA count matrix, for samples that name none."
+        INPUT, "Expression table (TPM or counts) or RNA count matrix, unless the sample sheet gives one."
     )
 
     genome: Literal["hg38", "hg19", "mm10", "mm39"] | None = _setting(
-        GENOME, "The assembly. The human ones bring ABC's genes and blocklist; for mouse, add --annotation."
+        GENOME, "Genome assembly. hg38 and hg19 come with ABC's genes and blocklist; for mouse, add --annotation."
     )
     check_assembly: bool = _setting(
-        GENOME, "Refuse elements that miss the genes' promoters as if from another assembly.", True
+        GENOME, "Stop if the elements and the genes appear to be on different assemblies.", True
     )
     annotation: str | None = _file(GENOME, "Genes as GTF, GFF3 or ABC's gene BED.")
     fasta: str | None = _file(GENOME, "Genome sequence, for gene-TF matrices. CRAM files need none.")
@@ -66,32 +75,44 @@ class Settings:
     blocklist: str | None = _file(GENOME, "BED of regions to exclude: an element that overlaps one is dropped.")
     gene_list: str | None = _file(GENOME, "IDs or symbols of the genes to report. All genes are still scored.")
     ubiquitous_genes: str | None = _file(GENOME, "Names of ubiquitously expressed genes, which are flagged.")
-    reference_dir: str | None = _setting(GENOME, "Folder with ABC's reference files, for offline sites.", kind="folder")
+    reference_dir: str | None = _setting(
+        GENOME, "Folder with ABC's reference files, for machines without internet access.", kind="folder"
+    )
 
-    peaks: str | None = _file(ELEMENTS, "Your own or consensus peaks, for samples that name none. Default: call them.")
+    peaks: str | None = _file(
+        ELEMENTS, "Your own or consensus peaks, unless the sample sheet gives them. Default: call peaks."
+    )
     elements: Literal["auto", "shared", "own"] = _setting(
-        ELEMENTS, "One element set for all samples, or one each. auto: cell groups share, bulk samples do not.", "auto"
+        ELEMENTS,
+        "Whether all samples share one set of elements, or each has its own. auto: shared for cell groups, own for "
+        "bulk samples.",
+        "auto",
     )
     top_peaks: Annotated[int, Interval(ge=1, le=limits.ELEMENTS)] = _setting(
         ELEMENTS, "How many of the strongest peaks become elements.", 150_000
     )
     include_list: str | None = _file(ELEMENTS, "BED of regions that are always elements. Default: 500 bp at each TSS.")
     peak_caller: Literal["cislink", "macs3"] = _setting(
-        ELEMENTS, "Both find MACS's peaks. macs3 is an optional extra, which is slower and adds q-values.", "cislink"
+        ELEMENTS,
+        "Both give the peaks of MACS. macs3 needs the optional extra, is slower, and adds q-values.",
+        "cislink",
     )
     macs_p_value: Annotated[float, Interval(gt=0, lt=1)] = _setting(ELEMENTS, "MACS3's p-value cut-off.", 0.1)
     macs_genome_size: Positive | None = _setting(
         ELEMENTS, "MACS3's genome size. Default: 0.875 of the length of the chromosomes that have reads."
     )
     normalisation: Literal["auto", "rank", "quantile", "none"] = _setting(
-        ELEMENTS, "Match activity to K562's by rank or by quantile. auto: by rank from 100,000 elements on.", "auto"
+        ELEMENTS,
+        "Normalise activity to the K562 reference by rank or by quantile. auto: by rank if there are at least "
+        "100,000 elements.",
+        "auto",
     )
     qnorm_reference: str | None = _file(
         ELEMENTS, "The reference for normalisation. Default: ABC's K562 table, which is included."
     )
     require_signal: bool = _setting(
         ELEMENTS,
-        "A base without reads is in no peak, and an element without reads has no link. If off, as in ABC.",
+        "Do not extend peaks over, or link, regions without reads. Turn off to match the ABC pipeline.",
         True,
     )
     all_records: bool = _setting(
@@ -101,14 +122,20 @@ class Settings:
         ELEMENTS, "Chromosomes whose counts are doubled, e.g. chrX,chrY.", ()
     )
 
-    contacts: str | None = _file(CONTACTS, "Hi-C file or folder, for samples that name none. Default: use distance.")
+    contacts: str | None = _file(
+        CONTACTS,
+        "Hi-C file, folder or URL, unless the sample sheet gives one. Default: estimate contact from distance.",
+    )
     contact_resolution: Count | None = _setting(CONTACTS, "Bin size in bases. Default: 5000 if the map has it.")
     hic_gamma: Positive | None = _setting(CONTACTS, "Exponent of ABC's power law. Default: that of the average Hi-C.")
     hic_scale: float | None = _setting(CONTACTS, "Intercept of ABC's power law; `cislink contacts fit` gives both.")
     scale_contacts: bool = _setting(CONTACTS, "ABC: scale Hi-C to the reference power law.", True)
     mend_low_coverage: bool = _setting(CONTACTS, "ABC: use the power law in poorly covered Hi-C bins.", True)
     shrink_contacts: bool = _setting(
-        CONTACTS, "Lean on distance where a map is coarse, shallow or empty. If off, take any map as it is.", True
+        CONTACTS,
+        "Shrink contacts towards the distance estimate where a map is coarse, shallow or empty. If off, use every "
+        "map unchanged.",
+        True,
     )
     pseudocount: bool = _setting(CONTACTS, "gABC: add a fitted pseudocount to Hi-C contacts.", True)
 
@@ -118,38 +145,48 @@ class Settings:
         (AUTO,),
     )
     threshold: Share | None = _setting(
-        SCORING, "Least score of an ABC or gABC link. Default: each one's for these inputs."
+        SCORING, "Minimum score of an ABC or gABC link. Default: each model's published threshold for these inputs."
     )
     abc_threshold: Share | None = _setting(SCORING, "The threshold for ABC alone.")
     gabc_threshold: Share | None = _setting(SCORING, "The threshold for gABC alone.")
-    learned_model: str | None = _file(SCORING, "A model from `cislink train`, in place of the shipped one.")
-    learned_threshold: Share | None = _setting(SCORING, "The threshold for the learned model. Default: its own.")
-    e2g_model: str | None = _setting(SCORING, "A variant of ENCODE-rE2G or scE2G. Default: the one for these inputs.")
+    learned_model: str | None = _file(SCORING, "A model from `cislink train`, instead of the built-in one.")
+    learned_threshold: Share | None = _setting(
+        SCORING, "The threshold for the learned model. Default: the one stored in the model."
+    )
+    e2g_model: str | None = _setting(SCORING, "A variant of ENCODE-rE2G or scE2G. Default: chosen from the inputs.")
     re2g_threshold: Share | None = _setting(SCORING, "The threshold for ENCODE-rE2G. Default: its variant's.")
     sce2g_threshold: Share | None = _setting(SCORING, "The threshold for scE2G. Default: its variant's.")
-    abc_window: Window = _setting(SCORING, "ABC: the largest distance from a TSS, to each side.", 5_000_000)
+    abc_window: Window = _setting(SCORING, "ABC: maximum distance from the TSS, on each side.", 5_000_000)
     self_promoters: bool = _setting(SCORING, "ABC: always link a gene to its own promoter; if off, never.", True)
     abc_chry: bool = _setting(SCORING, "ABC: also score the genes of chrY.", False)
     gabc_window: Window = _setting(SCORING, "gABC: total width of a gene's window.", 5_000_000)
-    enhancer_window: Window = _setting(SCORING, "gABC: total width within which genes share an element.", 5_000_000)
+    enhancer_window: Window = _setting(
+        SCORING, "gABC: total width of the window in which genes compete for an element.", 5_000_000
+    )
     all_tss: bool = _setting(SCORING, "gABC: use every transcript's TSS; if off, only the 5' one.", True)
-    adapted: bool = _setting(SCORING, "gABC: share activity among genes; if off, plain ABC as STARE has it.", True)
+    adapted: bool = _setting(
+        SCORING,
+        "gABC: divide each element's activity among the genes that it contacts. If off, use STARE's plain ABC score.",
+        True,
+    )
     only_expressed_genes: bool = _setting(SCORING, "Report links of expressed genes only.", False)
 
     motifs: str | None = _file(
         TFS, "A file or folder of motifs: TRANSFAC, JASPAR, MEME, HOMER, HOCOMOCO, CIS-BP and others. Needs --fasta."
     )
     motif_sites: Positive | None = _setting(
-        TFS, "Number of sites behind motifs that are probabilities and state none. Default: 100."
+        TFS, "Number of sites to assume for probability matrices that do not state one. Default: 100."
     )
     gc_content: Annotated[float, Interval(gt=0, lt=1)] | None = _setting(
-        TFS, "Background GC share. Default: the elements'."
+        TFS, "Background GC content, from 0 to 1. Default: that of the elements."
     )
     tf_mode: Literal["links", "window", "promoter"] | None = _setting(
-        TFS, "Which regions count for a gene. Default: links; without any input regions, promoter."
+        TFS,
+        "Which regions are summed for each gene in the gene-TF matrix. Default: links, or promoter if there is no "
+        "accessibility data.",
     )
     tf_window: Window = _setting(TFS, "Total width around the TSS in window and promoter mode.", 50_000)
-    tf_decay: bool = _setting(TFS, "Window mode: weight regions down with distance.", True)
+    tf_decay: bool = _setting(TFS, "Window mode: give distant regions less weight.", True)
     gene_tf: bool = _setting(
         TFS, "Write each sample's gene-TF matrix. If off, the analyses and the API compute it when needed.", True
     )
@@ -157,10 +194,24 @@ class Settings:
 
     compare: bool = _setting(ANALYSES, "Compare the samples' links, genes and TFs.", False)
     gene_sets: str | None = _file(ANALYSES, "GMT file, for the enrichment of cell-type-specific genes in --compare.")
+    contrast: tuple[str, ...] = _setting(
+        ANALYSES, "Conditions to compare, as KO:CONTROL. Separate several with commas.", ()
+    )
+    covariates: str | None = _setting(
+        ANALYSES, "Columns to adjust --contrast for, such as donor,age, or none. Default: donor and batch, where given."
+    )
     crispr_labels: str | None = _file(ANALYSES, "CRISPR screen to benchmark the scores against.")
     train: bool = _setting(ANALYSES, "Train a learned score on --crispr-labels.", False)
     eqtls: str | None = _file(ANALYSES, "Fine-mapped GTEx eQTLs to benchmark the links against.")
-    variants: str | None = _file(ANALYSES, "VCF or BED of variants to map to genes.")
+    variants: str | None = _file(
+        ANALYSES, "Credible sets, a VCF or a list of variants to map to genes; or a folder of such files."
+    )
+    variant_chain: str | None = _file(ANALYSES, "UCSC chain file that lifts --variants to the run's assembly.")
+    variant_background: str | None = _file(ANALYSES, "Variants to test the enrichment of --variants against.")
+    variant_genes: str | None = _file(ANALYSES, "IDs or symbols of the candidate genes for --variants.")
+    variant_gene_types: str | None = _setting(
+        ANALYSES, "Gene types that are candidates for --variants, or all. Default: protein-coding genes."
+    )
     expression_model: bool = _setting(ANALYSES, "Predict expression from the gene-TF matrices.", False)
 
     outdir: str | None = _setting(OUTPUT, "The results folder.", kind="folder")
@@ -172,15 +223,19 @@ class Settings:
     )
     report: bool = _setting(OUTPUT, "Write report.html.", True)
 
-    threads: Count | None = _setting(EXECUTION, "Cores to use; under Nextflow, the most for one task. Default: all.")
+    threads: Count | None = _setting(
+        EXECUTION, "Number of cores to use; under Nextflow, the maximum per task. Default: all."
+    )
     workdir: str | None = _setting(
         EXECUTION,
         "cislink run: keep intermediate files here, so that later runs redo only what changed.",
         kind="folder",
     )
-    batch_size: Count | None = _setting(EXECUTION, "Samples per task. Default under Nextflow: one, for up to 50.")
+    batch_size: Count | None = _setting(
+        EXECUTION, "Samples per task. Default under Nextflow: one, if there are up to 50 samples."
+    )
     shard_megabases: Positive | None = _setting(
-        EXECUTION, "Pack chromosomes into tasks of up to this length. Default under Nextflow: a task for each."
+        EXECUTION, "Pack chromosomes into tasks of up to this length. Default under Nextflow: one task per chromosome."
     )
 
     @property
@@ -203,6 +258,7 @@ class Settings:
 
 
 FIELDS = {own.name: own for own in fields(Settings)}
+_TEXT_LISTS = ("activity_columns", "covariates", "variant_gene_types")
 FILE_SETTINGS = [name for name, own in FIELDS.items() if own.metadata["kind"] == "file"]
 
 
@@ -243,6 +299,10 @@ def _as_users_type_it(own: Field, value: Any) -> Any:
     """Accept lists as `a,b`, choices in any letter case, and numbers such as `150,000` or `5e6`."""
     if choices_of(own) and isinstance(value, str | list | tuple):
         value = value.casefold() if isinstance(value, str) else [str(item).casefold() for item in value]
+    if own.name == "contrast":
+        # The names of conditions may hold spaces, and their order is the user's.
+        pairs = value if isinstance(value, list | tuple) else str(value).split(",")
+        return tuple(dict.fromkeys(filter(None, (str(pair).strip() for pair in pairs))))
     if get_origin(own.type) is tuple:
         items = re.split(r"[,\s]+", value.strip()) if isinstance(value, str) else value
         if not isinstance(items, list | tuple):
@@ -252,7 +312,7 @@ def _as_users_type_it(own: Field, value: Any) -> Any:
         return tuple(sorted({str(item) for item in items} - {"", "none"}))
     if plain_type(own) is int and isinstance(value, str) and re.fullmatch(r"\d{1,3}(,\d{3})+|\d+(\.\d+)?e\d", value):
         return float(value.replace(",", ""))
-    return ",".join(map(str, value)) if own.name == "activity_columns" and isinstance(value, list) else value
+    return ",".join(map(str, value)) if own.name in _TEXT_LISTS and isinstance(value, list | tuple) else value
 
 
 def as_typed(value: Any) -> str:

@@ -48,7 +48,9 @@ WeightFolders = Annotated[Sequence[Path], "What cislink-weights wrote; repeat un
 ResultsFolder = Annotated[Path, "A finished results folder."]
 Chromosomes = Annotated[Sequence[str], "Only this chromosome; repeat for more. Default: all."]
 Samples = Annotated[Sequence[str], "Only this sample; repeat for more. Default: all."]
-Folders = Annotated[Sequence[str], "Each --sample's name in paths. Default: its own name, made harmless."]
+Folders = Annotated[
+    Sequence[str], "Each --sample's name in paths. Default: its own name, with special characters replaced."
+]
 Blocklist = Annotated[Path | None, Given("BED of regions to exclude.")]
 ChromSizes = Annotated[Path | None, Given("The chromosomes to use, with their lengths.")]
 Expression = Annotated[Sequence[SampleFile], Given("Expression table, or RNA counts per cell.")]
@@ -56,7 +58,7 @@ QnormReference = Annotated[Path | None, Given("The reference for normalisation. 
 ContactMap = Annotated[Path | str, Given("A Hi-C file, folder or URL.")]
 CoolerGroup = Annotated[str | None, "Which of a cooler file's maps to use."]
 Resolution = Annotated[int | None, "Bin size in bases. Default: 5000 if the map has it."]
-AsStare = Annotated[bool, "Take the input as STARE does."]
+AsStare = Annotated[bool, "Read the input as STARE does."]
 Fasta = Annotated[Path, "The genome's sequence."]
 FastaIndex = Annotated[Path | None, "What cislink-fasta-index wrote for it. Default: index it here."]
 

@@ -52,8 +52,18 @@ class ElementAffinities:
 
     def blocks(self) -> Iterator[tuple[int, np.ndarray]]:
         """The first element's row, and a memory map of elements x motifs. Together they cover all elements in order."""
-        files = sorted((int(path.stem), path) for folder in self._folders for path in (folder / _BLOCKS).glob("*.npy"))
-        return ((first, map_array(path)) for first, path in files)
+        return ((first, map_array(self._files[first])) for first in sorted(self._files))
+
+    def take(self, rows: np.ndarray) -> np.ndarray:
+        """These elements x motifs. Only one block is open at a time."""
+        values, firsts = np.empty((len(rows), len(self.names)), np.float32), rows - rows % BLOCK_ROWS
+        for first in np.unique(firsts):
+            values[firsts == first] = map_array(self._files[first])[rows[firsts == first] - first]
+        return values
+
+    @cached_property
+    def _files(self) -> dict[int, Path]:
+        return {int(path.stem): path for folder in self._folders for path in (folder / _BLOCKS).glob("*.npy")}
 
 
 def save_blocks(folder: Path, first: int, values: np.ndarray) -> None:

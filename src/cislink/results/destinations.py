@@ -41,11 +41,14 @@ def beside_results(results: FinishedRun, outdir: Path | None, command: str) -> D
 def analysis_files(results: FinishedRun, outdir: Path, name: str, inputs: Iterable[Path | None]) -> Iterator[Path]:
     """Yield a scratch folder, whose files replace those that this analysis wrote to `outdir` before.
 
-    In analysis/<name> of the same results they join the run's files: its report shows them, and a new run removes them.
+    Below analysis/ of the same results they join the run's files: its report shows them, and a new run removes them.
     """
-    given, inside = [path for path in inputs if path], f"{file_names.ANALYSIS}/{name}/"
-    if outdir.resolve() == (results.folder / inside).resolve():
-        with Destination(results.folder, file_names.FILE_LIST, inside).receiving(given) as scratch:
+    given, root = [path for path in inputs if path], results.folder.resolve()
+    if root / file_names.ANALYSIS in outdir.resolve().parents:
+        inside = f"{outdir.resolve().relative_to(root)}/"
+        records = (root / inside).glob(f"*/**/{file_names.ANALYSIS_RECORD}")
+        nested = tuple(f"{record.parent.relative_to(root)}/" for record in records)
+        with Destination(results.folder, file_names.FILE_LIST, inside, spares=nested).receiving(given) as scratch:
             (scratch / inside).mkdir(parents=True)
             yield scratch / inside
     else:

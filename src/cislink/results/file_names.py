@@ -18,6 +18,7 @@ CORRELATIONS = "data/correlations"
 LEARNED_MODEL = "data/learned_model.json"
 
 # Within an analysis's folder
+ANALYSIS_RECORD = "analysis.json"
 NOTES = "notes.txt"
 FAILURE = "failed.txt"
 

@@ -52,5 +52,6 @@ def checked_plan(
 
 def read_by_no_stage(request: Request, plan: Plan, paths: Mapping[str, Path]) -> list[Path]:
     """The inputs that no stage before the merge records."""
-    locations = [request.settings.input, *(use.location for files in plan.analyses.values() for use in files.values())]
-    return [paths[location] for location in locations if location]
+    of_analyses = [use.location for files in plan.analyses.values() for use in files.values()]
+    locations = [request.settings.input, request.settings.design, *of_analyses]
+    return [paths[location] for location in request.small_files if location in locations]

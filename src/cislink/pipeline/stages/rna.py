@@ -91,6 +91,6 @@ def _warn_if_shallow(depths: Mapping[str, Mapping[str, int]]) -> None:
     ]
     if shallow:
         warn(
-            f"scE2G's authors advise RNA of at least {LEAST_CELLS} cells and {LEAST_UMIS:,} UMIs a group. "
+            f"scE2G's authors advise RNA of at least {LEAST_CELLS} cells and {LEAST_UMIS:,} UMIs per group. "
             f"There is less for {examples(shallow)}, so its correlations are noisy. Merge related groups."
         )
