@@ -15,9 +15,14 @@ Outdir = Annotated[Path, typer.Option("--outdir", "-o", help="The folder to writ
 Samples = Annotated[list[str] | None, typer.Option(help="Only this sample; repeat for more. Default: all.")]
 Model = Annotated[
     str | None,
-    typer.Option(metavar="learned|gabc|abc|re2g|sce2g", help="Whose links to use. Default: learned if run, else gabc."),
+    typer.Option(
+        metavar="learned|gabc|abc|re2g|sce2g",
+        help="The model whose links are used. Default: learned if run, else gabc.",
+    ),
 ]
-Expression = Annotated[Path | None, typer.Option(help="TPM table, one column a sample. Default: what the run stored.")]
+Expression = Annotated[
+    Path | None, typer.Option(help="TPM table, one column per sample. Default: what the run stored.")
+]
 
 _MOST_ROWS = 24
 

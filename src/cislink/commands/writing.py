@@ -1,5 +1,7 @@
 """An analysis's tables, notes and plots as files."""
 
+import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,13 +10,16 @@ import polars as pl
 
 from cislink.base.progress import warn
 from cislink.files.spreadsheet import without_formulas
+from cislink.files.store import save_json
 from cislink.files.tsv import write_tsv
-from cislink.results.file_names import NOTES
+from cislink.results.file_names import NOTES, RUN_RECORD
+from cislink.results.folder import FinishedRun
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_LARGE = ("links", "variants", "curves", "pairs")
+_LARGE = ("links", "variants", "curves", "pairs", "elements")
+ANALYSIS_RECORD = "analysis.json"
 
 
 def write_findings(folder: Path, found: Any, missing: str = "") -> None:
@@ -28,6 +33,27 @@ def write_findings(folder: Path, found: Any, missing: str = "") -> None:
         (folder / NOTES).write_text("\n".join(notes) + "\n", encoding="utf-8")
     for note in notes:
         warn(note)
+
+
+def write_record(
+    folder: Path,
+    analysis: str,
+    results: FinishedRun | None,
+    model: str | None = None,
+    inputs: Mapping[str, Path | Sequence[Path] | None] | None = None,
+    method: str | None = None,
+    **facts: Any,
+) -> None:
+    """What was done, for the report. `analysis` is its key in the registry, and `method` is text for a paper."""
+    given = {role: [paths] if isinstance(paths, Path) else paths for role, paths in (inputs or {}).items() if paths}
+    record = {
+        "analysis": analysis,
+        "run": hashlib.sha256((results.folder / RUN_RECORD).read_bytes()).hexdigest() if results else None,
+        "model": model,
+        "inputs": {role: ", ".join(path.name for path in paths) for role, paths in given.items()},
+        "method": method,
+    }
+    save_json(folder / ANALYSIS_RECORD, record | facts)
 
 
 def write_figure(folder: Path, name: str, figure: "Figure") -> None:

@@ -1,0 +1,195 @@
+"""The activity of several samples on one set of elements, normalised so that it compares across them."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cislink.analysis.activity_scale import counts_in, curve_onto, mean_of_active, pseudocount_of
+from cislink.analysis.selection import chosen_samples
+from cislink.base.errors import examples
+from cislink.elements.element_set import ElementSet
+from cislink.genome.chromosomes import match_names
+from cislink.genome.intervals import (
+    CHROMOSOME_SPACING,
+    chromosomes_of,
+    expand_slices,
+    merge,
+    on_axis,
+    slices,
+    with_one_spelling,
+)
+from cislink.results import file_names
+from cislink.results.folder import FinishedRun
+
+_ACCESSIBILITY = ("dnase", "atac")
+# The peaks of hundreds of samples can chain into long runs, which are cut into parts at least this wide.
+_PART = 5000
+_CANDIDATE_REFERENCES = 24
+_VALUES_KEPT = 1 << 25
+
+
+class Level(NamedTuple):
+    """A sample's activity on the common elements, and the pseudocount that goes with it."""
+
+    activity: np.ndarray
+    pseudocount: float
+
+
+class CommonActivity:
+    """Activity on a scale where the average active element has about 1. Samples are read when they are asked for.
+
+    Samples that share their elements keep them. Otherwise overlapping elements are merged, and a sample has 0 where
+    it has no element. If only some samples have H3K27ac, accessibility alone is used.
+    """
+
+    def __init__(self, results: FinishedRun, samples: Sequence[str] | None = None) -> None:
+        self.samples = chosen_samples(results, samples)
+        self._records = {sample: results.record(sample) for sample in self.samples}
+        self._sets = list(dict.fromkeys(record["elements"] for record in self._records.values()))
+        self._open = lru_cache(_CANDIDATE_REFERENCES)(
+            lambda name: ElementSet(results.folder / file_names.ELEMENT_SETS / name)
+        )
+        self.shares_elements = len(self._sets) == 1
+        self.elements = self._common_elements()
+        self.chromosomes = chromosomes_of(self.elements)
+        self.starts, self.ends = on_axis(self.elements, self.chromosomes)
+        self.level = lru_cache(max(1, _VALUES_KEPT // max(1, len(self.elements))))(self._level)
+        self.notes: list[str] = []
+        self.accessibility_only = self._must_drop_h3k27ac()
+
+    def of(self, sample: str) -> np.ndarray:
+        """One float32 for each common element. Do not change it in place."""
+        return self.level(sample).activity
+
+    def pseudocount(self, sample: str) -> float:
+        """What to add before a ratio or a logarithm. Between two samples, use the larger one."""
+        return self.level(sample).pseudocount
+
+    def active(self, sample: str) -> np.ndarray:
+        """Whether the sample has any activity at each common element."""
+        return self.of(sample) > 0
+
+    def matrix(self) -> np.ndarray:
+        """Samples x common elements."""
+        values = np.empty((len(self.samples), len(self.elements)), np.float32)
+        for row, sample in zip(values, self.samples):
+            row[:] = self.of(sample)
+        return values
+
+    def element_set(self, sample: str) -> ElementSet:
+        return self._open(self._records[sample]["elements"])
+
+    def rows(self, sample: str) -> np.ndarray:
+        """The common element of each of the sample's own."""
+        if self.shares_elements:
+            return np.arange(len(self.elements))
+        return self.locate(self.element_set(sample).elements)
+
+    def locate(self, intervals: pl.DataFrame) -> np.ndarray:
+        """The common element that fits each interval best; -1 if none overlaps it."""
+        left, right = self._on_axis(intervals)
+        first, last = slices(self.starts, self.ends, left, right)
+        rows, several = np.where(last > first, first, -1), np.flatnonzero(last - first > 1)
+        owner, element = expand_slices(first[several], last[several])
+        shared = self._shared_bases(element, left[several][owner], right[several][owner])
+        order = np.lexsort(((self.ends - self.starts)[element], -shared, owner))
+        rows[several] = element[order[np.searchsorted(owner, np.arange(len(several)))]]
+        return rows
+
+    def origins(self, chroms: pl.Series) -> np.ndarray:
+        """Where each chromosome begins on the axis of `starts` and `ends`; before all if it has no element."""
+        names = chroms.unique().cast(pl.String).to_list()
+        number = {chrom: at for at, chrom in enumerate(self.chromosomes)}
+        matched = match_names(names, self.chromosomes)
+        numbers = np.array([number[matched[name]] if name in matched else -1 for name in names], np.int64)
+        return numbers[chroms.cast(pl.Enum(names)).to_physical().to_numpy()] * CHROMOSOME_SPACING
+
+    def _on_axis(self, intervals: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        origin = self.origins(intervals["chrom"])
+        left = origin + intervals["start"].to_numpy()
+        return left, np.maximum(origin + intervals["end"].to_numpy(), left + 1)
+
+    def _shared_bases(self, element: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return np.minimum(self.ends[element], right) - np.maximum(self.starts[element], left)
+
+    def _common_elements(self) -> pl.DataFrame:
+        merged = self._open(self._sets[0]).elements.select("chrom", "start", "end")
+        if self.shares_elements:
+            return merged
+        for first in range(1, len(self._sets), _CANDIDATE_REFERENCES):
+            more = (self._open(name).elements[merged.columns] for name in self._sets[first:][:_CANDIDATE_REFERENCES])
+            merged, _ = merge(with_one_spelling(pl.concat([merged, *more])))
+        starts, widths = merged["start"].to_numpy(), (merged["end"] - merged["start"]).to_numpy()
+        parts = np.maximum(widths // _PART, 1)
+        rows, part = expand_slices(np.zeros_like(parts), parts)
+        start, end = (starts[rows] + at * widths[rows] // parts[rows] for at in (part, part + 1))
+        return merged[rows].with_columns(start=start, end=end)
+
+    def _must_drop_h3k27ac(self) -> bool:
+        marked = [sample for sample, record in self._records.items() if "h3k27ac" in record["assays"]]
+        others = [sample for sample, record in self._records.items() if "h3k27ac" not in record["assays"]]
+        if not marked or not any(self._records[sample]["assays"] for sample in others):
+            return False
+        if all(self._accessibility(sample) is not None for sample in marked):
+            self.notes.append(f"There is no H3K27ac for {examples(others)}, so all are compared by accessibility.")
+            return True
+        self.notes.append(
+            f"Activity includes H3K27ac in {examples(marked)} but not in {examples(others)}, and these results have "
+            "no assay that all samples share. Some differences will be due to the assay."
+        )
+        return False
+
+    def _accessibility(self, sample: str) -> np.ndarray | None:
+        values = self.element_set(sample).element_values(sample)
+        return next((values[assay] for assay in _ACCESSIBILITY if assay in values), None)
+
+    def _level(self, sample: str) -> Level:
+        reference, own = self._reference, self._unscaled(sample)
+        curve = curve_onto(reference.activity, own.activity, (reference.pseudocount, own.pseudocount))
+        return Level(curve(own.activity).astype(np.float32), float(curve(own.pseudocount)))
+
+    @cached_property
+    def _reference(self) -> Level:
+        """The sample with the least noise, among a few."""
+        names = sorted(self.samples)[:: -(-len(self.samples) // _CANDIDATE_REFERENCES)]
+        levels = (self._unscaled(name) for name in names)
+        return min(levels, key=lambda level: round(level.pseudocount, 3) if level.activity.any() else np.inf)
+
+    def _unscaled(self, sample: str) -> Level:
+        """On the common elements, and divided by its own mean."""
+        element_set, facts = self.element_set(sample), self._records[sample]["facts"]
+        values, elements = element_set.element_values(sample), element_set.elements
+        widths = (elements["end"] - elements["start"]).to_numpy()
+        activity, assays = values["activity"], [assay for assay in facts.get("reads", ()) if assay in values]
+        if self.accessibility_only and (accessibility := self._accessibility(sample)) is not None:
+            activity = accessibility * widths if assays else accessibility
+            assays = [assay for assay in assays if assay in _ACCESSIBILITY]
+        pseudocount = pseudocount_of(activity, _counts(activity, {a: values[a] for a in assays}, widths, facts))
+        if not self.shares_elements:
+            activity = self._spread(elements, activity)
+        mean = mean_of_active(activity)
+        return Level(activity / mean, pseudocount / mean)
+
+    def _spread(self, elements: pl.DataFrame, activity: np.ndarray) -> np.ndarray:
+        left, right = self._on_axis(elements)
+        own, common = expand_slices(*slices(self.starts, self.ends, left, right))
+        shares = self._shared_bases(common, left[own], right[own]) / (right - left)[own]
+        return np.bincount(common, activity[own] * shares, len(self.starts))
+
+
+def _counts(activity: np.ndarray, rpkm: dict[str, np.ndarray], widths: np.ndarray, facts: dict) -> np.ndarray | None:
+    """The reads in each element, of the assay that has the fewest. Peak files and bigWigs do not tell them."""
+    if rpkm:
+        assays = {assay: facts["reads"][assay] for assay in rpkm}
+        counts = [rpkm[name] * widths * (own["total"] / 1e9) for name, own in assays.items() if _are_reads(own)]
+        return min(counts, key=np.sum, default=None)
+    if "fragments" in facts and activity.any():
+        return activity * widths * (facts["fragments"] / (activity * widths).sum())
+    return counts_in(activity)
+
+
+def _are_reads(assay: dict) -> bool:
+    return assay.get("source", "reads") == "reads"

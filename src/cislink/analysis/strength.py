@@ -1,0 +1,200 @@
+"""A link's strength: activity x contact x promoter state. Unlike a score, it compares across samples."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cislink.analysis.common_activity import CommonActivity
+from cislink.analysis.pair_contacts import contact_by_distance, over_expected
+from cislink.analysis.pair_scores import candidates_in, scored_pairs
+from cislink.analysis.selection import base_model, by_annotation, default_model
+from cislink.base.jit import kernel
+from cislink.genome.intervals import expand_slices, slices
+from cislink.predictors.learned.genes import has_promoters
+from cislink.predictors.opening import open_model
+from cislink.predictors.relative import OPEN_REACH
+from cislink.results.folder import FinishedRun
+from cislink.results.sample import Sample
+
+# A closed promoter weakens a link elevenfold but does not erase it, so that links to silent genes can still be ranked.
+CLOSED = 0.1
+
+
+class Pairs(NamedTuple):
+    """Rows of the common elements and of `Strengths.genes` (-1 where there is none), and contact by distance."""
+
+    element: np.ndarray
+    gene: np.ndarray
+    contact: np.ndarray
+
+
+class Terms(NamedTuple):
+    """What some pairs' strength is made of, in one sample. `promoter` is its activity, and at most 1."""
+
+    activity: np.ndarray
+    contact: np.ndarray
+    promoter: np.ndarray
+    pseudocount: np.ndarray | float
+
+    def promoter_state(self, pseudocount: np.ndarray | float = CLOSED) -> np.ndarray:
+        return (self.promoter + pseudocount) / (1 + pseudocount)
+
+    @property
+    def strength(self) -> np.ndarray:
+        return self.activity * self.contact * self.promoter_state()
+
+    def fold_over(self, other: "Terms") -> np.ndarray:
+        """The ratio of strengths, with the pseudocount of the noisier sample. Weak links come out near 1."""
+        pseudocount = np.maximum(self.pseudocount, other.pseudocount, dtype=np.float32)
+        floor = pseudocount * np.maximum(self.contact, other.contact)
+        at_promoter = np.maximum(pseudocount, np.float32(CLOSED))
+        ours, theirs = (some.activity * some.contact * some.promoter_state(at_promoter) for some in (self, other))
+        return (ours + floor) / (theirs + floor)
+
+
+class Strengths:
+    """The strength of any element-gene pair in any of the samples, which may have their own elements."""
+
+    def __init__(self, results: FinishedRun, samples: Sequence[str] | None = None) -> None:
+        self._results, self.activity = results, CommonActivity(results, samples)
+        self.samples = self.activity.samples
+        tables = [
+            genes["chrom", "gene_id", "gene_name", "all_tss"] for genes, _ in by_annotation(results, self.samples)
+        ]
+        self.genes = pl.concat(tables).unique("gene_id", keep="first", maintain_order=True)
+        counts = self.genes["all_tss"].list.len().to_numpy().astype(np.int64)
+        self._tss_offsets = np.r_[0, counts.cumsum()]
+        self._tss = np.repeat(self.activity.origins(self.genes["chrom"]), counts)
+        self._tss += self.genes["all_tss"].explode().to_numpy() - 1
+        self._map_cache: tuple[str, Pairs, np.ndarray] | None = None
+
+    def table(self, pairs: pl.DataFrame, model: str | None = None, scores: bool = True) -> pl.DataFrame:
+        """Each sample's values for pairs with `chrom`, `start`, `end` and `gene_id`: one row for each sample and pair.
+
+        The columns are `pair` (its row number), `sample`, `activity`, `contact`, `promoter`, `strength` and `score`.
+        """
+        located, parts = self.locate(pairs), []
+        for sample in self.samples:
+            terms = self.terms(sample, located)
+            part = pl.DataFrame({"pair": np.arange(len(pairs))}).with_columns(
+                sample=pl.lit(sample),
+                activity=terms.activity,
+                contact=terms.contact,
+                promoter=terms.promoter_state(),
+                strength=terms.strength,
+            )
+            parts.append(part.with_columns(score=self.scores(sample, located, model)) if scores else part)
+        return pl.concat(parts)
+
+    def of_links(self, links: pl.DataFrame) -> pl.Series:
+        """The strength of each row in its own `sample`. Rows also need `chrom`, `start`, `end` and `gene_id`."""
+        located, strength = self.locate(links), np.zeros(len(links), np.float32)
+        for (sample,), part in links.select("sample").with_row_index().group_by("sample"):
+            rows = part["index"].to_numpy()
+            strength[rows] = self.terms(str(sample), Pairs(*(column[rows] for column in located))).strength
+        return pl.Series("strength", strength)
+
+    def locate(self, pairs: pl.DataFrame) -> Pairs:
+        return self.pairs(self.activity.locate(pairs), self.gene_rows(pairs["gene_id"]))
+
+    def gene_rows(self, ids: pl.Series) -> np.ndarray:
+        """-1 for unknown IDs."""
+        return ids.cast(self._gene_ids, strict=False).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+
+    def pairs(self, element: np.ndarray, gene: np.ndarray) -> Pairs:
+        edges = self.activity.starts, self.activity.ends
+        return Pairs(element, gene, contact_by_distance(element, gene, *edges, self._tss, self._tss_offsets))
+
+    def terms(self, sample: str, pairs: Pairs) -> Terms:
+        activity, pseudocount = self.activity.level(sample)
+        contact = pairs.contact * self._over_distance(sample, pairs) if self.uses_maps else pairs.contact
+        # The row -1 picks the 0 at the end.
+        at_elements, at_genes = (np.append(some, np.float32(0)) for some in (activity, self.promoters(sample)))
+        return Terms(at_elements[pairs.element], contact, at_genes[pairs.gene], pseudocount)
+
+    def promoters(self, sample: str) -> np.ndarray:
+        """The activity around each gene's most active TSS, up to that of the average element, which is 1."""
+        if not self.uses_promoters:
+            return np.ones(len(self.genes), np.float32)
+        tss, element = self._at_tss
+        near = np.bincount(tss, self.activity.of(sample)[element], len(self._tss))
+        return np.minimum(np.maximum.reduceat(near, self._tss_offsets[:-1]), 1).astype(np.float32)
+
+    def scores(self, sample: str, pairs: Pairs, model: str | None = None) -> np.ndarray:
+        """The model's score, also below its threshold: the best among the sample's own elements there, or else 0."""
+        own, scores = self._results.sample(sample), np.zeros(len(pairs.gene), np.float32)
+        pair, element, gene = self._own_pairs(own, pairs)
+        keys, found = gene << 32 | element, np.zeros(len(pair), np.float32)
+        opened = open_model(self._results, own, model or default_model(self._results))
+        for scored in scored_pairs(opened, element, gene):
+            _copy_scores(scored.gene.astype(np.int64) << 32 | scored.element, scored.score, keys, found)
+        np.maximum.at(scores, pair, found)
+        return scores
+
+    @cached_property
+    def uses_promoters(self) -> bool:
+        """A list of enhancers alone says nothing about promoters."""
+        one_of_each = {self._results.record(sample)["elements"]: sample for sample in self.samples}
+        return all(has_promoters(self._results.sample(sample)) for sample in one_of_each.values())
+
+    @cached_property
+    def uses_maps(self) -> bool:
+        """A map counts only if every sample has one. Otherwise its loops would look specific to those that do."""
+        return all(self._results.record(sample)["weights"] in self._results.run["contacts"] for sample in self.samples)
+
+    @cached_property
+    def _gene_ids(self) -> pl.Enum:
+        return pl.Enum(self.genes["gene_id"])
+
+    @cached_property
+    def _at_tss(self) -> tuple[np.ndarray, np.ndarray]:
+        left, right = self._tss - OPEN_REACH, self._tss + OPEN_REACH
+        tss, element = expand_slices(*slices(self.activity.starts, self.activity.ends, left, right))
+        near = self.activity.ends[element] > left[tss]
+        return tss[near], element[near]
+
+    def _own_pairs(self, sample: Sample, pairs: Pairs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each pair's number, with the sample's own elements there and its own row of the gene; sorted by those."""
+        genes = np.full(len(self.genes) + 1, -1)
+        genes[self.gene_rows(sample.cohort.element_set.genes["gene_id"])] = np.arange(len(sample.reported))
+        common = self.activity.rows(sample.name)
+        by_common = np.argsort(common, kind="stable")
+        borders = np.r_[0, np.bincount(common, minlength=len(self.activity.elements)).cumsum()]
+        known = np.flatnonzero((pairs.element >= 0) & (genes[pairs.gene] >= 0))
+        owner, place = expand_slices(borders[pairs.element[known]], borders[pairs.element[known] + 1])
+        pair, element = known[owner], by_common[place]
+        order = np.argsort(genes[pairs.gene[pair]] << 32 | element, kind="stable")
+        return pair[order], element[order], genes[pairs.gene[pair[order]]]
+
+    def _over_distance(self, sample: str, pairs: Pairs) -> np.ndarray:
+        """The map's contact over what is usual at that distance, averaged with 1 as ABC's pseudocount does."""
+        key = self._results.record(sample)["weights"]
+        if self._map_cache is None or self._map_cache[0] != key or self._map_cache[1] is not pairs:
+            own = self._results.sample(sample)
+            pair, element, gene = self._own_pairs(own, pairs)
+            store, ratios = own.store(base_model(self._results)), np.full(len(pair), np.nan)
+            for weights in store.pieces(np.bincount(gene, minlength=len(own.reported)) > 0):
+                rows, places = candidates_in(weights, element, gene)
+                ratios[rows] = over_expected(store.engine, weights, places)
+            known = ~np.isnan(ratios)
+            sums, sizes = (np.bincount(pair[known], some, len(pairs.gene)) for some in (ratios[known], None))
+            mean = np.divide(sums, sizes, out=np.ones(len(sums)), where=sizes > 0)
+            self._map_cache = key, pairs, ((mean + 1) / 2).astype(np.float32)
+        return self._map_cache[2]
+
+
+@kernel()
+def _copy_scores(scored: np.ndarray, scores: np.ndarray, keys: np.ndarray, found: np.ndarray) -> None:
+    """`keys` are sorted, and may repeat."""
+    if not len(scored):
+        return
+    first, last = np.searchsorted(keys, scored.min()), np.searchsorted(keys, scored.max(), side="right")
+    near = keys[first:last]
+    for key, score in zip(scored, scores):
+        at = np.searchsorted(near, key)
+        while at < len(near) and near[at] == key:
+            found[first + at] = score
+            at += 1
