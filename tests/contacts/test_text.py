@@ -272,7 +272,11 @@ def test_bedpe_anchors_have_any_size(write):
         ("a.ibed", "bait_chr\tbait_start\totherEnd_chr\nchr1\t0\tchr1\n", "line 1: this is CHiCAGO"),
         ("a.bedpe", "chr1\t0\t500\tchr1\t900\t999\n", "without a contact"),
         ("a.bedpe", "1\t0\t500\t1\t900\t999\t12\t1252\t1\t0.5\n", "without a contact"),
-        ("a.bedpe", "chrom1 x1 x2 chrom2 y1 y2 name FDR\nchr1 0 500 chr1 900 999 a 0.01\n", "'FDR'. is no contact"),
+        (
+            "a.bedpe",
+            "chrom1 x1 x2 chrom2 y1 y2 name FDR\nchr1 0 500 chr1 900 999 a 0.01\n",
+            "'FDR'. does not hold contacts",
+        ),
         ("a.pairs", "r1\tchr1\t10\tchr1\t900\t+\t-\n", "read pairs"),
         ("a.bedpe", "1\t500\t500\t1\t900\t999\t.\t1\n", "after its start"),
     ],

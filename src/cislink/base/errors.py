@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 class InputError(ValueError):
-    """Something that the user can mend: the message names the cause and the remedy, and the exit code is 2."""
+    """Something that the user can fix: the message names the cause and the remedy, and the exit code is 2."""
 
     def __init__(self, problem: str, path: Path | str | None = None, line: int | None = None) -> None:
         place = "" if path is None else f"{path}: " if line is None else f"{path}, line {line}: "

@@ -17,18 +17,32 @@ Regions = Annotated[
     str | None, typer.Option("-b", "--bed_file", "--b", help="Regions. Without them: promoter windows.")
 ]
 Column = Annotated[str | None, typer.Option("-n", "--column", "--n", help="Activity columns: 4, 4-6, 4,7 or 4+.")]
-Window = Annotated[str | None, typer.Option("-w", "--window", "--w", help="Total width: 50 kb, or 5 Mb for scoring.")]
+Window = Annotated[
+    str | None,
+    typer.Option(
+        "-w",
+        "--window",
+        "--w",
+        help="Total width of the window around each gene. Default: 50 kb, or 5 Mb for ABC scoring.",
+    ),
+]
 Cores = Annotated[int, typer.Option("-c", "--cores", "--c", min=1, help="Cores to use.")]
 Exclude = Annotated[str | None, typer.Option("-x", "--exclude_bed", "--x", help="Regions to exclude.")]
 Genes = Annotated[str | None, typer.Option("-u", "--genes", "--u", help="IDs or symbols of the genes to report.")]
 TssMode = Annotated[str, typer.Option("-i", "--tss_mode", "--i", help="all_tss or 5_tss.")]
 Adapted = Annotated[str, typer.Option("-q", "--adapted_abc", "--q", help="Use the adapted score.")]
-Contacts = Annotated[str | None, typer.Option("-f", "--contact_folder", "--f", help="Contacts, or False for distance.")]
+Contacts = Annotated[
+    str | None,
+    typer.Option("-f", "--contact_folder", "--f", help="Hi-C contacts, or False to estimate contact from distance."),
+]
 BinSize = Annotated[str | None, typer.Option("-k", "--bin_size", "--k", help="Bin size of the contacts.")]
-Cutoff = Annotated[str, typer.Option("-t", "--cutoff", "--t", help="Least score of a link.")]
+Cutoff = Annotated[str, typer.Option("-t", "--cutoff", "--t", help="Minimum score of a link.")]
 Pseudocount = Annotated[str, typer.Option("-d", "--pseudocount", "--d", help="Add a pseudocount to contacts.")]
 EnhancerWindow = Annotated[
-    str, typer.Option("-m", "--enhancer_window", "--m", help="Width within which genes compete.")
+    str,
+    typer.Option(
+        "-m", "--enhancer_window", "--m", help="Total width of the window in which genes compete for an enhancer."
+    ),
 ]
 
 
@@ -55,7 +69,9 @@ def stare(
     gc_content: Annotated[
         str | None, typer.Option("-y", "--gc_content", help="Default: the regions' GC share.")
     ] = None,
-    decay: Annotated[str, typer.Option("-e", "--decay", help="Window mode: weight down with distance.")] = "True",
+    decay: Annotated[
+        str, typer.Option("-e", "--decay", help="Window mode: give distant regions less weight.")
+    ] = "True",
     reshape: Annotated[str, typer.Option("-z", "--reshape", help="Write one binary file.")] = "False",
 ) -> None:
     """Gene-TF matrices, with the flags and files of STARE.sh.

@@ -45,7 +45,7 @@ def average_maps(
 
 def _require_alike(sources: Sequence[ContactSource]) -> None:
     if len(sources) < 2:
-        raise InputError("an average needs two maps or more.")
+        raise InputError("averaging needs at least two maps.")
     first, assembly = sources[0], Assembly()
     for source in sources:
         if source.format == "bedpe":

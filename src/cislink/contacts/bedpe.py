@@ -59,7 +59,7 @@ class Bedpe(ContactSource):
         bounds = np.array([np.searchsorted(edges, pairs[end].to_numpy()).astype(np.int32) for end in POSITIONS])
         if _areas(bounds).sum() > MOST_PIXELS:
             raise InputError(
-                f"the anchors on {name} cut one another into more than the limit of {MOST_PIXELS:,} pixels. "
+                f"the anchors on {name} overlap so much that they exceed the limit of {MOST_PIXELS:,} pixels. "
                 "Use fewer anchor sizes, or a .cool file.",
                 layout.path,
             )

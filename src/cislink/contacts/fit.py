@@ -33,7 +33,7 @@ def fit_power_law(
 ) -> PowerLaw:
     """ABC's fit, over the chromosomes pooled: by default all but Y and the mitochondrion."""
     if not 0 < shortest < longest <= limits.WINDOW:
-        raise InputError(f"the distances to fit must rise from at least 1 to at most {limits.WINDOW:,} bp.")
+        raise InputError(f"--shortest must be below --longest, and both must be from 1 to {limits.WINDOW:,} bp.")
     sums, counts = np.zeros((2, max(longest // source.resolution + 1, 2)))
     with chromosome_wise(source) as readable:
         for name in chosen_chromosomes([readable], chromosomes, without=("y", "m")):

@@ -44,7 +44,7 @@ class ContactSource(ABC):
             one, other = matrix.boundaries()[list(matrix.pixels.conflict)]
             problem = f"the contact between {name}:{one:,} and {name}:{other:,} is given twice, with different values."
             if strict or self.format != "dump":
-                raise InputError(f"{problem} Keep one value for each pair of places.", self.location)
+                raise InputError(f"{problem} Keep one value per pair of bins.", self.location)
             warn(f"{self.location}: {problem} The later value of such a pair is used, as STARE does.")
         return matrix if matrix and matrix.pixels.off_diagonal else None
 
@@ -75,7 +75,9 @@ def choose_resolution(present: Collection[int], wanted: int | None, location: st
     listed = ", ".join(map(str, sorted(present))) or "none"
     if wanted is not None and wanted not in present:
         raise InputError(
-            f"the map has no resolution of {wanted} bp. It has: {listed}. Ask for one of those, or for none.", location
+            f"the map has no resolution of {wanted} bp. It has: {listed}. Choose one of those, or leave the "
+            "resolution unset.",
+            location,
         )
     usable = [size for size in present if size >= FINEST_RESOLUTION and wanted in (None, size)]
     if not usable:

@@ -133,7 +133,7 @@ def contact_layout(path: Path) -> Layout:
         roles["value"] = last
     if roles["value"] < len(layout.header) and _NO_CONTACT.fullmatch(folded(layout.header[roles["value"]])):
         raise InputError(
-            f"{layout.describe(roles['value'])} is no contact. Name the column that is one 'contact', "
+            f"{layout.describe(roles['value'])} does not hold contacts. Name the column that does 'contact', "
             "or give the .hic or cooler map.",
             path,
         )

@@ -28,7 +28,7 @@ _SENTENCES = {
     None: "has nothing usable for {where}; contact there comes from distance",
     Use.COARSE: "has coarse bins of {resolution:,} bp on {where}; " + _ADJUSTS,
     Use.SHALLOW: "has too few contacts for bins of {resolution:,} bp on {where}; " + _ADJUSTS,
-    Use.FLAT: "hardly falls with distance on {where}; " + _ADJUSTS,
+    Use.FLAT: "shows almost no decay with distance on {where}; " + _ADJUSTS,
     Use.TOO_COARSE: "has bins of {resolution:,} bp, too coarse to use; contact comes from distance",
 }
 

@@ -97,7 +97,7 @@ def _gtf_rows(layout: Layout, one_based: bool) -> tuple[pl.DataFrame, pl.DataFra
         parts.append(_named(table.where(~known), one_based))
     rows, exons = pl.concat(whole), pl.concat(parts)
     if nameless := sum(part.filter(pl.col("gene_id").is_null(), ~pl.col("is_bare")).height for part in (rows, exons)):
-        warn(f"{layout.path.name}: rows with an empty gene_id are left out ({nameless:,} of them).")
+        warn(f"{layout.path.name}: rows with an empty gene_id are skipped ({nameless:,} of them).")
     rows, exons = rows.drop_nulls("gene_id"), exons.drop_nulls("gene_id")
     # Some exons name only their transcript, which is then no gene of its own.
     of_genes = rows.filter(pl.col("gene_id") != pl.col("transcript_id")).select("chrom", gene_id="transcript_id")
