@@ -77,7 +77,7 @@ def classes_of_this_cpu() -> list[str]:
 @cache
 def _digest_with_imports(module: Path) -> str:
     """Constants and other kernels are compiled in, so every module of the package that they can come from counts."""
-    digests, waiting = {}, [module]
+    digests, waiting = {}, [module, PACKAGE / "base/compiler.py"]
     while waiting:
         if (path := waiting.pop()) not in digests:
             digests[path], imported = _read_module(path)

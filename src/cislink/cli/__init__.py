@@ -1,1 +1,5 @@
 """The command line: parse, call, report errors."""
+
+import gc
+
+gc.set_threshold(100_000)  # Imports make many objects and no garbage.

@@ -1,7 +1,6 @@
 """How every executable ends."""
 
 import errno
-import gc
 import os
 import signal
 import sys
@@ -18,7 +17,6 @@ OUT_OF_MEMORY = 137
 
 def run_and_exit(command: Callable[[], object]) -> NoReturn:
     """Turn what users can fix into one message, and leave without tearing down the imported libraries."""
-    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = exit_status(command)
     for stream in (sys.stdout, sys.stderr):

@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from cislink.files import digits
 from cislink.files.bgzf import BgzfWriter
 
 VALUES_AT_ONCE = 1 << 17
@@ -103,6 +102,8 @@ def _formatted(
     columns: Sequence[Column], missing: str, decimals: int | None
 ) -> Iterator[tuple[memoryview, np.ndarray]]:
     """Blocks of text, each with the ends of its rows. A block is overwritten by the next."""
+    from cislink.files import digits
+
     rows = max(map(_height, columns))
     if not rows:
         return

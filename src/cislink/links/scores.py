@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import int64, uint64
+from numpy import int64, uint64
 
 from cislink.base.jit import kernel
 from cislink.elements.classes import PROMOTER_REACH

@@ -8,7 +8,7 @@ their values for a cell lie side by side and are added as one vector.
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
+from numpy import uint64
 
 from cislink.base.jit import kernel
 from cislink.tfs.lanes import LANES, aligned_floats, load, repeat, store
