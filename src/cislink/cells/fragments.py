@@ -7,7 +7,8 @@ binary file, which is then put in order of group, in place and a batch at a time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,6 +21,7 @@ from cislink.cells.counts import MOST_NAMES
 from cislink.cells.groups import group_numbers
 from cislink.cells.labels import CellLabels, ordered_groups
 from cislink.cells.numbering import BarcodeNumbers, ChromosomeNumbers
+from cislink.cells.replicates import in_library
 from cislink.elements.text_reads import PLACE, opening_values, places_of, reads_layout, stream_roles
 from cislink.files.tables import Table
 
@@ -66,12 +68,14 @@ def check_fragments(path: Path) -> None:
     table.text(table.layout.roles["name"])
 
 
-def split_fragments(files: Sequence[tuple[Path, CellLabels]], folder: Path, threads: int = 1) -> SplitFragments:
+def split_fragments(
+    files: Sequence[tuple[Path, CellLabels]], folder: Path, threads: int = 1, libraries: Sequence[str] = ()
+) -> SplitFragments:
     """Split fragments by the group of their cell, keeping them in a file in `folder` (16 bytes each).
 
-    Groups of one name in several files are pooled.
+    Groups of one name in several files are pooled, unless `libraries` gives each file a name.
     """
-    groups = ordered_groups(name for _, labels in files for name in labels.groups)
+    groups = groups_in([labels for _, labels in files], libraries)
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / "fragments.bin"
     chromosomes: dict[str, int] = {}
@@ -81,12 +85,34 @@ def split_fragments(files: Sequence[tuple[Path, CellLabels]], folder: Path, thre
             tables, cells = _cell_numbers(seen, [labels for _, labels in files])
             # A last entry gives the cell -1 a group past all others.
             group_of_cell = np.r_[group_numbers(tables, groups), len(groups)].astype(np.uint16)
+            if libraries:
+                _tell_libraries_apart(group_of_cell, tables, cells, libraries, groups)
             bounds = _order_by_group(spill, seen, cells, group_of_cell, len(groups))
     except BaseException:
         path.unlink(missing_ok=True)
         raise
     found = np.bincount(group_of_cell[np.unique(np.concatenate(cells))], minlength=len(groups))[: len(groups)]
     return SplitFragments(groups, found, np.diff(bounds).sum(axis=0), tables, list(chromosomes), path, bounds)
+
+
+def groups_in(tables: Sequence[CellLabels], libraries: Sequence[str] = ()) -> list[str]:
+    """`tables` has each file's labels."""
+    return ordered_groups(
+        in_library(name, library) for labels, library in zip_longest(tables, libraries) for name in labels.groups
+    )
+
+
+def _tell_libraries_apart(
+    group_of_cell: np.ndarray,
+    tables: Sequence[CellLabels],
+    cells: Sequence[np.ndarray],
+    libraries: Sequence[str],
+    groups: Sequence[str],
+) -> None:
+    for library, own in zip(libraries, cells):
+        renamed = [replace(labels, groups=[in_library(name, library) for name in labels.groups]) for labels in tables]
+        found = own[own >= 0]
+        group_of_cell[found] = group_numbers(renamed, groups)[found]
 
 
 def _tables(path: Path) -> Iterator[Table]:

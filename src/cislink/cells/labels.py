@@ -1,8 +1,8 @@
 """Which group each cell is in, from the tables that Seurat, Signac, ArchR, Scanpy and Loupe write."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ import polars as pl
 from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean, examples
 from cislink.cells.counts import read_names
+from cislink.cells.replicates import CONDITIONS, DONORS, JOINT, LIBRARIES, REPLICATES, titled
 from cislink.elements.text_reads import BASES
 from cislink.files.kinds import Column, Positional, TableKind, Test, find_layout
 from cislink.files.layout import BLANKS, Layout, folded, opening_lines
@@ -27,13 +28,17 @@ _GROUP_NAME = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class CellLabels:
-    """The labelled cells, sorted by barcode. `numbers` says which of `groups` each is in."""
+    """The labelled cells, sorted by barcode. `numbers` says which of `groups` each is in.
+
+    If the table names donors or conditions, `traits` has the values that all cells of a group share.
+    """
 
     source: Path
     column: str
     barcodes: pl.Series
     numbers: np.ndarray
     groups: list[str]
+    traits: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 def read_cell_labels(path: Path, column: str | None = None) -> CellLabels:
@@ -53,8 +58,9 @@ def read_cell_labels(path: Path, column: str | None = None) -> CellLabels:
     for name in filter(None, layout.header):
         if layout.header.count(name) > 1:
             raise InputError(f"two columns have the same name, '{name}'. Rename one.", path)
-    if column is not None and column not in others and column.isdecimal() and 0 < int(column) <= layout.width:
-        others[column] = values[int(column) - 1]
+    for part in (column or "").split(","):
+        if part not in others and part.isdecimal() and 0 < int(part) <= layout.width:
+            others[part] = values[int(part) - 1]
     return labels_from(path, table.text(barcode_at), others, column, table.frame["line"])
 
 
@@ -71,12 +77,16 @@ def labels_from(
     column: str | None,
     line_numbers: pl.Series | None = None,
 ) -> CellLabels:
-    """Labels from columns of text. Cells whose group is empty or NA are left out."""
-    column = _evident_column(source, columns) if column is None else _named_column(source, columns, column)
+    """Labels from columns of text. `column` may list several. Cells whose group is empty or NA are left out."""
+    roles = _design_columns(columns)
+    chosen = _group_columns(source, columns, column, roles)
+    column = ",".join(chosen)
+    parts = [columns[name].str.replace_all(r"\s", " ").replace(_NO_GROUP, None) for name in chosen]
+    of_cells = pl.select(pl.concat_str(parts, separator=JOINT)).to_series()
     cells = (
-        pl.DataFrame({"barcode": barcodes, "group": columns[column]})
-        .with_columns(pl.col("group").str.replace_all(r"\s", " "), line=line_numbers)
-        .filter(~pl.col("group").is_in(_NO_GROUP))
+        pl.DataFrame({"barcode": barcodes, "group": of_cells})
+        .with_columns(line=line_numbers)
+        .drop_nulls("group")
         .unique(["barcode", "group"], keep="first", maintain_order=True)
     )
     if cells.is_empty():
@@ -93,7 +103,50 @@ def labels_from(
     groups = ordered_groups(cells["group"].unique(), source)
     cells = cells.sort("barcode")
     numbers = cells["group"].cast(pl.Enum(groups)).to_physical().to_numpy().astype(np.int32)
-    return CellLabels(source, column, cells["barcode"], numbers, groups)
+    described = {**columns, **{role: columns[name] for role, name in roles.items()}}
+    if chosen[0] not in roles.values() and (len(chosen) > 1 or not titled(columns, ["cell_type"])):
+        described["cell_type"] = parts[0]
+    return CellLabels(source, column, cells["barcode"], numbers, groups, _traits(of_cells, described) if roles else {})
+
+
+def _design_columns(columns: Mapping[str, pl.Series]) -> dict[str, str]:
+    """The columns of the `donor` and the `condition`, where there are any. Of other titles, one that varies wins."""
+    found = {"donor": titled(columns, (*DONORS, *LIBRARIES)), "condition": titled(columns, CONDITIONS)}
+    return {
+        role: max(names, key=lambda name: (folded(name) == role, columns[name].n_unique() > 1))
+        for role, names in found.items()
+        if names
+    }
+
+
+def _group_columns(
+    source: Path, columns: Mapping[str, pl.Series], wanted: str | None, roles: Mapping[str, str]
+) -> list[str]:
+    if wanted in columns:
+        return [str(wanted)]
+    names = [name.strip() for name in (wanted or "").split(",")]
+    chosen = [_named_column(source, columns, name) for name in names if name not in ("", REPLICATES)]
+    if REPLICATES not in names:
+        return chosen or [_evident_column(source, columns)]
+    if not chosen and (not roles or any(_GROUP_NAME.search(folded(name)) for name in columns)):
+        chosen = [_evident_column(source, columns)]
+    for name in roles.values():
+        if not chosen or _tells_more(columns[name], [columns[own] for own in chosen]):
+            chosen.append(name)
+    return chosen
+
+
+def _tells_more(values: pl.Series, groups: Sequence[pl.Series]) -> bool:
+    """A single value does too: it tells these cells from those of other tables."""
+    table = pl.DataFrame({str(at): own for at, own in enumerate((*groups, values))})
+    return values.n_unique() == 1 or table.n_unique() > table.n_unique(table.columns[:-1])
+
+
+def _traits(groups: pl.Series, columns: Mapping[str, pl.Series]) -> dict[str, dict[str, str]]:
+    table = pl.DataFrame({"": groups, **columns}).drop_nulls("")
+    uniform = table.group_by("").agg(pl.all().n_unique() == 1)
+    rows = table.unique("").select(name for name in table.columns if not name or uniform[name].all()).to_dicts()
+    return {row.pop(""): {name: value for name, value in row.items() if value not in _NO_GROUP} for row in rows}
 
 
 def ordered_groups(names: Iterable[str], source: Path | None = None) -> list[str]:

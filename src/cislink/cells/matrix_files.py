@@ -15,6 +15,7 @@ from cislink.cells.counts import CountMatrix, checked, sum_by_group
 from cislink.cells.dense import has_cells, open_dense
 from cislink.cells.labels import CellLabels, labels_from
 from cislink.cells.mtx import MTX_NAME, open_mtx
+from cislink.elements.replicates import as_counts
 from cislink.genome.intervals import sort_order
 from cislink.genome.peak_names import are_peak_names, parse_peaks
 
@@ -23,13 +24,14 @@ _PEAK_KINDS, _GENE_KINDS = ["peaks", "peak", "atac"], ["gene expression", "gex",
 
 @dataclass(frozen=True, eq=False)
 class GroupedPeaks:
-    """Sorted peaks, with their RPKM in each group (groups x peaks), and each group's cells and counts in peaks."""
+    """Sorted peaks, their RPKM and `raw` counts (groups x peaks), and each group's cells and counts in peaks."""
 
     peaks: pl.DataFrame
     groups: list[str]
     activity: np.ndarray
     cells: np.ndarray
     counts: np.ndarray
+    raw: np.ndarray
 
 
 def peak_activity(path: Path, labels: CellLabels) -> GroupedPeaks:
@@ -42,13 +44,13 @@ def grouped_peaks(matrix: CountMatrix, labels: CellLabels) -> GroupedPeaks:
     columns = np.full(len(matrix.features), -1)
     columns[peaks["feature"].to_numpy()] = np.arange(len(peaks))
     sums, cells = _sums(matrix, columns, labels)
-    totals = sums.sum(axis=1, dtype=np.float64)
+    totals, raw = sums.sum(axis=1, dtype=np.float64), as_counts(sums)
     lengths = (peaks["end"] - peaks["start"]).to_numpy()
     for row, total in zip(sums, totals):
         if total:
             row[:] = row / lengths * (1e9 / total)
     activity = sums.astype(np.float32, copy=False)
-    return GroupedPeaks(peaks.drop("feature"), labels.groups, activity, cells, totals.round().astype(np.int64))
+    return GroupedPeaks(peaks.drop("feature"), labels.groups, activity, cells, totals.round().astype(np.int64), raw)
 
 
 def group_expression(path: Path, labels: CellLabels) -> pl.DataFrame:

@@ -23,7 +23,7 @@ class BigWig:
             raise self._damaged(error) from None
         if summary["min"] < 0 or not summary["sum"] > 0:
             raise InputError(
-                f"the track's least value is {summary['min']:g} and its sum {summary['sum']:g}. "
+                f"the track's minimum is {summary['min']:g} and its sum {summary['sum']:g}. "
                 "Give coverage or fold change, which is never negative.",
                 path,
             )

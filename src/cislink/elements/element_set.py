@@ -10,6 +10,7 @@ import polars as pl
 
 from cislink.elements.classes import classify
 from cislink.elements.regions import Regions
+from cislink.elements.replicates import Replicates
 from cislink.files.store import load_json, load_parquet, map_array, save_arrays, save_json, save_parquet
 from cislink.genome.assemblies import Assembly
 from cislink.genome.intervals import chromosomes_of, renamed_like
@@ -26,6 +27,7 @@ class ElementSet:
     genes.parquet         the gene table, with chromosomes spelt as the elements spell them
     of_elements/*.npy     samples x elements: `activity`, and each assay's RPKM where reads were given
     of_genes/*.npy        samples x genes: `promoter_activity` and `expression`, where known
+    replicates/           each file's raw counts or signal; see `Replicates`
     assembly.json         what the inputs say about their chromosomes
     samples.json          the samples in row order with facts about each, and those skipped with the reason
     """
@@ -48,6 +50,10 @@ class ElementSet:
     @cached_property
     def assembly(self) -> Assembly:
         return Assembly.load(self.folder)
+
+    @cached_property
+    def replicates(self) -> Replicates:
+        return Replicates(self.folder)
 
     def activity(self, sample: str) -> np.ndarray:
         return np.array(map_array(self.folder / "of_elements/activity.npy")[self._rows[sample]])

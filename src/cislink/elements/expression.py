@@ -37,6 +37,8 @@ def column_of(table: pl.DataFrame, sample: str | None) -> str:
         return titles[0] if len(titles) == 1 else str(sample)
     wanted = (sample or "").casefold()
     alike = [title for title in titles if wanted in (title.casefold(), _UNIT_ENDING.sub("", title.casefold()))]
+    if not alike and "__" in wanted:  # One donor's cells of a group take the group's values.
+        return column_of(table, str(sample).rpartition("__")[0])
     if len(alike) != 1:
         raise InputError(
             f"the expression table has several columns ({examples(titles)}), but none is named '{sample}'."

@@ -24,7 +24,7 @@ class Unit(Enum):
     COUNTS = "read counts"
     OTHER_TOTAL = "values that do not add up to a million"
     PER_MILLION = "values per million"
-    UNKNOWN = "values of no evident unit"
+    UNKNOWN = "values in an unknown unit"
 
 
 def units_of(columns: list[np.ndarray], titles: list[str], counted: bool) -> list[Unit]:
@@ -71,7 +71,7 @@ def _refuse_counts_of_few_genes(values: np.ndarray, title: str) -> None:
     ):
         raise InputError(
             f"'{title}' has only whole numbers, like read counts, but too few genes to scale them. Give the counts of "
-            f"all genes; or if these are TPM, title the column '{title}_TPM'."
+            f"all genes; or if these are TPM, name the column '{title}_TPM'."
         )
 
 

@@ -149,4 +149,6 @@ def _first_and_last_bytes(path: Path) -> tuple[bytes, bytes]:
 
 def _require_end_mark(present: bool, path: Path) -> None:
     if not present:
-        raise InputError("the file is damaged or cut short (its end mark is missing). Copy or download it again.", path)
+        raise InputError(
+            "the file is damaged or cut short (its end-of-file marker is missing). Copy or download it again.", path
+        )

@@ -1,7 +1,7 @@
 """A ready table of regions, with one activity column a sample."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,7 @@ from cislink.elements.activity_columns import (
 )
 from cislink.elements.peak_files import peaks_in
 from cislink.elements.peak_formats import peak_layout
+from cislink.elements.replicates import as_counts
 from cislink.files.layout import Layout
 from cislink.files.tables import Table
 from cislink.genome.bed import counts_from_one, stream_intervals, widths_of
@@ -27,15 +28,17 @@ from cislink.genome.chromosomes import match_names
 from cislink.genome.intervals import chromosomes_of, distinct_intervals, with_one_spelling
 
 _LARGEST_ACTIVITY = float(np.finfo(np.float32).max)
+_LARGEST_COUNT = 1 << 31
 
 
 @dataclass(frozen=True)
 class Regions:
-    """Sorted, distinct intervals, and their activity as samples x regions."""
+    """Sorted, distinct intervals, and their activity as samples x regions. `counts` is a count table as it was read."""
 
     table: pl.DataFrame
     samples: list[str]
     activity: np.ndarray
+    counts: np.ndarray | None = None
 
     def where(self, keep: np.ndarray) -> "Regions":
         return self if keep.all() else Regions(self.table.filter(keep), self.samples, self.activity[:, keep])
@@ -77,13 +80,16 @@ def read_regions(path: Path, columns: str | None = None, as_given: bool = False)
     if as_given:
         return tidy_regions(pl.concat(tables), column_titles(layout, chosen), activity)
     regions = tidy_regions(pl.concat(tables), sample_names(layout, chosen), activity)
-    if chosen and _holds_read_counts(layout, regions.activity):
+    is_whole = bool(chosen) and all(np.array_equal(row, np.rint(row)) for row in regions.activity)
+    if is_whole and regions.activity.max() <= _LARGEST_COUNT:
+        regions = replace(regions, counts=as_counts(regions.activity))
+    if chosen and _holds_read_counts(layout, is_whole):
         say(f"{path.name} holds read counts, which are scaled for each sample's depth and each region's width.")
         _scale_counts(regions)
     elif columns is None and chosen:
         used = {*chosen, *layout.roles.values()}
         if others := [title for at, title in enumerate(layout.header) if title and at not in used]:
-            say(f"{path.name}: these columns are not taken for samples: {examples(others)}.")
+            say(f"{path.name}: these columns are not treated as samples: {examples(others)}.")
     return regions
 
 
@@ -114,11 +120,11 @@ def _activity_in(piece: Table, columns: list[int], as_given: bool) -> np.ndarray
     return piece.matrix(columns, 0, _LARGEST_ACTIVITY)
 
 
-def _holds_read_counts(layout: Layout, activity: np.ndarray) -> bool:
+def _holds_read_counts(layout: Layout, is_whole: bool) -> bool:
     """featureCounts' table, unless it was normalised since; or that of deepTools for BAM files and not for bigWigs."""
     if layout.format != "SAF" and not is_from_deeptools(layout):
         return False
-    return any(title.endswith(".bam") for title in layout.header) or not any((row % 1).any() for row in activity)
+    return any(title.endswith(".bam") for title in layout.header) or is_whole
 
 
 def _scale_counts(regions: Regions) -> None:

@@ -81,7 +81,7 @@ def source_of(replicates: Sequence[Signal]) -> str:
         return "peaks"
     if any(are_peaks):
         raise InputError(
-            "a sample has both a peak file and reads or a bigWig as files of one assay, and these are no replicates. "
+            "a sample has both a peak file and reads or a bigWig for one assay, and these cannot be replicates. "
             "Move the peak file to the sheet's column 'peaks'."
         )
     return "reads" if all(isinstance(signal, Reads) for signal in replicates) else "bigwig"

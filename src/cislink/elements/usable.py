@@ -22,7 +22,7 @@ def require_activity(regions: Regions, path: Path | None = None, in_every_sample
     silent = [sample for sample, values in zip(regions.samples, regions.activity) if not values.any()]
     if len(silent) == len(regions.samples) or (silent and in_every_sample):
         raise InputError(
-            f"the activity of {examples(silent)} is 0 in every region, which can give no result. "
+            f"the activity of {examples(silent)} is 0 in every region, so it cannot be scored. "
             "Use only columns that hold signal.",
             path,
         )

@@ -12,6 +12,7 @@ from cislink.elements.activity import promoter_quantiles
 from cislink.elements.element_set import ElementSet
 from cislink.elements.overlaps import without_overlaps
 from cislink.elements.regions import Regions
+from cislink.elements.replicates import NewReplicates
 from cislink.elements.usable import require_activity
 from cislink.files.store import load_parquet, save_json
 from cislink.genome.assemblies import Assembly
@@ -34,6 +35,12 @@ class NewElementSet:
         self.skipped: dict[str, str] = {}
         self.of_elements: dict[str, np.ndarray] = {}
         self.of_genes: dict[str, np.ndarray] = {}
+        self.replicates = NewReplicates()
+        self._common_facts: dict[str, Any] = {}
+
+    def note_files(self, **files: Path | None) -> None:
+        """Name those that were given among each sample's facts."""
+        self._common_facts |= {role: path.name for role, path in files.items() if path}
 
     def checked(
         self,
@@ -50,7 +57,11 @@ class NewElementSet:
         self.assembly.add_reach(path, extents(regions.table))
         self.assembly.require_promoters(path, regions.table, self.genes)
         require_activity(regions, path, each_active)
-        return without_overlaps(regions, path.name) if merge else regions
+        self.note_files(blocklist=blocklist)
+        merged = without_overlaps(regions, path.name) if merge else regions
+        if merged is not regions:
+            self._common_facts["merged_overlaps"] = True
+        return merged
 
     def add_expression(
         self,
@@ -74,8 +85,9 @@ class NewElementSet:
         self.of_genes["promoter_activity"] = promoter_activity(regions, self.genes)
 
     def save(self, out: Path, regions: Regions, assays: Mapping[str, Sequence[str]] | None = None) -> None:
-        facts = {name: self.facts.get(name, {}) for name in regions.samples}
+        facts = {name: self.facts.get(name, {}) | self._common_facts for name in regions.samples}
         ElementSet.save(out, regions, self.genes, facts, self.skipped, self.of_elements, self.of_genes, self.assembly)
+        self.replicates.save(out)
         save_json(out / FACTS, {"source": self.source, "assays": assays or {}})
         reach = extents(regions.table)
         save_chromosomes(out, {chrom: reach[chrom] for chrom in match_names(reach, chromosomes_of(self.genes))})

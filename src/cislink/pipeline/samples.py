@@ -1,16 +1,21 @@
 """From a sheet's rows, or a table's columns, to samples and their files."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cislink.analysis.contrast.design import ASSAY, LIBRARY, Notes, shared_notes, value_of, with_design_table
 from cislink.base import limits
-from cislink.base.errors import InputError, did_you_mean
+from cislink.base.errors import InputError, did_you_mean, examples
+from cislink.cells.replicates import CONDITIONS, DONORS, JOINT, in_library, with_replicates
 from cislink.elements.regions import region_samples
+from cislink.elements.signals import main_assay
 from cislink.elements.usable import require_activity_column
 from cislink.files.names import safe_names
 from cislink.pipeline.locations import identities
 from cislink.pipeline.request import Request
+from cislink.pipeline.settings import Settings
 from cislink.pipeline.sheet import Row
 
 PROMOTERS = "promoters"
@@ -34,6 +39,8 @@ class PlannedSample:
     matrix: str | None = None
     # Each assay's rows. A group's own fragments are not among them.
     rows: dict[str, list[Row]] = field(default_factory=dict)
+    # Its condition, covariates and other notes: one entry for each row, or one for a group of cells.
+    design: list[Notes] = field(default_factory=list)
 
     @property
     def assays(self) -> tuple[str, ...]:
@@ -64,7 +71,50 @@ def find_samples(request: Request, paths: Mapping[str, Path], as_stare: bool = F
             if getattr(sample, name) is None and not (name == "include_list" and own_genes):
                 setattr(sample, name, request.files.get(name))
         sample.contact_resolution = sample.contact_resolution or request.settings.contact_resolution
+    if request.settings.contrast or request.settings.design:
+        _complete_design(request, samples, paths)
     return samples
+
+
+def _complete_design(request: Request, samples: Sequence[PlannedSample], paths: Mapping[str, Path]) -> None:
+    if request.settings.design:
+        design = with_design_table({sample.name: sample.design for sample in samples}, paths[request.settings.design])
+        for sample in samples:
+            sample.design = design[sample.name]
+    if request.settings.contrast:
+        _check_contrasts(request.settings, {sample.name: sample for sample in samples})
+
+
+def _check_contrasts(settings: Settings, samples: Mapping[str, PlannedSample]) -> None:
+    from cislink.analysis.contrast.comparisons import comparisons_of
+    from cislink.analysis.contrast.model import linear_model, replicates_of, require_columns
+
+    design = {name: sample.design for name, sample in samples.items()}
+    require_columns(design, settings.covariates)
+    for comparison in comparisons_of(design, settings.contrast):
+        own = [samples[name] for name in comparison.samples]
+        if len({sample.matrix for sample in own}) > 1:
+            raise InputError(f"{comparison.title} needs shared elements, so its cells must be in one matrix.")
+        assays = set.intersection(*(set(sample.assays) for sample in own))
+        if own[0].assays and not assays:
+            listed = examples(f"{sample.name} has {' and '.join(sample.assays)}" for sample in own)
+            raise InputError(f"{comparison.title} needs an assay that all its samples have, but {listed}.")
+        assay = main_assay(assays) if assays else ""
+        files = {sample.name: len(sample.rows.get(assay, [None])) for sample in own}
+        linear_model(comparison, replicates_of(comparison, design, assay, files), settings.covariates)
+
+
+def libraries(request: Request) -> list[str]:
+    """A name for each fragments file that is split by group, if a contrast needs their cells kept apart."""
+    rows = [row for row in request.rows if row.assay == "fragments" and request.cells_of(row)]
+    is_described = any(value_of(row.notes, *CONDITIONS, *DONORS) for row in rows)
+    if not request.settings.contrast or not (is_described or len(set(map(request.cells_of, rows))) > 1):
+        return []
+    total, so_far, names = Counter(row.sample for row in rows), Counter[str](), []
+    for row in rows:
+        so_far[row.sample] += 1
+        names.append(row.sample if total[row.sample] == 1 else f"{row.sample}.{so_far[row.sample]}")
+    return names
 
 
 def _column_names(request: Request, paths: Mapping[str, Path], as_stare: bool) -> list[str]:
@@ -75,6 +125,13 @@ def _column_names(request: Request, paths: Mapping[str, Path], as_stare: bool) -
     if settings.models:
         require_activity_column(paths[settings.regions], settings.activity_columns)
     return region_samples(paths[settings.regions], settings.activity_columns, as_stare)
+
+
+def _overridden(*sources: Notes) -> Notes:
+    """Later sources win, however they title the donor."""
+    merged = {title: value for notes in sources for title, value in notes.items()}
+    donors = [donor for notes in sources if (donor := value_of(notes, *DONORS))]
+    return merged | {"donor": donors[-1]} if donors else merged
 
 
 class _SheetSamples:
@@ -96,22 +153,37 @@ class _SheetSamples:
             for sample in stands_for[row.sample] if general else [self._samples[row.sample]]:
                 self._apply(row, sample, general)
         self.samples = list(self._samples.values())
+        for sample in self.samples:
+            if sample.cells:
+                sample.design = [shared_notes(sample.design)]
+            if not any(notes.keys() - {ASSAY} for notes in sample.design):
+                sample.design = []
 
     def _add_groups(self, rows: Sequence[Row]) -> dict[str, list[PlannedSample]]:
         """Make a sample of each group. Returns the groups that each other name in the sheet stands for."""
         stands_for: dict[str, dict[str, PlannedSample]] = {}
+        names = iter(libraries(self._request))
         for row in rows:
             from cislink.cells.groups import labels_of
 
             cells, matrix = str(self._request.cells_of(row)), row.files["file"] if row.assay == "matrix" else None
             if not matrix:
                 self._list_once(row, "cells")
-            for group in labels_of(self._paths[cells], self._request.settings.group_column).groups:
+            column = self._request.settings.group_column
+            labels = labels_of(
+                self._paths[cells], with_replicates(column) if self._request.settings.contrast else column
+            )
+            library = None if matrix else next(names, None)
+            for label in labels.groups:
+                group = in_library(label, library)
                 sample = self._samples.setdefault(group, PlannedSample(group, cells=cells, matrix=matrix))
+                of_file = {"cell_type": label, "donor": library, LIBRARY: row.sample} if library else {}
+                sample.design.append(_overridden(of_file, labels.traits.get(label, {}), row.notes))
                 if sample.matrix != matrix:
                     problem = f"the group '{group}' is in this and an earlier file. Rename it, or join the matrices."
                     raise self._error(problem, row)
-                for name in (row.sample, *_EVERY_GROUP):
+                whole_group = [group.partition(JOINT)[0]] if JOINT in group else []
+                for name in (row.sample, *_EVERY_GROUP, *whole_group):
                     stands_for.setdefault(name, {})[group] = sample
         return {name: list(groups.values()) for name, groups in stands_for.items()}
 
@@ -131,6 +203,8 @@ class _SheetSamples:
                 raise self._error(f"'{row.sample}' names cell groups, which take only h3k27ac as a further assay.", row)
             self._list_once(row, sample.name, assay)
             sample.rows.setdefault(assay, []).append(row)
+            if not sample.cells:
+                sample.design.append(row.notes | {ASSAY: assay})
             if {"dnase", "atac"} <= sample.rows.keys():
                 raise self._error(f"{sample.name} has both DNase and ATAC. Keep one, or make two samples of them.", row)
 

@@ -4,11 +4,12 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
 
+from cislink.analysis.contrast.design import notes_by_line
 from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.contacts.companions import split_cooler_uri
@@ -56,13 +57,14 @@ _EMPTY = ("", "na", "n/a", "nan", "-", ".", "none", "null")
 
 @dataclass(frozen=True)
 class Row:
-    """One file of one sample. `files` holds locations by column name."""
+    """One file of one sample. `files` holds locations, and `notes` the further columns, by column name."""
 
     sample: str
     assay: str | None
     files: dict[str, str]
     contact_resolution: int | None = None
     line: int | None = None
+    notes: dict[str, str] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,9 @@ def read_sheet(path: Path, location: str, atacseq_dir: str | None = None) -> She
                     {split_cooler_uri(files[name])[0]: [split_cooler_uri(cells[name])[0]] for name in files}
                 )
     _check_samples(sheet, path)
-    return sheet
+    further = (at for at, title in enumerate(layout.header) if at not in columns.values() and "fastq" not in title)
+    notes = notes_by_line(table, further)
+    return replace(sheet, rows=[replace(row, notes=notes[row.line or 0]) for row in sheet.rows])
 
 
 def _check_samples(sheet: Sheet, path: Path) -> None:
@@ -111,7 +115,7 @@ def _check_samples(sheet: Sheet, path: Path) -> None:
     for row in sheet.rows:
         first = spellings.setdefault(unicodedata.normalize("NFKC", row.sample).casefold().rstrip("."), row.sample)
         if first != row.sample:
-            problem = f"is '{row.sample}' the sample '{first}'? Spell them alike if so, and more differently if not."
+            problem = f"is '{row.sample}' the sample '{first}'? If so, spell them the same; if not, rename one."
             raise InputError(problem, path, row.line)
     if len(spellings) > limits.SAMPLES:
         raise InputError(f"there are more than {limits.SAMPLES:,} samples, which is the limit.", path)
@@ -175,7 +179,8 @@ def _add_design(
         library = atacseq.library_of(cells["sample"], cells.get("replicate"))
         if library is None or "antibody" in cells:
             raise InputError(
-                "this sheet lists FASTQ files, but is no design of nf-core/atacseq, which numbers each 'replicate' "
+                "this sheet lists FASTQ files, but is not a sample sheet of nf-core/atacseq, which numbers each "
+                "'replicate' "
                 "and has no 'antibody'. List the aligned reads in the columns sample, assay and file.",
                 path,
                 line,

@@ -31,6 +31,8 @@ _OTHER_WORDS = {
 }
 # Shorter names are too like ordinary titles: `train` and `strain`, `regions` and `region`.
 _LONG_NAME = 9
+# These settings never differ between samples, and the same words are usual titles of notes.
+_ALWAYS_NOTES = ("contrast", "covariates", "design", "network")
 
 
 class SettingColumn(NamedTuple):
@@ -42,7 +44,7 @@ class SettingColumn(NamedTuple):
 
 def setting_meant(title: str, columns: Collection[str]) -> str | None:
     """The setting that a further column is named after, if any. A misspelling of one of `columns` is refused."""
-    names = {folded(name): name for name in (*FIELDS, *columns)} | _OTHER_WORDS
+    names = {folded(name): name for name in (*FIELDS, *columns) if name not in _ALWAYS_NOTES} | _OTHER_WORDS
     near = [word for word, name in names.items() if name in columns or len(word) >= _LONG_NAME]
     word = folded(title)
     if word not in names:
@@ -62,7 +64,7 @@ def require_applied(column: SettingColumn, settings: Settings) -> None:
             raise InputError(
                 f"the column '{column.title}' holds '{value}', but {option(column.setting)} is set for the whole run, "
                 "not in the sheet. Give that option this value, or rename the column if it is only a note. "
-                "Samples that need different values need a run each.",
+                "Samples that need different values need separate runs.",
                 settings.input,
                 line,
             )

@@ -7,7 +7,8 @@ import numpy as np
 from cislink.elements.activity import with_h3k27ac
 from cislink.elements.regions import tidy_regions
 from cislink.elements.signal_checks import add_signals
-from cislink.elements.signals import measure
+from cislink.elements.signals import count_replicates, measure, source_of
+from cislink.genome.intervals import with_one_spelling
 from cislink.pipeline.decoded import reads_by_sample
 from cislink.pipeline.element_sets import NewElementSet
 from cislink.pipeline.settings import Settings
@@ -43,6 +44,11 @@ def run(
     kept = grouped.activity[np.flatnonzero(grouped.counts)] if new.skipped else grouped.activity
     table = tidy_regions(grouped.peaks, list(new.facts), kept)
     table = new.checked(table, matrix, chrom_sizes, blocklist, settings.merge_overlaps)
+    peaks = with_one_spelling(grouped.peaks)
+    new.replicates.add_counts("atac", grouped.groups, grouped.raw, peaks, table.table)
+    for group in filter(marks.get, table.samples):
+        files = [signal for _, signal in marks[group].signals()["h3k27ac"]]
+        new.replicates.add(group, "h3k27ac", count_replicates(table.table, files), source_of(files) == "reads")
     new.add_expression(table.samples, expression, [SampleFile(None, cells)], settings.group_column)
     new.add_promoter_activity(table)
     new.save(out, table, {group: ["atac", "h3k27ac"] if group in marks else ["atac"] for group in table.samples})

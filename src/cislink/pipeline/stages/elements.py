@@ -13,6 +13,7 @@ from cislink.elements.normalisation import read_normalisation_reference
 from cislink.elements.presets import NORMALISATION_CURVE
 from cislink.elements.regions import Regions
 from cislink.elements.signal_checks import signal_facts, stated_lengths
+from cislink.elements.signals import count_replicates, source_of
 from cislink.genome.bed import read_bed, read_chromosome_sizes
 from cislink.pipeline.candidates import PeakGatherer
 from cislink.pipeline.decoded import CalledPeaks, SampleReads, reads_by_sample
@@ -50,6 +51,7 @@ def run(
     This gathers all chromosomes, because the strongest peaks and the quantiles span them.
     """
     samples, new = list(reads_by_sample(reads).values()), NewElementSet(genes, "the reads")
+    new.note_files(blocklist=blocklist, include_list=include_list, qnorm_reference=qnorm_reference)
     own_peaks = files_by_sample(peaks, (sample.name for sample in samples))
     elements = pl.DataFrame(schema={"chrom": pl.String, "start": pl.Int64, "end": pl.Int64})
     if found := PeakGatherer(samples, CalledPeaks(called_peaks), own_peaks, new, settings).peaks():
@@ -99,6 +101,9 @@ def _measure(
         activity[row] = measured.values
         for assay, coverage in measured.coverage.items():
             new.of_elements[assay][row] = coverage.rpkm
+            files = [signal for _, signal in signals[assay]]
+            raw = count_replicates(elements, files) if settings.doubled_chromosomes else coverage.counts
+            new.replicates.add(sample.name, assay, raw, source_of(files) == "reads")
         at_promoters = gene_activity(abc_genes, signals, expression[row, in_abc].astype(float), *options)
         new.of_genes["promoter_activity"][row, in_abc] = at_promoters.promoter_quantile
         new.of_genes["expressed"][row, in_abc] = at_promoters.expressed

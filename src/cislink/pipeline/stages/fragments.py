@@ -22,16 +22,19 @@ def run(
     sample: Annotated[Sequence[str], "Every group, if --folder is given."] = (),
     folder: Folders = (),
     by_cell: Annotated[Sequence[str], "A group whose fragments are also kept by cell, in FOLDER.cells."] = (),
+    library: Annotated[Sequence[str], "A name for each fragments file, to keep its cells apart from the others'."] = (),
     threads: Threads = 1,
 ) -> None:
     """Split fragments by cell group in one pass. Each group gets a folder like the one that cislink-reads writes."""
     if len(cells) not in (1, len(fragments)):
         raise InputError("give --cells once, or once for each --fragments.")
+    if len(library) not in (0, len(fragments)):
+        raise InputError("give --library once for each --fragments.")
     labels = {table: labels_of(table, settings.group_column) for table in cells}
-    groups = sample or list(dict.fromkeys(group for own in labels.values() for group in own.groups))
-    folders = dict(zip(groups, folder or safe_names(groups)))
     files = [(path, labels[cells[at % len(cells)]]) for at, path in enumerate(fragments)]
-    split = split_fragments(files, out / ".split", threads)
+    split = split_fragments(files, out / ".split", threads, library)
+    groups = sample or split.groups
+    folders = dict(zip(groups, folder or safe_names(groups)))
     for group, *depth in zip(split.groups, split.cells, split.fragments):
         store_fragments(split.chunks(group), out / folders[group])
         save_description(out / folders[group], "fragments", "fragments", depth_facts(*depth))

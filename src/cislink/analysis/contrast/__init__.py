@@ -1,0 +1,1 @@
+"""What changes between conditions: elements, links, genes and TFs."""
