@@ -1,0 +1,1 @@
+"""TF activity and networks, from the affinities of elements."""

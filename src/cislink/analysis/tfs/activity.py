@@ -1,0 +1,98 @@
+"""TF activity: how far each motif goes with the elements that a sample or a condition activates."""
+
+import numpy as np
+import polars as pl
+
+from cislink.analysis.common_activity import CommonActivity
+from cislink.analysis.sample_expression import LEAST_TPM, SampleExpression
+from cislink.analysis.tfs.regression import MotifEffects, motif_effects
+from cislink.analysis.tfs.robust import RobustAffinities, robust_affinities
+from cislink.results.folder import FinishedRun
+from cislink.tfs.motifs import tf_names
+
+METHOD = (
+    "TF activity was estimated by regressing each element's log2 change in activity on the rank of its TRAP affinity "
+    "(Savage scores), adjusted by splines for GC content, width and mean activity. P-values used errors clustered "
+    "over neighbouring elements (Liang and Zeger 1986), tested for a partial correlation above 0.01, and were "
+    "corrected over the motifs by the Benjamini-Hochberg method. Motifs were grouped into families by average "
+    "linkage on the correlation of their matrices."
+)
+# From the median element to the one at the 99th percentile, in units of robust affinity.
+_TO_TOP_PERCENT = np.log2(50)
+_MOST_MEMBERS = 10
+
+
+def tf_tests(affinities: RobustAffinities, change: np.ndarray, mean_activity: np.ndarray) -> pl.DataFrame:
+    """`motif_effects` for one change, in rank order: tf, t, rank, effect, p_value, fdr and family."""
+    return _tests(affinities, motif_effects(affinities, change[None], mean_activity), 0).sort("rank")
+
+
+def sample_effects(affinities: RobustAffinities, common: CommonActivity) -> MotifEffects:
+    """Samples x motifs: each sample against the mean of the others. `affinities` are those of the common elements."""
+    logs, pseudocounts = np.empty((len(common.samples), len(common.elements)), np.float32), []
+    for row, sample in zip(logs, common.samples):
+        row[:] = common.of(sample)
+        pseudocounts.append(common.pseudocount(sample))
+    active = logs.any(axis=0)
+    # One pseudocount for all, so that an element which is closed in every sample changes in none.
+    logs /= np.float32(np.mean(pseudocounts) or 1)
+    np.log2(np.add(logs, 1, out=logs), out=logs)
+    # Adjusting for the mean takes it away from each sample's values, and that mean includes the sample itself.
+    found = motif_effects(affinities, logs, np.where(active, logs.mean(axis=0), np.nan))
+    to_others = len(logs) / max(len(logs) - 1, 1)
+    return found._replace(effect=found.effect * to_others, error=found.error * to_others)
+
+
+def compared_tfs(results: FinishedRun, common: CommonActivity, expression: SampleExpression) -> pl.DataFrame:
+    """tfs.tsv of a comparison, which docs/tfs.md describes."""
+    affinities = robust_affinities(results, common.samples, common.elements)
+    found, tables = sample_effects(affinities, common), []
+    for row, sample in enumerate(common.samples):
+        tests = _tests(affinities, found, row)
+        table = tests.select(
+            pl.lit(sample).alias("sample"),
+            "tf",
+            pl.Series("mean_affinity", found.mean_affinity[row]),
+            (pl.col("effect") * _TO_TOP_PERCENT).alias("log2_fold_change"),
+            pl.exclude("tf"),
+        )
+        tables.append(with_expression(table, expression, sample).sort("rank"))
+    return pl.concat(tables)
+
+
+def with_expression(tests: pl.DataFrame, expression: SampleExpression, sample: str) -> pl.DataFrame:
+    """Add each motif's `tpm`, and the `expressed_members` of its family, highest first. Both are empty if unknown."""
+    members = tests.select("family", name=pl.Series([tf_names(tf) for tf in tests["tf"]])).explode("name")
+    tpm = tpm_of_motifs(expression, sample, [*tests["tf"], *members["name"]])
+    expressed = members.with_columns(tpm=tpm[len(tests) :]).filter(pl.col("tpm") >= LEAST_TPM)
+    first_spelling = pl.col("name").filter(pl.col("name").str.to_uppercase().is_first_distinct())
+    named = (
+        expressed.sort(-pl.col("tpm"), "name")
+        .group_by("family")
+        .agg(expressed_members=first_spelling.head(_MOST_MEMBERS).str.join(","))
+    )
+    return tests.with_columns(tpm=tpm[: len(tests)]).join(named, "family", "left", maintain_order="left")
+
+
+def tpm_of_motifs(expression: SampleExpression, sample: str, motifs: list[str]) -> pl.Series:
+    """Null where it is not known."""
+    if expression.of(sample) is None:
+        return pl.Series([None] * len(motifs), dtype=pl.Float64)
+    return pl.Series(expression.of_motifs(sample, motifs), nan_to_null=True)
+
+
+def _tests(affinities: RobustAffinities, found: MotifEffects, row: int) -> pl.DataFrame:
+    from scipy.stats import false_discovery_control
+
+    t = pl.Series(found.t[row])
+    return pl.DataFrame(
+        {
+            "tf": affinities.names,
+            "t": t,
+            "rank": t.rank("ordinal", descending=True),
+            "effect": found.effect[row],
+            "p_value": found.p_value[row],
+            "fdr": false_discovery_control(found.p_value[row]),
+            "family": affinities.families,
+        }
+    )

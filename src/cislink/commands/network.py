@@ -1,0 +1,74 @@
+"""`cislink network`: each sample's TF-element-gene triplets and TF-gene network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from cislink.analysis.sample_expression import LEAST_TPM
+from cislink.analysis.selection import chosen_samples
+from cislink.analysis.tfs.network import TOP_PERCENT, Networks
+from cislink.base.errors import InputError, examples
+from cislink.commands.steps import PlannedRun
+from cislink.commands.writing import write_findings, write_record
+from cislink.files.spreadsheet import without_formulas
+from cislink.files.tsv import write_tsv
+from cislink.results.destinations import analysis_files
+from cislink.results.folder import FinishedRun
+
+
+@dataclass(frozen=True)
+class NetworkSummary:
+    summary: pl.DataFrame
+    notes: list[str]
+
+
+def check(planned: PlannedRun) -> None:
+    if not planned.motifs:
+        raise InputError("--network needs TF affinities. Give --fasta and --motifs.")
+
+
+def run(
+    results: FinishedRun,
+    outdir: Path,
+    *,
+    expression: Path | None = None,
+    model: str | None = None,
+    samples: Sequence[str] | None = None,
+    top_percent: float = TOP_PERCENT,
+) -> NetworkSummary:
+    samples, networks = chosen_samples(results, samples), Networks(results, model, expression, top_percent)
+    with analysis_files(results, outdir, "network", [expression]) as folder:
+        summary = pl.DataFrame(
+            [_write(networks, sample, folder / results.record(sample)["folder"]) for sample in samples]
+        )
+        empty = summary.filter(edges=0)["sample"].to_list()
+        notes = [f"No linked element has a site in {examples(empty)}. Try a larger --top-percent."] if empty else []
+        found = NetworkSummary(summary, notes)
+        write_findings(folder, found)
+        method = (
+            f"A TF was connected to a gene if an active element linked to the gene was among the {top_percent:g}% of "
+            "elements with the highest TRAP affinity for the TF's motif."
+        )
+        if summary["silent_motifs"].any():
+            method += f" Motifs of TFs below {LEAST_TPM} TPM were left out."
+        write_record(folder, "network", results, networks.model, {"expression": expression}, method)
+    return found
+
+
+def _write(networks: Networks, sample: str, folder: Path) -> dict[str, str | int]:
+    """Returns the sample's row of the summary."""
+    triplets, network, silent_motifs = networks.of(sample)
+    folder.mkdir()
+    write_tsv(folder / "triplets.tsv.gz", without_formulas(triplets))
+    write_tsv(folder / "network.tsv.gz", without_formulas(network))
+    return {
+        "sample": sample,
+        "tfs": network["source"].n_unique(),
+        "elements": triplets.n_unique(["chrom", "start", "end"]),
+        "genes": network["target"].n_unique(),
+        "triplets": len(triplets),
+        "edges": len(network),
+        "silent_motifs": silent_motifs,
+    }
