@@ -84,12 +84,11 @@ def tpm_of_motifs(expression: SampleExpression, sample: str, motifs: list[str]) 
 def _tests(affinities: RobustAffinities, found: MotifEffects, row: int) -> pl.DataFrame:
     from scipy.stats import false_discovery_control
 
-    t = pl.Series(found.t[row])
     return pl.DataFrame(
         {
             "tf": affinities.names,
-            "t": t,
-            "rank": t.rank("ordinal", descending=True),
+            "t": found.t[row],
+            "rank": pl.Series(found.effect[row]).rank("ordinal", descending=True),
             "effect": found.effect[row],
             "p_value": found.p_value[row],
             "fdr": false_discovery_control(found.p_value[row]),

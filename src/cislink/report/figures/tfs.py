@@ -11,7 +11,7 @@ from cislink.report.figures.style import COLOURS, new_figure, styled
 
 _MOST_PANELS, _FAMILIES_IN_PANEL = 3, 10
 _FDR = 0.05
-_T = "TF activity against\nthe other samples (t)"
+_EFFECT = "TF activity against\nthe other samples (effect)"
 
 
 @styled()
@@ -21,11 +21,11 @@ def tf_figure(tfs: pl.DataFrame, samples: Sequence[str]) -> Figure:
     if len(samples) > _MOST_PANELS:
         return _heat_map(tfs, leaders, samples)
     shown = min(_FAMILIES_IN_PANEL, tfs["family"].n_unique())
-    figure = new_figure(4.1 * len(samples), 1.3 + 0.22 * shown)
+    figure = new_figure(4.1 * len(samples), 1.45 + 0.22 * shown)
     for axes, sample in zip(figure.subplots(1, len(samples), sharex=True, squeeze=False)[0], samples):
         _draw_families(axes, tfs.filter(sample=sample), leaders.filter(sample=sample).head(shown))
-        axes.set(title=shortened(sample), xlabel=_T.replace("\n", " "))
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+        axes.set(title=shortened(sample), xlabel=_EFFECT)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2, handletextpad=0)
     return figure
 
 
@@ -33,7 +33,7 @@ def _draw_families(axes: Axes, tfs: pl.DataFrame, leaders: pl.DataFrame) -> None
     motifs = tfs.join(leaders.select("family").with_row_index("row"), "family", maintain_order="left")
     for found, colour, label in ((False, COLOURS[-1], "Other motif"), (True, COLOURS[0], f"Motif with FDR < {_FDR}")):
         some = motifs.filter((pl.col("fdr") < _FDR) == found)
-        axes.scatter(some["t"], some["row"], 16, colour, alpha=0.75, linewidths=0, label=label)
+        axes.scatter(some["effect"], some["row"], 16, colour, alpha=0.75, linewidths=0, label=label)
     axes.axvline(0, color="#999999", linewidth=0.6)
     axes.set_yticks(range(len(leaders)), [*map(shortened, _labels(leaders))])
     axes.set_ylim(len(leaders) - 0.5, -0.5)
@@ -43,11 +43,11 @@ def _draw_families(axes: Axes, tfs: pl.DataFrame, leaders: pl.DataFrame) -> None
 
 def _heat_map(tfs: pl.DataFrame, leaders: pl.DataFrame, samples: Sequence[str]) -> Figure:
     """Each sample's best family, then its second best, and so on, as far as there is room."""
-    places = leaders.with_columns(place=pl.col("rank").rank().over("sample")).sort("place", -pl.col("t"), "tf")
+    places = leaders.with_columns(place=pl.col("rank").rank().over("sample")).sort("place", -pl.col("effect"), "tf")
     best = places.unique("family", keep="first", maintain_order=True).head(MOST_ROWS)
     best = best.sort(pl.col("sample").cast(pl.Enum(samples)), "rank")
-    cells = tfs.join(best.select("tf", row=_labels(best)), "tf").select("sample", "row", value="t")
-    return heat_map(cells, _labels(best).to_list(), samples, _T, signed=True)
+    cells = tfs.join(best.select("tf", row=_labels(best)), "tf").select("sample", "row", value="effect")
+    return heat_map(cells, _labels(best).to_list(), samples, _EFFECT, signed=True)
 
 
 def _labels(leaders: pl.DataFrame) -> pl.Series:
