@@ -16,7 +16,7 @@ def network(
     sample: Samples = None,
     top_percent: Annotated[
         float, typer.Option(help="Percentage of elements, by affinity, that count as a motif's sites. At most 10.")
-    ] = 2,
+    ] = 1,
 ) -> None:
     """Write each sample's TF-element-gene triplets, and a TF-gene network for decoupler.
 

@@ -15,7 +15,7 @@ from cislink.base.errors import InputError
 from cislink.results.folder import FinishedRun
 from cislink.tfs.motifs import tf_names
 
-TOP_PERCENT, MOST_PERCENT = 2.0, 10.0
+TOP_PERCENT, MOST_PERCENT = 1.0, 10.0
 _PLACE = ["chrom", "start", "end"]
 
 
