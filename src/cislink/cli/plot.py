@@ -25,7 +25,7 @@ def plot(
         int | None, typer.Option(min=100, max=1_000_000_000, help="Bases to each side of the TSS. Default: all links.")
     ] = None,
 ) -> None:
-    """Draw a gene's locus: links as arcs and elements by activity, one lane a sample.
+    """Draw a gene's locus: links as arcs and elements by activity, one track per sample.
 
     \b
     Example:

@@ -1,0 +1,107 @@
+"""Each variant's two alleles, checked against the genome, with the bases on either side."""
+
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cislink.base.errors import InputError, examples
+from cislink.genome.chromosomes import match_names
+from cislink.genome.fasta import index_fasta, indexed_lengths, indexed_sequences
+from cislink.genome.intervals import chromosomes_of
+
+VARIANT = ("chrom", "start", "end", "variant")
+AS_GIVEN, SWAPPED = "as given", "swapped"
+# On another assembly, half of all SNVs still fit one way or the other by chance.
+MOST_MISFITS, FEW_MISFITS = 0.35, 5
+_LETTERS = np.frombuffer(b"ACGTN", np.uint8)
+
+
+class Alleles(NamedTuple):
+    """`table` has the `VARIANT` columns, `ref` (the genome's), `alt`, `alleles`, and the flanks `left` and `right`."""
+
+    table: pl.DataFrame
+    counts: dict[str, int]
+    notes: list[str]
+
+
+def checked_alleles(variants: pl.DataFrame, fasta: Path, flank: int) -> Alleles:
+    """The distinct variants of which one allele is the genome's. Stops if too many fit neither way."""
+    variants = variants.select(*VARIANT, "ref", "alt").cast(
+        dict.fromkeys(("chrom", "variant", "ref", "alt"), pl.String)
+    )
+    variants = variants.unique(maintain_order=True)
+    spelt = variants.filter(pl.col("ref", "alt").str.contains("^[ACGT]+$"), pl.col("ref") != pl.col("alt"))
+    if spelt.is_empty():
+        raise InputError("motif effects need each variant's two alleles. Add the columns REF and ALT to the variants.")
+    placed = _with_genome(spelt, fasta, flank)
+    ref_fits, alt_fits = (pl.col("genome").str.slice(flank).str.starts_with(pl.col(name)) for name in ("ref", "alt"))
+    misfits = placed.filter(~ref_fits, ~alt_fits)
+    _require_same_assembly(misfits, len(placed), fasta)
+    table = placed.filter(ref_fits | alt_fits).with_columns(
+        ref=pl.when(ref_fits).then("ref").otherwise("alt"),
+        alt=pl.when(ref_fits).then("alt").otherwise("ref"),
+        alleles=pl.when(ref_fits).then(pl.lit(AS_GIVEN)).otherwise(pl.lit(SWAPPED)),
+    )
+    counts = {
+        "variants": len(variants),
+        "without_alleles": len(variants) - len(spelt),
+        "without_sequence": len(spelt) - len(placed),
+        "misfits": len(misfits),
+        "swapped": int((table["alleles"] == SWAPPED).sum()),
+    }
+    table = table.unique([*VARIANT, "ref", "alt"], keep="first", maintain_order=True).with_columns(
+        left=pl.col("genome").str.head(flank),
+        right=pl.col("genome").str.slice(pl.col("ref").str.len_bytes() + flank, flank),
+    )
+    return Alleles(table.drop("genome"), counts, _notes(counts, misfits, fasta))
+
+
+def _with_genome(variants: pl.DataFrame, fasta: Path, flank: int) -> pl.DataFrame:
+    """Those on the file's chromosomes, with the `genome` from `flank` bases before them. N stands in past an end."""
+    with TemporaryDirectory() as scratch:
+        index_fasta(fasta, Path(scratch))
+        lengths = indexed_lengths(Path(scratch))
+        sizes = {name: lengths[spelt] for name, spelt in match_names(chromosomes_of(variants), lengths).items()}
+        if not sizes:
+            raise InputError(
+                f"there is no sequence of the variants' chromosomes ({examples(chromosomes_of(variants))}), only of "
+                f"{examples(list(lengths))}. Give the whole genome.",
+                fasta,
+            )
+        variants = variants.filter(pl.col("chrom").is_in(list(sizes)))
+        size, longer = pl.col("chrom").replace_strict(sizes), pl.max_horizontal(pl.col("ref", "alt").str.len_bytes())
+        windows = variants.select(
+            "chrom", start=(pl.col("start") - flank).clip(0, size), end=(pl.col("start") + longer + flank).clip(0, size)
+        )
+        codes, offsets = indexed_sequences(fasta, Path(scratch), windows)
+    text, padding = _LETTERS[codes].tobytes().decode(), pl.lit("N" * flank)
+    bases = pl.Series([text[start:end] for start, end in pairwise(offsets.tolist())])
+    return variants.with_columns(genome=pl.concat_str(padding.str.slice(pl.col("start")), bases, padding))
+
+
+def _require_same_assembly(misfits: pl.DataFrame, checked: int, fasta: Path) -> None:
+    if len(misfits) == checked or (len(misfits) >= FEW_MISFITS and len(misfits) > MOST_MISFITS * checked):
+        raise InputError(
+            f"for {len(misfits):,} of {checked:,} variants, neither allele matches this genome "
+            f"({examples(misfits['variant'])}). They are probably on another assembly: lift them with --chain. "
+            "Otherwise check that positions count from 1 and that alleles are on the forward strand.",
+            fasta,
+        )
+
+
+def _notes(counts: dict[str, int], misfits: pl.DataFrame, fasta: Path) -> list[str]:
+    findings = {
+        "swapped": "had their alleles swapped, so that ref is the genome's allele in the motif effects",
+        "misfits": f"have no motif effects: neither allele matches the genome ({examples(misfits['variant'])})",
+        "without_alleles": "have no motif effects: their two alleles are not given as bases",
+        "without_sequence": f"have no motif effects: {fasta.name} lacks their chromosomes",
+    }
+    return [
+        f"{counts[kind]:,} of {counts['variants']:,} variants {text}."
+        for kind, text in findings.items()
+        if counts[kind]
+    ]

@@ -1,0 +1,177 @@
+"""The samples in whose enhancers a trait's non-coding variants lie more often than expected."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cislink.analysis.variants.enrichment_loci import (
+    LOCUS_GAP,
+    NONCODING,
+    positions_of,
+    weighted_enhancers,
+    weighted_loci,
+)
+from cislink.analysis.variants.enrichment_null import REACH, Enhancers, Loci, null_sums
+from cislink.base.errors import InputError, examples
+from cislink.genome.intervals import chromosomes_of
+from cislink.results.wording import length
+
+FEW_LOCI = 10
+# No genome-wide map has so few enhancers on so many chromosomes.
+_FEW_ENHANCERS, _MANY_CHROMOSOMES = 1000, 10
+_COVERED = "the part of the genome that has linked enhancers"
+_COLUMNS: dict[Any, Any] = {
+    **dict.fromkeys(("trait", "sample"), pl.String),
+    **dict.fromkeys(("enrichment", "ci_low", "ci_high", "p_value", "fdr", "observed", "expected"), pl.Float64),
+    **dict.fromkeys(("loci", "loci_in_enhancers", "variants", "variants_in_enhancers"), pl.Int64),
+}
+_Tally = dict[str, np.ndarray]
+
+
+class Enrichment(NamedTuple):
+    table: pl.DataFrame
+    notes: list[str]
+    facts: dict[str, Any]
+
+
+def trait_enrichment(
+    variants: pl.DataFrame,
+    enhancers: Iterable[tuple[str, pl.DataFrame]],
+    background: pl.DataFrame | None = None,
+    published: bool = False,
+) -> Enrichment:
+    """One row for each trait and sample, best first. `enhancers` gives each sample's intervals and their `activity`.
+
+    `published` links are often passed on with only the rows that hold a variant, and are then not tested.
+    """
+    chromosomes, controls = chromosomes_of(variants), None
+    if background is not None:
+        chromosomes += [chrom for chrom in chromosomes_of(background) if chrom not in chromosomes]
+        controls = np.unique(positions_of(background.filter(NONCODING), chromosomes))
+    traits, loci, weight = weighted_loci(variants, chromosomes)
+    if not traits:
+        return _untested("no variant is non-coding and has a PIP above 0")
+    everywhere, tallies, sizes = np.sort(positions_of(variants, chromosomes)), [], []
+    for sample, intervals in enhancers:
+        placed = weighted_enhancers(intervals, chromosomes)
+        held = (_counts(everywhere, placed.starts + shift, placed.ends + shift) for shift in (0, LOCUS_GAP))
+        sizes.append((len(placed.starts), np.count_nonzero(placed.high), *map(np.count_nonzero, held)))
+        tally = _tally(loci, weight, placed, len(traits))
+        if not tally["variants"].any():
+            continue
+        if controls is not None:
+            tally |= _against_background(tally, controls, placed, sample)
+        tallies.append(pl.DataFrame({"trait": traits, "sample": sample, **tally}).filter(pl.col("variants") > 0))
+    if not tallies:
+        return _untested(f"no non-coding variant lies in {_COVERED}")
+    if published and _is_cut_down(np.array(sizes)):
+        return _untested("the links seem to have been cut down to those that hold a variant. Give genome-wide links")
+    table = _ranked(_tested(pl.concat(tallies)))
+    return Enrichment(table, _notes(table, len(weight)), {"method": _method(controls)})
+
+
+def _untested(reason: str) -> Enrichment:
+    return Enrichment(pl.DataFrame(schema=_COLUMNS), [f"Enrichment was not tested: {reason}."], {})
+
+
+def _counts(positions: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """How many of the sorted positions each interval holds."""
+    return np.searchsorted(positions, ends) - np.searchsorted(positions, starts)
+
+
+def _tally(loci: Loci, weight: np.ndarray, enhancers: Enhancers, traits: int) -> _Tally:
+    """Each trait's totals, over the variants between a chromosome's first and last enhancer."""
+    trait, chromosome = (np.repeat(values, np.diff(loci.offsets)) for values in (loci.trait, loci.chromosome))
+    covered = (enhancers.low[chromosome] <= loci.position) & (loci.position < enhancers.high[chromosome])
+    begun = np.searchsorted(enhancers.starts, loci.position, side="right")
+    level = np.r_[0, enhancers.level][begun] * (loci.position < np.r_[0, enhancers.ends][begun])
+    weight = weight * covered
+    parts = {"variants": covered, "variants_in_enhancers": level > 0, "weight": weight, "observed": weight * level}
+    totals = {name: np.bincount(trait, values, traits) for name, values in parts.items()}
+    return totals | null_sums(loci, weight, enhancers, totals["observed"]) | {"rate_error": np.zeros(traits)}
+
+
+def _against_background(tally: _Tally, controls: np.ndarray, enhancers: Enhancers, sample: str) -> _Tally:
+    """The background sets the expected sum. The shifts still tell how much linked variants make it vary."""
+    held = _counts(controls, enhancers.starts, enhancers.ends)
+    covered = _counts(controls, enhancers.low, enhancers.high).sum()
+    if not covered:
+        raise InputError(
+            f"for {sample}, no non-coding variant of --background lies in {_COVERED}. "
+            "Give a genome-wide background, or leave it out to use the built-in null."
+        )
+    # A background that misses every enhancer counts as one hit, and so as very uncertain.
+    rate = max(held @ enhancers.level, 1) / covered
+    expected = rate * tally["weight"]
+    scale = np.divide(expected, tally["expected"], out=np.ones(len(expected)), where=tally["expected"] > 0)
+    scaled = {name: scale * tally[name] for name in ("variance", "third_cumulant", "alone")}
+    # Against a background it is also chance whether a locus lies in a region that is rich in enhancers.
+    scaled["variance"] += (
+        scale**2 * tally["expected_squared"]
+        - 2 * scale * rate * tally["expected_by_weight"]
+        + rate**2 * tally["weight_squared"]
+    )
+    # The rate's squared relative error. The background's variants in one enhancer are likely to be in LD.
+    levels = enhancers.level[held > 0] if held.any() else np.ones(1)
+    return scaled | {"expected": expected, "rate_error": np.full(len(expected), levels @ levels / levels.sum() ** 2)}
+
+
+def _is_cut_down(sizes: np.ndarray) -> bool:
+    """Each sample's row has its enhancers, their chromosomes, and how many hold a variant, in place and shifted."""
+    enhancers, _, held, held_by_chance = sizes.sum(axis=0)
+    most_enhancers, most_chromosomes = sizes[:, :2].max(axis=0)
+    is_sparse = most_enhancers < _FEW_ENHANCERS and most_chromosomes >= _MANY_CHROMOSOMES
+    return bool(held > 2 * held_by_chance and (is_sparse or held > 0.9 * enhancers))
+
+
+def _tested(tallies: pl.DataFrame) -> pl.DataFrame:
+    from scipy.special import gammaincc, gammaincinv
+
+    names = "observed", "expected", "variance", "third_cumulant", "alone", "rate_error"
+    observed, expected, variance, third, alone, rate_error = tallies.select(names).to_numpy().T
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # The tail is that of a gamma distribution with the null's first three cumulants. It is never below the exact
+        # chance that one locus gives as much, which is what matters where enhancers are rarely hit.
+        shape = 4 / np.maximum(third / variance**1.5, 0.01) ** 2
+        z = (observed - expected) / np.sqrt(variance + rate_error * expected**2)
+        p_value = np.maximum(gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0)), -np.expm1(-alone))
+        # The interval is a Poisson count's, in units of the weight that one independent hit carries.
+        unit = variance / expected + rate_error * observed
+        low, high = gammaincinv(observed / unit, 0.025), gammaincinv(observed / unit + 1, 0.975)
+        return tallies.with_columns(
+            enrichment=observed / expected,
+            ci_low=np.where(observed > 0, low, 0) * unit / expected,
+            ci_high=high * unit / expected,
+            p_value=np.where((observed > 0) & (variance > 0), p_value, 1),
+        ).fill_nan(None)
+
+
+def _ranked(table: pl.DataFrame) -> pl.DataFrame:
+    p = pl.col("p_value")
+    table = table.sort("trait", p, -pl.col("enrichment"), "sample", nulls_last=True)
+    table = table.with_columns(fdr=(p * pl.len() / pl.int_range(1, pl.len() + 1)).cum_min(reverse=True).over("trait"))
+    return table.sort(p.min().over("trait"), maintain_order=True).select(*_COLUMNS).cast(_COLUMNS)
+
+
+def _notes(table: pl.DataFrame, variants: int) -> list[str]:
+    traits, notes = table.group_by("trait", maintain_order=True).agg(pl.col("loci", "variants").max()), []
+    if (tested := traits["variants"].sum()) < 0.95 * variants:
+        notes.append(f"Enrichment rests on the {tested:,} of {variants:,} non-coding variants that lie in {_COVERED}.")
+    if few := traits.filter(pl.col("loci") < FEW_LOCI)["trait"].to_list():
+        notes.append(f"With fewer than {FEW_LOCI} loci, the test of enrichment has little power for {examples(few)}.")
+    return notes
+
+
+def _method(controls: np.ndarray | None) -> str:
+    null = "The expected sum and its spread came from"
+    if controls is not None:
+        null = f"The expected sum came from {len(controls):,} background variants, and its spread from"
+    return (
+        "For each trait and sample, the PIPs of non-coding variants in active, linked, non-promoter elements were "
+        "summed, weighted by the rank of each element's activity. Enrichment is the observed over the expected sum. "
+        f"Credible sets within {length(LOCUS_GAP)} formed one locus. {null} shifting each locus as a whole by up to "
+        f"{length(REACH)}, after Trynka et al. 2015. P-values are one-sided, and were adjusted over each trait's "
+        "samples (Benjamini and Hochberg 1995)."
+    )
