@@ -51,7 +51,7 @@ def run(
             f"A TF was connected to a gene if an active element linked to the gene was among the {top_percent:g}% of "
             "elements with the highest TRAP affinity for the TF's motif."
         )
-        if summary["silent_motifs"].any():
+        if summary["silent_motifs"].sum():
             method += f" Motifs of TFs below {LEAST_TPM} TPM were left out."
         write_record(folder, "network", results, networks.model, {"expression": expression}, method)
     return found

@@ -6,6 +6,9 @@ from cislink.base.jit import kernel
 
 # The leading bits of a 32-bit float cut each doubling into 16 steps, and so rank values without a sort.
 _DROPPED_BITS, _STEPS = 19, 4096
+# Rows whose length is a power of two compete for the same few cache lines.
+_PADDING = 16
+_MOTIFS_AT_ONCE = 64
 
 
 class RankScale:
@@ -31,7 +34,7 @@ def _bits(affinities: np.ndarray) -> np.ndarray:
 
 @kernel()
 def _histograms(bits: np.ndarray) -> np.ndarray:
-    counts = np.zeros((bits.shape[1], _STEPS), np.float32)
+    counts = np.zeros((bits.shape[1], _STEPS + _PADDING), np.float32)
     for row in range(len(bits)):
         for motif in range(len(counts)):
             counts[motif, bits[row, motif] >> _DROPPED_BITS & _STEPS - 1] += 1
@@ -41,7 +44,11 @@ def _histograms(bits: np.ndarray) -> np.ndarray:
 @kernel()
 def _look_up(table: np.ndarray, bits: np.ndarray) -> np.ndarray:
     scores = np.empty(bits.shape, np.float32)
-    for row in range(len(bits)):
-        for motif in range(len(table)):
-            scores[row, motif] = table[motif, bits[row, motif] >> _DROPPED_BITS & _STEPS - 1]
+    for first in range(0, len(table), _MOTIFS_AT_ONCE):
+        some = slice(first, first + _MOTIFS_AT_ONCE)
+        part = table[some]
+        for row in range(len(bits)):
+            keys, found = bits[row, some], scores[row, some]
+            for motif in range(len(part)):
+                found[motif] = part[motif, keys[motif] >> _DROPPED_BITS & _STEPS - 1]
     return scores

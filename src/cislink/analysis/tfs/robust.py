@@ -25,7 +25,7 @@ class RobustAffinities:
 
     def __init__(self, sets: Sequence[tuple[pl.DataFrame, ElementAffinities]], elements: pl.DataFrame) -> None:
         self._sets = sets
-        self.motifs, self.names = sets[0][1].motifs, sets[0][1].names
+        self.names = sets[0][1].names
         self._set, self._row = np.full((2, len(elements)), -1)
         self.gc, self.widths = np.full((2, len(elements)), np.nan)
         for number, (own, stored) in enumerate(sets):
@@ -42,7 +42,7 @@ class RobustAffinities:
 
     @cached_property
     def families(self) -> list[str]:
-        return motif_families(self.motifs)
+        return motif_families(self._sets[0][1].motifs)
 
     @cached_property
     def _scale(self) -> RankScale:
