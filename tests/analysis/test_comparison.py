@@ -6,13 +6,12 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import false_discovery_control, fisher_exact, mannwhitneyu, ttest_ind, zscore
+from scipy.stats import false_discovery_control, fisher_exact, mannwhitneyu, zscore
 
-from cislink.analysis import link_overlap
 from cislink.analysis.comparison import compare_samples
 from cislink.analysis.gene_sets import GeneSets, read_gene_sets
+from cislink.analysis.link_overlap import LinkOverlap
 from cislink.analysis.sample_expression import SampleExpression, Specificity
-from cislink.analysis.tf_contrast import tf_contrast
 from cislink.base.errors import InputError
 from tests.support.runs import run, table
 from tests.support.simulated_runs import bare_run, simulated_run
@@ -25,31 +24,14 @@ def found(simulated):
     return compare_samples(simulated_run(simulated), simulated / "gene_sets.gmt")
 
 
-def overlap_of(samples):
-    schema = dict.fromkeys(("gene", "start", "end"), pl.Int64)
-    return link_overlap.LinkOverlap(list(samples), lambda name: pl.DataFrame(list(samples[name]), schema, orient="row"))
-
-
 @given(st.lists(st.sets(st.integers(0, 150)), min_size=2, max_size=6))
 def test_overlaps_are_those_of_sets(sets):
-    samples = {
-        f"s{row}": {(link % 7, link // 7 * 10, link // 7 * 10 + 10) for link in links} for row, links in enumerate(sets)
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(link_overlap, "_LINKS_AT_ONCE", 3)
-        overlap = overlap_of(samples)
-    patterns = Counter(
-        tuple(name for name in samples if link in samples[name]) for link in set().union(*samples.values())
-    )
+    samples, links = {f"s{row}": own for row, own in enumerate(sets)}, sorted(set().union(*sets))
+    overlap = LinkOverlap(list(samples), len(links), (np.isin(links, list(own)) for own in sets))
+    patterns = Counter(tuple(name for name in samples if link in samples[name]) for link in links)
     assert {tuple(names): size for size, _, names in overlap.intersections(100).rows()} == patterns
     assert overlap.summary()["unique_links"].to_list() == [patterns[name,] for name in samples]
     assert overlap.similarity()["shared_links"].to_list() == [len(a & b) for a, b in combinations(sets, 2)]
-
-
-def test_links_match_by_gene_and_overlap():
-    overlap = overlap_of({"a": [(0, 100, 200), (1, 500, 600)], "b": [(0, 199, 300), (1, 100, 200), (1, 600, 700)]})
-    assert overlap.sample_counts.tolist() == [2, 1, 1, 1]
-    assert overlap.similarity()["jaccard"].to_list() == [0.25]
 
 
 def share_found(found, simulated):
@@ -111,18 +93,6 @@ def test_enrichment_is_fishers_exact_test(write):
     assert tested["p_value"].to_list() == pytest.approx(expected)
     assert tested["q_value"].to_list() == pytest.approx(false_discovery_control(expected))
     assert tested["genes"][1].to_list() == ["G8", "G9"]
-
-
-def test_tfs_get_welchs_t_whatever_a_samples_depth():
-    first = np.random.default_rng(0).lognormal(size=(50, 5))
-    second = first * [3, 1, 1, 1, 1]
-    matrices = [
-        (name, pl.DataFrame(values).insert_column(0, pl.Series("gene_id", range(50))))
-        for name, values in (("a", first), ("b", 100 * second))
-    ]
-    top = tf_contrast(matrices).filter(sample="b", rank=1).row(0, named=True)
-    assert top["t"] == pytest.approx(ttest_ind(second[:, 0], first[:, 0], equal_var=False).statistic)
-    assert top["log2_fold_change"] == pytest.approx(np.log2(3), abs=0.01)
 
 
 def test_parts_that_lack_their_input_are_skipped_with_a_note(simulated):

@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from cislink.analysis.activity_scale import CLEAR_FOLD
+from cislink.analysis.compared_links import ComparedLinks
 from cislink.analysis.gene_sets import GeneSets
-from cislink.analysis.link_overlap import LinkOverlap
 from cislink.analysis.sample_expression import LEAST_TPM, SampleExpression, Specificity
 from cislink.analysis.selection import chosen_samples, default_model, genes_of_samples
-from cislink.analysis.tf_contrast import tf_contrast
+from cislink.analysis.strength import Strengths
+from cislink.analysis.tfs.activity import METHOD as TF_METHOD
+from cislink.analysis.tfs.activity import compared_tfs
 from cislink.base.errors import InputError
 from cislink.results.folder import FinishedRun
 
@@ -23,13 +26,15 @@ _USUAL_MATCH = 0.5
 
 @dataclass(frozen=True)
 class Comparison:
-    """docs/analyses.md describes each table. One that could not be made is None, and a note says why."""
+    """docs/compare.md describes each table. One that could not be made is None, and a note says why."""
 
     summary: pl.DataFrame
     links: pl.DataFrame
     intersections: pl.DataFrame
     similarity: pl.DataFrame
     notes: list[str]
+    model: str
+    method: str
     specific_genes: pl.DataFrame | None = None
     gene_features: pl.DataFrame | None = None
     enrichment: pl.DataFrame | None = None
@@ -50,31 +55,45 @@ def compare_samples(
         )
     genes, notes = _shared_genes(results, samples)
     sets = GeneSets(gene_sets, genes) if gene_sets else None
-    specificity = Specificity(SampleExpression(results, expression, genes), samples)
+    tpm = SampleExpression(results, expression, genes)
+    specificity = Specificity(tpm, samples)
     if specificity.obstacle and gene_sets:
         raise InputError(f"--gene-sets cannot be used: {specificity.obstacle}")
-    gene = pl.col("gene_id").cast(pl.String).cast(pl.Enum(genes["gene_id"]), strict=False).to_physical()
-    overlap = LinkOverlap(
-        samples, lambda name: results.scan_links([name], model).select("start", "end", gene=gene).drop_nulls().collect()
-    )
-    if not len(overlap.gene):
-        raise InputError(f"no sample has any {model} link. Run with a lower --threshold.", results.folder)
+    strengths = Strengths(results, samples)
+    compared = ComparedLinks(results, strengths, model, genes)
+    overlap = compared.overlap
     found = Comparison(
-        overlap.summary(), overlap.links(genes), overlap.intersections(MOST_INTERSECTIONS), overlap.similarity(), notes
+        overlap.summary().insert_column(1, pl.Series("links", compared.called)),
+        compared.table(),
+        overlap.intersections(MOST_INTERSECTIONS),
+        overlap.similarity(),
+        [*notes, *strengths.notes, *compared.notes],
+        model,
+        _method(strengths, model, specificity),
     )
 
     if specificity.obstacle:
         found.notes.append(f"Specific genes were skipped: {specificity.obstacle}")
     else:
-        found = _with_genes(found, _GeneContrast(results, model, overlap, specificity), sets)
-    if all(map(results.has_gene_tf, samples)):
-        matrices = (
-            (name, results.gene_tf(name).filter(pl.col("gene_id").is_in(genes["gene_id"].implode())))
-            for name in samples
+        found = _with_genes(found, _GeneContrast(results, compared, specificity), sets)
+    if not all(map(results.has_affinities, samples)):
+        cause = "come from a release that did not keep them" if results.has_gene_tf(samples[0]) else "have none"
+        found.notes.append(
+            f"TFs were skipped: they need the elements' affinities, and these results {cause}. "
+            "Run again with --fasta and --motifs."
         )
-        return replace(found, tfs=tf_contrast(matrices))
-    found.notes.append("TFs were skipped: the results have no gene-TF matrices. Run with --fasta and --motifs.")
-    return found
+        return found
+    tfs = compared_tfs(results, strengths.activity, tpm)
+    return replace(found, tfs=tfs, method=f"{found.method} {TF_METHOD}")
+
+
+def _method(strengths: Strengths, model: str, specificity: Specificity) -> str:
+    links = (
+        f"Links ({model}) were compared by strength. {strengths.method} A link was called specific to a sample if its "
+        f"strength, with a pseudocount set by sequencing depth, was at least {CLEAR_FOLD} times that in every other "
+        "sample."
+    )
+    return links if specificity.obstacle else f"{links} {specificity.method}"
 
 
 def _shared_genes(results: FinishedRun, samples: Sequence[str]) -> tuple[pl.DataFrame, list[str]]:
@@ -109,33 +128,35 @@ def feature_tests(genes: pl.DataFrame) -> pl.DataFrame:
 @dataclass(frozen=True)
 class _GeneContrast:
     results: FinishedRun
-    model: str
-    overlap: LinkOverlap
+    compared: ComparedLinks
     specificity: Specificity
 
     def genes(self, row: int) -> pl.DataFrame:
         """All genes of a sample with FEATURES. Those whose links the run did not report are not `specific`."""
-        sample, links = self.overlap.samples[row], self.overlap.links_of(row)
+        overlap, model = self.compared.overlap, self.compared.model
+        sample, links = overlap.samples[row], overlap.links_of(row)
         genes = self.specificity.genes(sample)
-        every, unique = (
-            pl.Series(np.bincount(self.overlap.gene[some], minlength=len(genes)))
-            for some in (links, links[self.overlap.sample_counts[links] == 1])
+        present, unique = (
+            pl.Series(np.bincount(self.compared.gene[some], minlength=len(genes)))
+            for some in (links, links[overlap.sample_counts[links] == 1])
         )
         means = self.results.gene_table(sample).select(
-            "gene_id", *(pl.col(f"{self.model}_{name}").cast(pl.Float64).alias(name) for name in FEATURES[2:])
+            "gene_id",
+            *(pl.col(f"{model}_{name}").cast(pl.Float64).alias(name) for name in FEATURES[2:]),
+            links=pl.col(f"{model}_links"),
         )
-        genes = genes.with_columns(
-            pl.col("specific", "expressed") & pl.col("listed"), links=every, unique_share=unique / every
-        )
+        genes = genes.with_columns(pl.col("specific", "expressed") & pl.col("listed"), unique_share=unique / present)
         return genes.join(means, on="gene_id", how="left", maintain_order="left")
 
 
 def _with_genes(found: Comparison, contrast: _GeneContrast, sets: GeneSets | None) -> Comparison:
     specific, tests, enriched = [], [], []
-    for row, sample in enumerate(contrast.overlap.samples):
+    for row, sample in enumerate(contrast.compared.overlap.samples):
         genes, name = contrast.genes(row), pl.lit(sample).alias("sample")
         ranked = genes.filter("specific").sort(-pl.col("z"), "gene_id")
-        specific.append(ranked.select(name, "gene_id", "gene_name", "tpm", "z", *FEATURES))
+        specific.append(
+            ranked.select(name, "gene_id", "gene_name", "tpm", "z", *FEATURES, *contrast.specificity.test_columns)
+        )
         tests.append(feature_tests(genes.filter("expressed")).select(name, pl.all()))
         if sets:
             background = (contrast.specificity.highest >= LEAST_TPM) & genes["listed"].to_numpy()

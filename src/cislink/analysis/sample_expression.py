@@ -1,6 +1,5 @@
 """Each sample's expression, and the genes and TFs that it singles out."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -8,11 +7,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from cislink.analysis.activity_scale import counts_in
+from cislink.analysis.count_test import MOST_FDR, Counts, CountTest
 from cislink.analysis.selection import genes_of_samples
 from cislink.base.errors import InputError, examples
 from cislink.elements.expression import column_of, expression_of, read_expression
 from cislink.genome.genes import match_genes
 from cislink.results.folder import FinishedRun
+from cislink.tfs.motifs import tf_names
 
 LEAST_TPM = 0.5
 LEAST_Z = 2
@@ -32,15 +34,36 @@ class SampleExpression:
     def of(self, sample: str) -> np.ndarray | None:
         """NaN for the genes that have no value; None if none has."""
         if self._table is None:
-            stored = self._results.sample(sample).genes
-            if "expression" not in stored.columns:
-                return None
-            aligned = self.genes.join(stored["gene_id", "expression"], "gene_id", "left", maintain_order="left")
-            return aligned["expression"].cast(pl.Float64).to_numpy()
+            stored = self._stored(sample, "expression")
+            return None if stored is None else stored[0]
         try:
             return expression_of(self.genes, self._table, sample)[0]
         except InputError as error:
             raise InputError(str(error), self._path) from None
+
+    def counts(self, sample: str, tpm: np.ndarray) -> Counts | None:
+        """The counts behind the sample's values, if these are counts per million."""
+        stored = self._stored(sample, "rna_counts", "rna_dispersion")
+        if stored is not None:
+            return Counts(np.nan_to_num(stored[0]), np.nan_to_num(stored[1], nan=1))
+        counts = counts_in(tpm)
+        # TPM that were rounded to some decimals rise in equal steps too.
+        if counts is None or np.isclose(tpm.max() / counts.max(), [0.1, 0.01, 0.001, 0.0001], rtol=1e-3, atol=0).any():
+            return None
+        return Counts(counts.round(), np.ones(len(counts)))
+
+    def _stored(self, sample: str, *names: str) -> list[np.ndarray] | None:
+        if self._table is not None:
+            return None
+        own = self._results.sample(sample).cohort.element_set
+        values = own.gene_values(sample)
+        if not values.keys() >= set(names):
+            return None
+        if own.genes["gene_id"].equals(self.genes["gene_id"]):
+            return [values[name].astype(np.float64) for name in names]
+        stored = own.genes.select("gene_id", **{name: values[name] for name in names})
+        aligned = self.genes.join(stored, "gene_id", "left", maintain_order="left")
+        return [aligned[name].cast(pl.Float64).to_numpy() for name in names]
 
     def of_motifs(self, sample: str, motifs: Sequence[str]) -> np.ndarray:
         """The TPM of each motif's TF, or of a complex's scarcest member; NaN if none of its names has a value."""
@@ -57,23 +80,20 @@ class SampleExpression:
         return values
 
 
-def tf_names(motif: str) -> list[str]:
-    """The gene symbols in `JUN(MA0488.1)`, `MAX::MYC`, `AHR_HUMAN.H11MO.0.B` or `Gata1(Zf)/...`."""
-    return [re.split(r"[(/_]|\.H\d\d", member)[0].strip() for member in motif.split("::")]
-
-
 class Specificity:
     """Which genes stand out in a sample, among all of `samples`. Holds a few values a gene, however many samples."""
 
     def __init__(self, expression: SampleExpression, samples: Sequence[str]) -> None:
         self._expression, self._count = expression, len(samples)
         self._mean, self._squares, self.highest, self._second = np.zeros((4, len(expression.genes)))
+        self._test: CountTest | None = CountTest(len(expression.genes))
         lacking = []
         for seen, sample in enumerate(samples, 1):
             if (tpm := expression.of(sample)) is None:
                 lacking.append(sample)
             else:
                 self._add(np.nan_to_num(tpm), seen)
+                self._add_counts(sample, np.nan_to_num(tpm))
         self.obstacle = None
         if lacking:
             self.obstacle = f"there is no expression for {examples(lacking)}. Give --expression."
@@ -87,13 +107,37 @@ class Specificity:
         self._second = np.maximum(self._second, np.minimum(self.highest, tpm))
         self.highest = np.maximum(self.highest, tpm)
 
+    def _add_counts(self, sample: str, tpm: np.ndarray) -> None:
+        if self._test and (counts := self._expression.counts(sample, tpm)):
+            self._test.add(counts)
+        else:
+            self._test = None
+
+    @property
+    def test_columns(self) -> tuple[str, ...]:
+        return ("count", "p_value", "fdr") if self._test else ()
+
+    @property
+    def method(self) -> str:
+        rule = f"a z-score of at least {LEAST_Z} across samples"
+        if self._count < FEWEST_FOR_Z:
+            rule = f"{LEAST_FOLD} times the expression of every other sample"
+        test = f", and were significant in a quasi-binomial test on counts (FDR < {MOST_FDR})" if self._test else ""
+        return f"Specific genes had at least {LEAST_TPM} TPM and {rule}{test}."
+
     @cached_property
     def _deviation(self) -> np.ndarray:
         return np.sqrt(np.where(self._squares > 0, self._squares / self._count, np.inf))
 
     def genes(self, sample: str) -> pl.DataFrame:
-        """The gene table with `tpm`, `z`, `expressed` and `specific`."""
+        """The gene table with `tpm`, `z`, `expressed`, `specific` and the `test_columns`."""
         tpm = np.nan_to_num(np.asarray(self._expression.of(sample)))
         z, expressed = (tpm - self._mean) / self._deviation, tpm >= LEAST_TPM
         stands_out = z >= LEAST_Z if self._count >= FEWEST_FOR_Z else tpm >= LEAST_FOLD * self._second
-        return self._expression.genes.with_columns(tpm=tpm, z=z, expressed=expressed, specific=expressed & stands_out)
+        genes = self._expression.genes.with_columns(tpm=tpm, z=z, expressed=expressed, specific=expressed & stands_out)
+        if not self._test or not (counts := self._expression.counts(sample, tpm)):
+            return genes
+        p_value, fdr = self._test.against_the_rest(counts, expressed & stands_out)
+        return genes.with_columns(
+            count=counts.total.astype(np.int64), p_value=p_value, fdr=fdr, specific=fdr < MOST_FDR
+        )

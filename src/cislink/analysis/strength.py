@@ -11,6 +11,7 @@ from cislink.analysis.common_activity import CommonActivity
 from cislink.analysis.pair_contacts import contact_by_distance, over_expected
 from cislink.analysis.pair_scores import candidates_in, scored_pairs
 from cislink.analysis.selection import base_model, by_annotation, default_model
+from cislink.base.errors import examples
 from cislink.base.jit import kernel
 from cislink.genome.intervals import expand_slices, slices
 from cislink.predictors.learned.genes import has_promoters
@@ -134,6 +135,24 @@ class Strengths:
         np.maximum.at(scores, pair, found)
         return scores
 
+    @property
+    def notes(self) -> list[str]:
+        """What had to be left out so that the samples compare."""
+        if self.uses_maps or len(self._unmapped) == len(self.samples):
+            return self.activity.notes
+        by_distance = f"There is no contact map for {examples(self._unmapped)}, so all are compared by distance."
+        return [*self.activity.notes, by_distance]
+
+    @property
+    def method(self) -> str:
+        signal = "accessibility" if self.activity.accessibility_only else "activity"
+        contact = "contact from Hi-C" if self.uses_maps else "contact from distance"
+        promoter = f" and by the {signal} of the gene's promoter" if self.uses_promoters else ""
+        return (
+            f"Strength was the element's {signal}, quantile-normalised between samples on the elements that did not "
+            f"differ, multiplied by {contact}{promoter}."
+        )
+
     @cached_property
     def uses_promoters(self) -> bool:
         """A list of enhancers alone says nothing about promoters."""
@@ -143,7 +162,12 @@ class Strengths:
     @cached_property
     def uses_maps(self) -> bool:
         """A map counts only if every sample has one. Otherwise its loops would look specific to those that do."""
-        return all(self._results.record(sample)["weights"] in self._results.run["contacts"] for sample in self.samples)
+        return not self._unmapped
+
+    @cached_property
+    def _unmapped(self) -> list[str]:
+        maps = self._results.run["contacts"]
+        return [sample for sample in self.samples if self._results.record(sample)["weights"] not in maps]
 
     @cached_property
     def _gene_ids(self) -> pl.Enum:

@@ -9,11 +9,13 @@ import polars as pl
 
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
+from cislink.cells.group_counts import GroupCounts, group_counts
 from cislink.cells.groups import labels_of, one_group
 from cislink.cells.labels import CellLabels
-from cislink.cells.matrix_files import group_expression, is_cell_matrix, open_matrix
+from cislink.cells.matrix_files import is_cell_matrix, open_matrix
 from cislink.elements.activity import reaches_cutoff
 from cislink.elements.expression import expression_of, read_expression
+from cislink.genome.genes import match_genes
 
 _USUAL_MATCH = 0.9
 
@@ -26,11 +28,23 @@ def expression_values(
     column: str | None,
     pooled: Collection[str] = (),
 ) -> np.ndarray:
-    """Samples x genes, NaN where unknown. `files` and the tables of `cells` are by sample.
+    return expression_arrays(samples, genes, files, cells, column, pooled)["expression"]
 
-    A `pooled` sample without such a table is all the cells of its own matrix.
+
+def expression_arrays(
+    samples: Sequence[str],
+    genes: pl.DataFrame,
+    files: Mapping[str, Path],
+    cells: Mapping[str, Path],
+    column: str | None,
+    pooled: Collection[str] = (),
+) -> dict[str, np.ndarray]:
+    """`expression` and `expressed`; from counts per cell also `rna_counts` and `rna_dispersion`.
+
+    Each is samples x genes, NaN where unknown. `files` and the tables of `cells` are by sample. A `pooled` sample
+    without such a table is all the cells of its own matrix.
     """
-    values = np.full((len(samples), len(genes)), np.nan, np.float32)
+    values: dict[str, np.ndarray] = defaultdict(lambda: np.full((len(samples), len(genes)), np.nan, np.float32))
     rows_of = defaultdict(list)
     for row, sample in enumerate(samples):
         if sample in files:
@@ -39,15 +53,22 @@ def expression_values(
         labels = labels_of(cell_table, column) if cell_table else None
         if not labels and len(rows) == 1 and samples[rows[0]] in pooled and is_cell_matrix(path):
             labels = one_group(open_matrix(path, None, of_peaks=False), samples[rows[0]])
-        table = _table(path, labels)
+        counts = _counts_per_cell(path, labels)
+        table = counts.per_million() if counts else read_expression(path)
         for row in rows:
             try:
-                values[row], rate = expression_of(genes, table, samples[row])
+                values["expression"][row], rate = expression_of(genes, table, samples[row])
             except InputError as error:
                 raise InputError(str(error), path) from None
+        if counts:
+            gene, name = match_genes(counts.names, genes)["gene", "name"].to_numpy().T
+            for row in rows:
+                group = counts.row_of(table, samples[row])
+                values["rna_counts"][row] = (values["expression"][row] * (counts.sums[group].sum() / 1e6)).round()
+                values["rna_dispersion"][row, gene] = counts.dispersion(group)[name]
         if rate < _USUAL_MATCH:
             warn(f"{path.name} lists {rate:.0%} of the annotation's genes.")
-    return values
+    return {"expressed": expressed_by_value(values["expression"])} | values
 
 
 def expressed_by_value(expression: np.ndarray) -> np.ndarray:
@@ -55,11 +76,11 @@ def expressed_by_value(expression: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(expression), np.nan, reaches_cutoff(expression)).astype(np.float32)
 
 
-def _table(path: Path, labels: CellLabels | None) -> pl.DataFrame:
+def _counts_per_cell(path: Path, labels: CellLabels | None) -> GroupCounts | None:
     if not is_cell_matrix(path, labels):
-        return read_expression(path)
+        return None
     if labels is None:
         raise InputError(
             "these are counts per cell, but the sample has no cell groups. Give --cells, or a table of TPM.", path
         )
-    return group_expression(path, labels)
+    return group_counts(path, labels)

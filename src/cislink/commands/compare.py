@@ -7,7 +7,7 @@ from cislink.analysis.comparison import MOST_SAMPLES, Comparison, compare_sample
 from cislink.analysis.gene_sets import GeneSets
 from cislink.base.errors import InputError
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figure, write_findings
+from cislink.commands.writing import write_figure, write_findings, write_record
 from cislink.results.destinations import analysis_files
 from cislink.results.folder import FinishedRun
 
@@ -30,11 +30,16 @@ def run(
     model: str | None = None,
     samples: Sequence[str] | None = None,
 ) -> Comparison:
-    from cislink.report.figures.comparison import sharing_figure, tf_figure, upset_figure
+    from cislink.report.figures.comparison import sharing_figure, specific_figure, upset_figure
+    from cislink.report.figures.tfs import tf_figure
 
     with analysis_files(results, outdir, "compare", (gene_sets, expression)) as folder:
         found = compare_samples(results, gene_sets, expression, model, samples)
         write_findings(folder, found)
+        inputs = {"gene_sets": gene_sets, "expression": expression}
+        write_record(folder, "compare", results, found.model, inputs, found.method)
+        if figure := specific_figure(found.links, found.summary["sample"].to_list()):
+            write_figure(folder, "specific_links", figure)
         write_figure(folder, "upset", upset_figure(found.summary, found.intersections))
         write_figure(folder, "sharing", sharing_figure(found.links["samples"].to_numpy(), len(found.summary)))
         if found.tfs is not None:

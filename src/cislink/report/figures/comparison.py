@@ -1,4 +1,4 @@
-"""The links that samples share, and the TFs that tell them apart."""
+"""The links that samples share, and those that tell them apart."""
 
 from collections.abc import Sequence
 
@@ -26,11 +26,11 @@ def upset_figure(summary: pl.DataFrame, intersections: pl.DataFrame) -> Figure:
     )
     corner.remove()
     sizes.bar(range(len(shown)), shown["links"], 0.7, color=COLOURS[0])
-    sizes.set_ylabel("Links in exactly\nthese samples")
+    sizes.set_ylabel("Links present in\nexactly these samples")
     _draw_members(members, np.array([np.isin(samples, names) for names in shown["samples"].to_list()]).T)
     name_samples(members.yaxis, samples)
     members.set(xticks=[], xlim=(-0.6, len(shown) - 0.4), ylim=(len(samples) - 0.5, -0.5))
-    for column, colour, label in (("links", "#CCCCCC", "All"), ("unique_links", COLOURS[1], "Unique")):
+    for column, colour, label in (("links", "#CCCCCC", "All"), ("unique_links", COLOURS[1], "Specific")):
         if len(samples) <= MOST_NAMES:
             totals.barh(range(len(samples)), summary[column], 0.7, color=colour, label=label)
         else:
@@ -65,6 +65,26 @@ def _draw_members(axes: Axes, member: np.ndarray) -> None:
 
 
 @styled()
+def specific_figure(links: pl.DataFrame, samples: Sequence[str]) -> Figure | None:
+    """The links that differ most, taken from each sample in turn and one for each gene. None if there are none."""
+    columns = {f"strength_{sample}": sample for sample in samples}
+    if not columns.keys() <= set(links.columns) or not links["unique_to"].count():
+        return None
+    specific = links.select("chrom", "start", "gene_name", "unique_to", "log2_fold_change", "strength", *columns)
+    # A far element differs as much as a near one, so the product picks the likeliest of its genes.
+    best = specific.drop_nulls("unique_to").sort(-pl.col("log2_fold_change") * pl.col("strength"), "chrom", "start")
+    best = best.unique("gene_name", keep="first", maintain_order=True)
+    best = best.unique(["chrom", "start"], keep="first", maintain_order=True)
+    shown = best.sort(pl.int_range(pl.len()).over("unique_to"), maintain_order=True).head(MOST_ROWS)
+    shown = shown.sort(pl.col("unique_to").cast(pl.Enum(samples)), maintain_order=True).select(
+        *(pl.col(column) / pl.col("strength") for column in columns),
+        row=pl.format("{} {}:{}", "gene_name", "chrom", "start"),
+    )
+    cells = shown.unpivot(index="row", variable_name="sample").with_columns(pl.col("sample").replace_strict(columns))
+    return heat_map(cells, shown["row"].to_list(), samples, "Strength, as a share\nof the highest", signed=False)
+
+
+@styled()
 def sharing_figure(sample_counts: np.ndarray, samples: int) -> Figure:
     """How many links are found in one sample, in two, and so on."""
     figure = new_figure(3.6, 2.6)
@@ -77,14 +97,5 @@ def sharing_figure(sample_counts: np.ndarray, samples: int) -> Figure:
         axes.set_yscale("log")
         axes.yaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter="")
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
-    axes.set(xlabel="Samples that have the link", ylabel="Links")
+    axes.set(xlabel="Samples in which the link is present", ylabel="Links")
     return figure
-
-
-@styled()
-def tf_figure(tfs: pl.DataFrame, samples: Sequence[str]) -> Figure:
-    """Each sample's best TF, then its second best, and so on, as far as there is room."""
-    best = tfs.sort("rank", -pl.col("t"), "tf").unique("tf", keep="first", maintain_order=True).head(MOST_ROWS)
-    rows = best.sort(pl.col("sample").cast(pl.Enum(samples)), "rank")["tf"].to_list()
-    cells = tfs.select("sample", row="tf", value="log2_fold_change")
-    return heat_map(cells, rows, samples, "Affinity against other\nsamples (log2 ratio)", signed=True)
