@@ -2,7 +2,7 @@ include { option ; common ; stubOf } from './options'
 
 // Splits fragments by cell group. Each file has its table of cells, and each group gets a folder like that of READS.
 // meta.samples lists the groups, and meta.folders their folders. Where files share a table, meta.tables numbers each one's.
-// The groups in meta.by_cell are also kept cell by cell.
+// The groups in meta.by_cell are also kept cell by cell. meta.libraries names each file, to keep their cells apart.
 process FRAGMENTS {
     tag "${meta.id}"
     label 'process_high'
@@ -22,6 +22,7 @@ process FRAGMENTS {
         ${option('--sample', meta.samples)} \\
         ${option('--folder', meta.folders)} \\
         ${option('--by-cell', meta.by_cell)} \\
+        ${option('--library', meta.libraries)} \\
         --threads ${task.cpus} \\
         ${common(meta, task.ext.args, "${meta.id}.groups")}
     """

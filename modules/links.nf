@@ -23,6 +23,7 @@ process LINKS {
         ${option('--trained', meta.trained)} \\
         ${sampleOption('--correlation', correlations, meta.correlated)} \\
         ${option('--learned-model', learned_model)} \\
+        ${meta.no_link_tables ? '--no-link-tables' : ''} \\
         ${common(meta, task.ext.args, "${meta.id}.links")}
     """
 

@@ -22,6 +22,7 @@ process MATRICES {
         ${option('--sample', meta.samples)} \\
         ${option('--folder', meta.folders)} \\
         ${option('--links', links)} \\
+        ${meta.no_gene_tf ? '--no-gene-tf' : ''} \\
         ${common(meta, task.ext.args, "${meta.id}.matrices")}
     """
 

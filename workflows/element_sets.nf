@@ -27,7 +27,7 @@ workflow ELEMENT_SETS {
     })
     FRAGMENTS(ch_plan.flatMap { plan ->
         plan.fragments.collect { cells ->
-            def meta = [id: 'cells', samples: cells.samples, folders: cells.folders, tables: cells.table_of_file, by_cell: cells.by_cell, options: plan.options.fragments, code: plan.code]
+            def meta = [id: 'cells', samples: cells.samples, folders: cells.folders, tables: cells.table_of_file, by_cell: cells.by_cell, libraries: cells.libraries, options: plan.options.fragments, code: plan.code]
             [meta, paths(cells.files), paths(cells.tables)]
         }
     })

@@ -1,5 +1,6 @@
 include { TRACKS } from '../modules/tracks'
 include { EXPORT_E2G } from '../modules/export_e2g'
+include { EXPORT_TABLES } from '../modules/export_tables'
 include { ANALYSE } from '../modules/analyse'
 include { REPORT } from '../modules/report'
 include { accepted ; allOf } from './channels'
@@ -16,6 +17,7 @@ workflow INTERPRET {
 
     TRACKS(ch_results.flatMap { results, plan -> plan.tracks ? [[[id: 'tracks'], results]] : [] })
     EXPORT_E2G(ch_results.flatMap { results, plan -> plan.e2g_export ? [[[id: 'e2g'], results]] : [] })
+    EXPORT_TABLES(ch_results.flatMap { results, plan -> plan.table_export ? [[[id: 'tables'], results]] : [] })
     ANALYSE(ch_results.flatMap { results, plan ->
         plan.analyses.collect { name, files ->
             def paths = files.values().collect { use -> use.path }
@@ -26,7 +28,7 @@ workflow INTERPRET {
     REPORT(ch_results.combine(allOf(ch_analyses).map { analyses -> [analyses] }).flatMap { results, plan, analyses ->
         plan.report ? [[[id: 'report'], results, analyses]] : []
     })
-    ch_added = ch_analyses.mix(accepted(TRACKS.out.tracks), accepted(EXPORT_E2G.out.files), accepted(REPORT.out.report))
+    ch_added = ch_analyses.mix(accepted(TRACKS.out.tracks), accepted(EXPORT_E2G.out.files.mix(EXPORT_TABLES.out.files)), accepted(REPORT.out.report))
 
     // An analysis that fails does not hold up the others or the report, but in the end it fails the run.
     FAILED_ANALYSES(allOf(ch_added).flatMap { folders ->

@@ -59,13 +59,13 @@ workflow SCORE {
     LINKS(
         gather(ch_batches, 'correlations', ch_correlations).map { batch, plan, elements, weights, correlations ->
             def correlated = batch.correlations.collect { id -> [batch.samples[batch.folders.indexOf(id)]] }
-            [metaOf(batch, plan.options.links) + [trained: plan.trained, correlated: correlated], elements, weights, correlations]
+            [metaOf(batch, plan.options.links) + [trained: plan.trained, correlated: correlated, no_link_tables: !plan.link_tables], elements, weights, correlations]
         },
         fileOf(ch_plan, 'learned_model'),
     )
     MATRICES(
         gather(ch_batches, 'elements', joinShards(ch_affinities)).map { batch, plan, elements, weights, affinities ->
-            [metaOf(batch, plan.options.matrices) + [contents: contentsOf([plan.inputs.links].findAll())], elements, weights, affinities]
+            [metaOf(batch, plan.options.matrices) + [no_gene_tf: !plan.gene_tf, contents: contentsOf([plan.inputs.links].findAll())], elements, weights, affinities]
         },
         fileOf(ch_plan, 'links'),
     )

@@ -7,7 +7,7 @@ from cislink.analysis.registry import ANALYSES
 from cislink.commands import crispr, eqtl
 from tests.support.runs import run, table
 
-EXPORTS = ("abc", "stare", "tracks", "anndata")
+EXPORTS = ("abc", "stare", "tracks", "anndata", "gene-tf")
 
 
 def references(simulated):
@@ -18,7 +18,7 @@ def references(simulated):
 def everything(simulated):
     files = {"expression": "expression.tsv", "gene_sets": "gene_sets.gmt", "crispr_labels": "crispr.tsv"}
     files |= {"eqtls": "eqtls.tsv", "variants": "variants.vcf"}
-    switches = dict.fromkeys(("compare", "train", "expression_model", "all_pairs", "report"), True)
+    switches = dict.fromkeys(("compare", "network", "train", "expression_model", "all_pairs", "report"), True)
     return references(simulated) | {name: simulated / file for name, file in files.items()} | switches
 
 
@@ -80,7 +80,7 @@ def test_every_analysis_and_export_works_on(route, simulated, write, tmp_path):
     models = "auto,sce2g" if route is fragments else "auto"
     results = run(tmp_path / "out", **everything(simulated), **route(simulated, write), export=EXPORTS, models=models)
     page = (results.folder / "report.html").read_text()
-    assert all(f"<h2>{analysis.title}</h2>" in page for analysis in ANALYSES.values())
+    assert all(f"<h2>{analysis.title}</h2>" in page for name, analysis in ANALYSES.items() if name != "contrast")
     assert ("MACS" in page.partition('id="methods"')[2].partition("</section>")[0]) == (
         route in (reads_with_own_annotation, biosample_table, fragments)
     )

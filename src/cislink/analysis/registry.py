@@ -49,6 +49,15 @@ ANALYSES = {
             "pca": "The replicates, by the principal components of their most variable elements.",
         },
     ),
+    "network": Analysis(
+        module="network",
+        switch="network",
+        files={},
+        title="TF networks",
+        question="Which TFs have a site in the elements linked to each gene.",
+        method="TFs were connected to genes through the motif sites in linked elements.",
+        captions={},
+    ),
     "crispr": Analysis(
         module="crispr",
         switch="crispr_labels",

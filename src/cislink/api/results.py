@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 import polars as pl
@@ -17,6 +17,7 @@ from cislink.predictors.opening import open_model
 from cislink.results import folder as stored
 
 if TYPE_CHECKING:
+    from anndata import AnnData
     from matplotlib.figure import Figure
 
 Tables = dict[str, pd.DataFrame]
@@ -63,9 +64,21 @@ class Results:
         """Every gene, with its number of links or the reason why it has none."""
         return self._stored.gene_table(self._one(sample)).to_pandas()
 
-    def gene_tf(self, sample: str | None = None) -> pd.DataFrame:
-        """The gene-TF matrix, indexed by gene_id."""
-        return self._stored.gene_tf(self._one(sample)).to_pandas().set_index("gene_id")
+    def gene_tf(self, sample: str | None = None, *, symbols: bool = False) -> pd.DataFrame:
+        """The gene-TF matrix, indexed by gene_id or by symbol. It is computed now if the run did not write it."""
+        matrix = self._stored.gene_tf(self._one(sample)).to_pandas().set_index("gene_id")
+        if symbols:
+            genes = self._stored.sample(self._one(sample)).genes
+            return matrix.rename(index=dict(genes["gene_id", "gene_name"].rows())).rename_axis("gene_name")
+        return matrix
+
+    def to_anndata(self, by: Literal["genes", "tfs", "elements"] = "genes", samples: Names = None) -> "AnnData":
+        """Samples by genes, by TFs or by elements, as `cislink export anndata` writes them."""
+        from cislink.interop.sample_matrices import SampleMatrices
+
+        if by not in ("genes", "tfs", "elements"):
+            raise InputError(f"there is no matrix by '{by}'. Choose genes, tfs or elements.")
+        return getattr(SampleMatrices(self._stored, _listed(samples)), by)()
 
     def explain(self, gene: str, samples: Names = None, model: str | None = None) -> pd.DataFrame:
         """A gene's elements, and why each is linked or not."""
@@ -94,6 +107,14 @@ class Results:
 
         options = {"expression": _path(expression), "model": model, "samples": _listed(samples)}
         return self._analyse(compare_samples, compare.run, outdir, _path(gene_sets), **options)
+
+    def network(self, sample: str | None = None, *, expression: FilePath | None = None, **options: Any) -> Tables:
+        """One sample's `triplets` and `network`, as `cislink network`. Options: `model` and `top_percent`."""
+        from cislink.analysis.tfs.network import Networks
+
+        found = Networks(self._stored, expression=_path(expression), **options).of(self._one(sample))
+        tables = {"triplets": found.triplets, "network": found.network}
+        return {name: table.cast({pl.Enum: pl.String}).to_pandas() for name, table in tables.items()}
 
     def variants(
         self, variants: FilePath, *, model: str | None = None, samples: Names = None, outdir: FilePath | None = None

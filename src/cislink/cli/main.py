@@ -10,7 +10,9 @@ from cislink.cli import (
     crispr,
     eqtl,
     explain,
+    export,
     expression_model,
+    network,
     plot,
     report,
     run,
@@ -53,8 +55,9 @@ benchmark.command()(crispr.crispr)
 benchmark.command()(eqtl.eqtl)
 
 for command in (
-    *(run.run, simulate.simulate, explain.explain, plot.plot, report.report, tracks.tracks),
-    *(compare.compare, expression_model.expression, variants.variants, train.train, stare.stare, stare.stare_abc),
+    *(run.run, simulate.simulate, explain.explain, plot.plot, report.report, tracks.tracks, export.export),
+    *(compare.compare, network.network, expression_model.expression, variants.variants, train.train),
+    *(stare.stare, stare.stare_abc),
 ):
     app.command()(command)
 app.add_typer(benchmark, name="benchmark")

@@ -28,8 +28,8 @@ from cislink.predictors.variants import FAMILIES, Inputs, choose_variant
 
 def check_early(
     request: Request, samples: Sequence[PlannedSample], plan: Plan, paths: Mapping[str, Path], genes: Mapping[str, Path]
-) -> None:
-    """`genes` has the folder of each annotation's genes, by its id."""
+) -> int:
+    """`genes` has the folder of each annotation's genes, by its id. Returns the number of motifs."""
     tables = {name: load_parquet(folder / GENES) for name, folder in genes.items()}
     intervals = {(use.location, planned.genes) for planned in plan.sets for use in planned.include_list}
     intervals |= {(request.files["blocklist"], name) for name in tables if "blocklist" in request.files}
@@ -49,7 +49,7 @@ def check_early(
             _check_expression([s for s in samples if request.annotations[str(s.annotation)] == name], paths, table)
         _check_cell_files(request, paths)
     first = plan.sets[0].genes
-    _check_small_files(request, samples, plan, paths, tables[first], assemblies[first])
+    return _check_small_files(request, samples, plan, paths, tables[first], assemblies[first])
 
 
 def _check_intervals(path: Path, genes: pl.DataFrame) -> None:
@@ -65,7 +65,7 @@ def _check_small_files(
     paths: Mapping[str, Path],
     genes: pl.DataFrame,
     assembly: Assembly,
-) -> None:
+) -> int:
     settings, motifs = request.settings, 0
     if settings.peak_caller == "macs3":
         from cislink.elements.macs_program import require_macs3
@@ -104,6 +104,7 @@ def _check_small_files(
             argument: paths[use.location] for argument, use in files.items() if use.location in request.small_files
         }
         check_analysis(name, run, small, asdict(settings))
+    return motifs
 
 
 def _check_headers(

@@ -11,8 +11,8 @@ from cislink.contacts.companions import companion_names, split_cooler_uri
 from cislink.elements.signals import main_assay
 from cislink.pipeline.model_choice import AUTO, in_order
 from cislink.pipeline.request import Request, is_streamed, unused_id
-from cislink.pipeline.samples import PROMOTERS, PlannedSample
-from cislink.pipeline.setting_rules import E2G_EXPORTS, check_with_models
+from cislink.pipeline.samples import PROMOTERS, PlannedSample, libraries
+from cislink.pipeline.setting_rules import E2G_EXPORTS, TABLE_EXPORTS, check_with_models
 from cislink.pipeline.settings import Settings
 from cislink.predictors.registry import TRAINED
 from cislink.predictors.variants import SCE2G, variant_named
@@ -49,6 +49,7 @@ class CellFragments:
     samples: list[str]
     folders: list[str]
     by_cell: list[str]
+    libraries: list[str]
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,10 @@ class Plan:
     models: list[str]
     trained: list[str]
     e2g_export: bool
+    table_export: bool
     tracks: bool
+    link_tables: bool
+    gene_tf: bool
     report: bool
     shard_megabases: float | None
     # Each analysis's files, by the name of its argument.
@@ -203,7 +207,10 @@ class _Planner:
             models=models,
             trained=[name for name in models if name in TRAINED],
             e2g_export=any(name in E2G_EXPORTS for name in settings.export),
+            table_export=any(name in TABLE_EXPORTS for name in settings.export),
             tracks="tracks" in settings.export,
+            link_tables=settings.link_tables is not False,
+            gene_tf=settings.gene_tf is not False,
             report=settings.report,
             shard_megabases=settings.shard_megabases,
             analyses=analyses,
@@ -217,7 +224,9 @@ class _Planner:
             files, numbers = [FileUse(row.files["file"]) for row in rows], [distinct.index(table) for table in tables]
             names, folders = [group.name for group in groups], [group.folder + GROUP for group in groups]
             by_cell = [group.name for group in groups if self._is_correlated(group)]
-            self.plan.fragments.append(CellFragments(files, distinct, numbers, names, folders, by_cell))
+            self.plan.fragments.append(
+                CellFragments(files, distinct, numbers, names, folders, by_cell, libraries(self._request))
+            )
 
     def add_rna(self, samples: Sequence[PlannedSample]) -> None:
         """Groups share a task, since they mostly share a matrix."""

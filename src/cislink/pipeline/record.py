@@ -10,6 +10,7 @@ from typing import Any
 from cislink.contacts.usage import describe_use, merged_facts
 from cislink.files.store import load_json
 from cislink.pipeline.plan import Plan
+from cislink.pipeline.samples import PlannedSample
 from cislink.pipeline.settings import EXECUTION, FIELDS, FILE_SETTINGS, Settings
 from cislink.version import __version__
 
@@ -23,18 +24,21 @@ class Outline:
     """What a run set out to write: each sample's folder, element set and weights, and the stages that each needs."""
 
     settings: dict[str, Any]
-    samples: dict[str, dict[str, str]]
+    samples: dict[str, dict[str, Any]]
     stages: list[str]
     correlated: list[str]
     tf_mode: str | None
 
 
-def outline_of(settings: Settings, plan: Plan) -> Outline:
-    samples = {
+def outline_of(settings: Settings, plan: Plan, planned: Sequence[PlannedSample]) -> Outline:
+    samples: dict[str, dict[str, Any]] = {
         name: {"folder": folder, "elements": batch.elements, "weights": batch.weights or batch.elements}
         for batch in plan.batches
         for name, folder in zip(batch.samples, batch.folders)
     }
+    for sample in planned:
+        if sample.design:
+            samples[sample.name]["design"] = sample.design
     wanted = {
         "links": True,
         "matrices": settings.motifs,
@@ -43,7 +47,11 @@ def outline_of(settings: Settings, plan: Plan) -> Outline:
     }
     stages = [stage for stage, asked in wanted.items() if asked]
     correlated = [name for batch in plan.correlations for name in batch.samples]
-    recorded = _recorded_settings(settings) | {"models": plan.models}
+    recorded = _recorded_settings(settings) | {
+        "models": plan.models,
+        "link_tables": plan.link_tables,
+        "gene_tf": plan.gene_tf,
+    }
     return Outline(recorded, samples, stages, correlated, settings.matrix_mode)
 
 

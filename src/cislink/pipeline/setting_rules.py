@@ -14,6 +14,7 @@ from cislink.predictors.registry import TRAINED
 from cislink.predictors.variants import FAMILIES
 
 E2G_EXPORTS = ("e2g", "igvf")
+TABLE_EXPORTS = ("anndata", "gene-tf")
 _SOURCES = ("input", "regions", "matrix")
 _FOR_READS = (
     *("peaks", "include_list", "top_peaks", "elements", "peak_caller", "macs_p_value", "macs_genome_size"),
@@ -35,11 +36,11 @@ _NEEDS = {
     **dict.fromkeys(("cells", "group_column"), ("input", "matrix")),
     **dict.fromkeys((*_FOR_READS, "all_records", "atacseq_dir"), ("input",)),
     **dict.fromkeys(("motif_sites", "gc_content", "tf_mode", "tf_window", "tf_decay", "links"), ("motifs",)),
-    **dict.fromkeys(("expression_model", "gene_tf"), ("motifs",)),
+    **dict.fromkeys(("expression_model", "network", "gene_tf"), ("motifs",)),
 }
 _FOR_LINKS = (
-    *("contacts", "threshold", "all_pairs", "learned_model", "e2g_model"),
-    *("compare", "contrast", "crispr_labels", "eqtls", "variants"),
+    *("contacts", "threshold", "link_tables", "all_pairs", "learned_model", "e2g_model"),
+    *("compare", "contrast", "network", "crispr_labels", "eqtls", "variants"),
 )
 _OF_MODEL = {
     "abc": (
@@ -140,8 +141,12 @@ def _conflicts(values: Mapping[str, Any], has_source: bool) -> list[tuple[object
         ("abc" in export and not ("abc" in models and has_source), "--export abc needs abc among --models."),
         ("stare" in export and not ("gabc" in models or motifs), "--export stare needs gabc among --models."),
         (
-            not values["gene_tf"] and {"stare", "anndata"} & set(export),
-            "--export stare and anndata write the gene-TF matrices. Leave out --no-gene-tf.",
+            "stare" in export and values["gene_tf"] is False,
+            "--export stare needs the matrices. Leave out --no-gene-tf.",
         ),
-        ("anndata" in export and not motifs, "--export anndata needs --motifs."),
+        (
+            "anndata" in export and not has_source and values["gene_tf"] is False,
+            "in promoter mode, --export anndata needs the matrices. Leave out --no-gene-tf.",
+        ),
+        ("gene-tf" in export and not motifs, "--export gene-tf needs --motifs."),
     ]

@@ -187,8 +187,10 @@ class Settings:
     )
     tf_window: Window = _setting(TFS, "Total width around the TSS in window and promoter mode.", 50_000)
     tf_decay: bool = _setting(TFS, "Window mode: give distant regions less weight.", True)
-    gene_tf: bool = _setting(
-        TFS, "Write each sample's gene-TF matrix. If off, the analyses and the API compute it when needed.", True
+    gene_tf: bool | None = _setting(
+        TFS,
+        "Write each sample's gene-TF matrix. If off, the analyses and the Python API compute it when needed. "
+        "Default: on, unless the matrices could take over 10 GB.",
     )
     links: str | None = _file(TFS, "Existing links for the matrices: from cislink, STARE, ABC or Cicero.")
 
@@ -199,6 +201,9 @@ class Settings:
     )
     covariates: str | None = _setting(
         ANALYSES, "Columns to adjust --contrast for, such as donor,age, or none. Default: donor and batch, where given."
+    )
+    network: bool = _setting(
+        ANALYSES, "Write each sample's TF-element-gene triplets and its TF-gene network. Needs --motifs.", False
     )
     crispr_labels: str | None = _file(ANALYSES, "CRISPR screen to benchmark the scores against.")
     train: bool = _setting(ANALYSES, "Train a learned score on --crispr-labels.", False)
@@ -215,10 +220,16 @@ class Settings:
     expression_model: bool = _setting(ANALYSES, "Predict expression from the gene-TF matrices.", False)
 
     outdir: str | None = _setting(OUTPUT, "The results folder.", kind="folder")
-    all_pairs: bool = _setting(OUTPUT, "Also write every pair, whatever its score.", False)
-    export: tuple[Literal["abc", "stare", "e2g", "igvf", "tracks", "anndata"], ...] = _setting(
+    link_tables: bool | None = _setting(
         OUTPUT,
-        "Also write ABC's, STARE's or the E2G models' files, the IGVF format, browser tracks, or one AnnData file.",
+        "Write each sample's links as text, in addition to links.parquet. "
+        "Default: on, unless the tables could take over 10 GB.",
+    )
+    all_pairs: bool = _setting(OUTPUT, "Also write every pair, whatever its score.", False)
+    export: tuple[Literal["abc", "stare", "e2g", "igvf", "tracks", "anndata", "gene-tf"], ...] = _setting(
+        OUTPUT,
+        "Further files to write: those of ABC, STARE or the E2G models, the IGVF format, browser tracks, "
+        "AnnData files, or the gene-TF matrices as text.",
         (),
     )
     report: bool = _setting(OUTPUT, "Write report.html.", True)
@@ -246,6 +257,15 @@ class Settings:
     @property
     def named_models(self) -> tuple[str, ...]:
         return named_models(self.models, self.learned_model, self.e2g_model)
+
+    @property
+    def cell_columns(self) -> str | None:
+        """The columns that cells are grouped by. A contrast also keeps donors and conditions apart."""
+        if not self.contrast:
+            return self.group_column
+        from cislink.cells.replicates import with_replicates
+
+        return with_replicates(self.group_column)
 
     @property
     def matrix_mode(self) -> str | None:

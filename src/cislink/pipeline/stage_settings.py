@@ -30,10 +30,10 @@ STAGE_SETTINGS: dict[str, tuple[str, ...]] = {
     ),
     "affinities": ("motif_sites", "gc_content"),
     "links": (*_THRESHOLDS, *(f"{name}_threshold" for name in TRAINED), "e2g_model", "all_pairs"),
-    "matrices": (*_THRESHOLDS, "tf_mode", "tf_window", "tf_decay", "gene_tf"),
+    "matrices": (*_THRESHOLDS, "tf_mode", "tf_window", "tf_decay"),
     "export_abc": (*_THRESHOLDS, *_ACTIVITY, "macs_genome_size"),
     "export_stare": _THRESHOLDS,
-    **dict.fromkeys(("merge", "export_e2g", "tracks", "analyse", "report"), ()),
+    **dict.fromkeys(("merge", "export_e2g", "export_tables", "tracks", "analyse", "report"), ()),
 }
 
 
@@ -42,6 +42,7 @@ def settings_for(stage: str, settings: Settings) -> Settings:
     own = object.__new__(Settings)
     derived = {
         "tf_mode": settings.matrix_mode or settings.tf_mode,
+        "group_column": settings.cell_columns,
         "models": tuple(name for name in settings.named_models if name in BASE_MODELS),
     }
     for name in STAGE_SETTINGS[stage]:

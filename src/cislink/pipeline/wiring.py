@@ -25,6 +25,7 @@ from cislink.pipeline.stages import (
     export_abc,
     export_e2g,
     export_stare,
+    export_tables,
     fasta_index,
     fragments,
     genes,
@@ -98,6 +99,7 @@ class Wiring:
                 sample=cells.samples,
                 folder=cells.folders,
                 by_cell=cells.by_cell,
+                library=cells.libraries,
                 settings=settings,
                 threads=self.tasks.cores,
             )
@@ -176,6 +178,7 @@ class Wiring:
                 links.run,
                 **self.scored(batch),
                 trained=self.plan.trained,
+                no_link_tables=not self.plan.link_tables,
                 learned_model=self.inputs.get("learned_model"),
                 correlation=[
                     SampleFile(name, self.tasks.folder(correlated[name]))
@@ -195,6 +198,7 @@ class Wiring:
                 **self.scored(batch),
                 affinities=self.tasks.folders(self.affinities[batch.elements]),
                 links=given,
+                no_gene_tf=not self.plan.gene_tf,
                 as_stare=as_stare,
             )
             for batch in (self.plan.batches if self.settings.motifs else ())
@@ -245,6 +249,8 @@ class Wiring:
         added = [start("", tracks.run, results=results)] if self.plan.tracks else []
         if self.plan.e2g_export:
             added.append(start("", export_e2g.run, results=results))
+        if self.plan.table_export:
+            added.append(start("", export_tables.run, results=results))
         analyses = [
             start(
                 name,

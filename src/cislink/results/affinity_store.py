@@ -56,8 +56,11 @@ class ElementAffinities:
 
     def take(self, rows: np.ndarray) -> np.ndarray:
         """These elements x motifs. Only one block is open at a time."""
-        values, firsts = np.empty((len(rows), len(self.names)), np.float32), rows - rows % BLOCK_ROWS
-        for first in np.unique(firsts):
+        firsts = rows - rows % BLOCK_ROWS
+        if len(blocks := np.unique(firsts)) == 1:
+            return map_array(self._files[blocks[0]])[rows - blocks[0]]
+        values = np.empty((len(rows), len(self.names)), np.float32)
+        for first in blocks:
             values[firsts == first] = map_array(self._files[first])[rows[firsts == first] - first]
         return values
 

@@ -27,8 +27,11 @@ def write_gene_tf(path: Path, gene_ids: pl.Series, motifs: Sequence[str], matrix
         writer.write_batch(batch)
 
 
-def write_anndata(path: Path, matrices: Mapping[str, Path]) -> None:
-    """One observation for each sample and gene, one variable a motif. Only one sample is in memory at a time."""
+def write_anndata(path: Path, matrices: Mapping[str, Path], symbols: pl.DataFrame) -> None:
+    """One observation per sample and gene, and one variable per motif. Only one sample is in memory at a time.
+
+    `symbols` has the `gene_name` of each `gene_id`.
+    """
     import h5py
     import pandas as pd
     from anndata.io import write_elem
@@ -43,6 +46,8 @@ def write_anndata(path: Path, matrices: Mapping[str, Path]) -> None:
         "sample": np.repeat(np.arange(len(sizes), dtype=np.int32), sizes),
         "gene_id": gene_ids.cast(pl.Enum(distinct)).to_physical().to_numpy(),
     }
+    names, of_gene = np.unique(distinct.replace_strict(*symbols["gene_id", "gene_name"]).to_list(), return_inverse=True)
+    codes["gene_name"] = of_gene[codes["gene_id"]]
     with h5py.File(path, "w") as file:
         file.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
         write_elem(file, "var", pd.DataFrame(index=pd.Index(motifs, dtype=object)))
@@ -50,7 +55,7 @@ def write_anndata(path: Path, matrices: Mapping[str, Path]) -> None:
         obs.attrs.update(
             {"encoding-type": "dataframe", "encoding-version": "0.2.0", "_index": "_index", "column-order": list(codes)}
         )
-        for name, categories in (("sample", list(genes)), ("gene_id", distinct.to_list())):
+        for name, categories in zip(codes, (list(genes), distinct.to_list(), names.tolist())):
             write_elem(obs, name, pd.Categorical.from_codes(codes[name], pd.Index(categories, dtype=object)))
         index = obs.create_dataset("_index", (sum(sizes),), h5py.string_dtype())
         index.attrs.update({"encoding-type": "string-array", "encoding-version": "0.2.0"})

@@ -51,9 +51,8 @@ def write_all_links(path: Path, parts: Iterable[tuple[str, str, Engine, Path]]) 
     )
     options = {
         "use_dictionary": list(_TEXT),
-        "column_encoding": dict.fromkeys(_POSITIONS, "DELTA_BINARY_PACKED"),
-        # Scores and distances hardly compress.
-        "compression": {name: "snappy" if name in _TEXT else "none" for name in schema.names},
+        "compression": "zstd",
+        "compression_level": 1,
         "write_statistics": ["sample", "model"],
         "write_batch_size": 1 << 16,
     }

@@ -3,8 +3,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from cislink.files.store import save_json
+from cislink.files.store import load_parquet, save_json
 from cislink.genome.assemblies import Assembly
+from cislink.pipeline.disk import within_disk
 from cislink.pipeline.early_checks import check_early
 from cislink.pipeline.parameter_file import read_parameter_file
 from cislink.pipeline.plan import Plan, make_plan
@@ -13,6 +14,7 @@ from cislink.pipeline.request import Request, make_request
 from cislink.pipeline.samples import find_samples
 from cislink.pipeline.settings import settings_from
 from cislink.pipeline.stage import SampleFile
+from cislink.pipeline.stages.genes import GENES
 
 
 def run(
@@ -45,8 +47,11 @@ def checked_plan(
     assemblies = {Assembly.load(folder).name for folder in genes.values()}
     plan = make_plan(request, samples, side_by_side, request.settings.genome == "hg38" or assemblies == {"hg38"})
     if genes:
-        check_early(request, samples, plan, paths, genes)
-    save_json(out / OUTLINE, asdict(outline_of(request.settings, plan)))
+        motifs = check_early(request, samples, plan, paths, genes)
+        if not as_stare:
+            listed = max(load_parquet(folder / GENES, ["listed"])["listed"].sum() for folder in genes.values())
+            plan = within_disk(plan, request.settings, len(samples), int(listed), motifs)
+    save_json(out / OUTLINE, asdict(outline_of(request.settings, plan, samples)))
     return plan
 
 

@@ -1,4 +1,5 @@
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -51,6 +52,7 @@ def run(
     trained: Annotated[Sequence[str], f"A model on top of the weights: {', '.join(TRAINED)}; repeat for more."] = (),
     learned_model: Annotated[Path | None, Given("A model from `cislink train`, in place of the shipped one.")] = None,
     correlation: Annotated[Sequence[SampleFile], "What cislink-correlation wrote for a sample."] = (),
+    no_link_tables: Annotated[bool, "Keep the links for links.parquet only."] = False,
 ) -> None:
     """Score samples under each model, and write their links and gene tables."""
     choices = {"learned_model": learned_model, "e2g_model": settings.e2g_model}
@@ -60,7 +62,8 @@ def run(
     batch, scored = SampleBatch(elements, weights, sample, folder, settings), {}
     text, correlated = SampleText(batch.cohort.landscape), files_by_sample(correlation, batch.folders)
     for one, own_folder in batch:
-        writer, assays = _SampleWriter(one, text, out, own_folder, settings.all_pairs), batch.assays(one.name)
+        writer = _SampleWriter(one, text, out, own_folder, not no_link_tables, settings.all_pairs)
+        assays = batch.assays(one.name)
         multiome = next(correlated[one.name].glob(MULTIOME), None) if one.name in correlated else None
         for name, record in batch.thresholds(one.name).items():
             writer.add_base(name, record)
@@ -76,8 +79,9 @@ def run(
 class _SampleWriter:
     """One sample's files, model by model. ABC and gABC come first."""
 
-    def __init__(self, sample: Sample, text: SampleText, out: Path, folder: str, all_pairs: bool) -> None:
-        self._sample, self._text, self._out, self._folder, self._all_pairs = sample, text, out, folder, all_pairs
+    def __init__(self, sample: Sample, text: SampleText, out: Path, folder: str, tables: bool, all_pairs: bool) -> None:
+        self._sample, self._text, self._out, self._folder = sample, text, out, folder
+        self._tables, self._all_pairs = tables, all_pairs
         self._summaries: dict[str, tuple[Engine, GeneSummary]] = {}
         self._tallies: dict[str, LinkTally] = {}
         self._records: dict[str, dict[str, Any]] = {}
@@ -104,11 +108,13 @@ class _SampleWriter:
         self, name: str, model: LinkModel, record: Mapping[str, Any], summary: GeneSummary, pieces: Iterable[Links]
     ) -> None:
         tally = LinkTally(self._sample.cohort.landscape)
-        with IndexedWriter(self._path(file_names.LINKS.format(model=name)), LINK_COLUMNS) as writer:
+        path = self._path(file_names.LINKS.format(model=name))
+        with IndexedWriter(path, LINK_COLUMNS) if self._tables else nullcontext() as writer:
             for links in in_blocks(pieces):
                 summary.add(links)
                 tally.add(links)
-                self._text.write_links(writer, model.engine, links)
+                if writer:
+                    self._text.write_links(writer, model.engine, links)
                 spool_links(self._out / SPOOLS / self._folder / name, links)
         self._summaries[name], self._tallies[name] = (model.engine, summary), tally
         counts = {"links": int(summary.links.sum()), "linked_genes": int((summary.links > 0).sum())}

@@ -40,6 +40,7 @@ def run(
     sample: Samples = (),
     folder: Folders = (),
     links: Annotated[Sequence[SampleFile], Given("Existing links, in place of those of the weights.")] = (),
+    no_gene_tf: Annotated[bool, "Only describe each gene's regions, and write no matrix."] = False,
     as_stare: Annotated[bool, "Take --links as STARE does, and keep the matrices for the exporter alone."] = False,
 ) -> None:
     """Sum the affinities of each gene's elements into each sample's gene-TF matrix."""
@@ -59,7 +60,7 @@ def run(
             continue
         if given:
             save_arrays(out / PUBLISHED / file_names.GIVEN_LINKS / name, given._asdict())
-        if settings.gene_tf:
+        if not no_gene_tf:
             path = published(out, f"{file_names.SAMPLES}/{name}/{file_names.GENE_TF}")
             write_gene_tf(path, landscape.genes["gene_id"][rows], stored.names, summed_affinities(assignment, stored))
     save_json(out / FACTS, {"stage": "matrices", "samples": batch.folders, "motifs": stored.names})

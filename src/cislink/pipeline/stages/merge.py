@@ -165,8 +165,7 @@ def _keep_affinities(
 
 
 def _join_matrices(out: Path, record: Mapping[str, Any], sets: Mapping[str, ElementSet], parts: Parts) -> None:
-    """Add the regions' features to each gene table, and write the AnnData file if it is wanted."""
-    files = {}
+    """Add the regions' features to each gene table."""
     for name, sample in record["samples"].items():
         stored, table = (
             StoredMatrix(*parts["matrices"][name]),
@@ -175,11 +174,6 @@ def _join_matrices(out: Path, record: Mapping[str, Any], sets: Mapping[str, Elem
         listed = load_parquet(sets[sample["elements"]].folder / "genes.parquet", ["listed"])["listed"].to_numpy()
         published(out, table).unlink()
         add_region_features(parts["links"][name][0] / PUBLISHED / table, published(out, table), stored.features[listed])
-        files[name] = stored.path
-    if "anndata" in record["settings"]["export"]:
-        from cislink.results.gene_tf import write_anndata
-
-        write_anndata(published(out, file_names.ALL_GENE_TF), files)
 
 
 def _keep_once(source: str, target: str) -> None:
