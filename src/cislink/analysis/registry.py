@@ -32,7 +32,10 @@ ANALYSES = {
         method="Links, genes and TFs were compared between the samples.",
         captions={
             "sharing": "How many samples share each link.",
-            "upset": "The links that exactly these samples have.",
+            "upset": "The links that are present in exactly these samples. A link is present wherever it is not "
+            "clearly weaker than in its strongest sample.",
+            "specific_links": "The links that differ most, with their strength in each sample as a share of the "
+            "highest.",
             "tfs": "The TFs whose affinity sets a sample apart.",
         },
     ),

@@ -56,6 +56,17 @@ class Results:
             rows = wanted.nonzero()[0]
         return open_model(self._stored, own, model).table(rows).select(*LINK_COLUMNS, "linked").to_pandas()
 
+    def strength(self, pairs: pd.DataFrame, samples: Names = None, model: str | None = None) -> pd.DataFrame:
+        """Each sample's strength and score for pairs with `chrom`, `start`, `end` and `gene_id`, linked or not."""
+        from cislink.analysis.strength import Strengths
+
+        kinds = {"chrom": str, "start": "int64", "end": "int64", "gene_id": str}
+        if lacking := [name for name in kinds if name not in pairs]:
+            raise InputError(f"the pairs need the columns {', '.join(kinds)}, but lack {examples(lacking)}.")
+        given = pl.from_pandas(pairs[list(kinds)].astype(kinds))
+        values = Strengths(self._stored, _listed(samples)).table(given, model)
+        return given[values["pair"]].hstack(values.drop("pair")).to_pandas()
+
     def elements(self, sample: str | None = None) -> pd.DataFrame:
         """The sample's elements, with their class and activity."""
         return self._stored.sample(self._one(sample)).elements.to_pandas()

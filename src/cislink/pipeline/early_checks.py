@@ -133,9 +133,9 @@ def _check_expression(samples: Sequence[PlannedSample], paths: Mapping[str, Path
         if s.rows and not s.cells and s.expression and s.expression in paths
     }
     if files:
-        from cislink.cells.group_expression import expression_values
+        from cislink.cells.group_expression import expression_arrays
 
-        expression_values(list(files), genes, files, {}, None, [s.name for s in samples if s.has_fragments])
+        expression_arrays(list(files), genes, files, {}, None, [s.name for s in samples if s.has_fragments])
 
 
 def _check_cell_files(request: Request, paths: Mapping[str, Path]) -> None:
