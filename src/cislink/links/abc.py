@@ -7,7 +7,7 @@ from cislink.contacts.powerlaw import REFERENCE
 from cislink.contacts.shrinkage import Ratios
 from cislink.elements.classes import PROMOTER_REACH
 from cislink.genome.intervals import CHROMOSOME_SPACING, expand_slices, slices
-from cislink.links.geometry import Geometry, batches, distances, scored_genes
+from cislink.links.geometry import Geometry, Ruler, batches, scored_genes
 from cislink.links.landscape import Landscape
 from cislink.links.models import Abc
 from cislink.links.weights import Weights, chromosome_maxima, run_maxima
@@ -30,9 +30,10 @@ def abc_weights(
     observed = _Observed(contacts, starts, ends, model) if isinstance(contacts, Band) else None
     anchors, positions = tss % CHROMOSOME_SPACING, middles // 2 % CHROMOSOME_SPACING
 
+    ruler = Ruler(middles, middles)
     weight, from_map = np.empty(offsets[-1], np.float32), np.zeros(len(genes), bool)
     for at in batches(last - first):
-        distance = distances(tss[at], first[at], last[at], middles, middles).astype(np.float64)
+        distance = ruler.distances(tss[at], first[at], last[at]).astype(np.float64)
         contact = expected = model.power_law(distance)
         if observed:
             contact, from_map[at] = observed.contact(tss[at], first[at], last[at], distance)

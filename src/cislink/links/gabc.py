@@ -7,7 +7,7 @@ from cislink.contacts.band import Band
 from cislink.contacts.powerlaw import SHORTEST_DISTANCE
 from cislink.contacts.shrinkage import Ratios
 from cislink.genome.intervals import CHROMOSOME_SPACING, slices
-from cislink.links.geometry import Geometry, batches, distances
+from cislink.links.geometry import Geometry, Ruler, batches
 from cislink.links.landscape import Landscape
 from cislink.links.models import Gabc
 from cislink.links.weights import Weights, chromosome_maxima
@@ -42,13 +42,13 @@ def _weights(
     borders = geometry.tss_offsets[genes.start : genes.stop + 1]
     tss, borders = geometry.tss[borders[0] : borders[-1]], borders - borders[0]
     owner = np.repeat(np.arange(len(genes)), np.diff(borders))
-    middles = (starts + ends) // 2 % CHROMOSOME_SPACING
+    middles, ruler = (starts + ends) // 2 % CHROMOSOME_SPACING, Ruler(geometry.near[rows], geometry.far[rows])
 
     def contact(tss: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
         """Of each TSS with each of its elements."""
         if isinstance(contacts, Band):
             return contacts.lookup(_map_positions(tss), first, last, middles)
-        values = _invert(distances(tss, first, last, geometry.near[rows], geometry.far[rows]))
+        values = _invert(ruler.distances(tss, first, last))
         return values * contacts.lookup(_map_positions(tss), first, last, middles) if contacts else values
 
     def window(half_width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ import polars as pl
 
 from cislink.base.jit import kernel
 from cislink.genome.chromosomes import alias
+from cislink.genome.intervals import CHROMOSOME_SPACING
 from cislink.links.landscape import Landscape
 from cislink.links.models import Abc, Model
 from cislink.links.weights import Windows
@@ -75,14 +76,24 @@ def half_bases_between(tss: int, near: int, far: int) -> int:
     return max(near - 2 * tss, 2 * tss - far, 0)
 
 
-def distances(tss: np.ndarray, first: np.ndarray, last: np.ndarray, near: np.ndarray, far: np.ndarray) -> np.ndarray:
-    """From each TSS to its elements `first:last`, one TSS after another."""
-    result = np.empty((last - first).sum(), np.float32)
-    _fill_distances(tss, first, last, near, far, result)
-    return result
+class Ruler:
+    """Measures from TSSs to some elements. Places are kept as floats, with which more processors use vectors."""
+
+    def __init__(self, near: np.ndarray, far: np.ndarray) -> None:
+        self._near, self._far = _within_chromosome(near), _within_chromosome(far)
+
+    def distances(self, tss: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """From each TSS to its elements `first:last`, one TSS after another."""
+        result = np.empty((last - first).sum(), np.float32)
+        _fill_distances(_within_chromosome(2 * tss), first, last, self._near, self._far, result)
+        return result
 
 
-@kernel()
+def _within_chromosome(half_bases: np.ndarray) -> np.ndarray:
+    return (half_bases % (2 * CHROMOSOME_SPACING)).astype(np.float64)
+
+
+@kernel(fastmath={"nnan", "nsz"})
 def _fill_distances(
     tss: np.ndarray, first: np.ndarray, last: np.ndarray, near: np.ndarray, far: np.ndarray, result: np.ndarray
 ) -> None:
@@ -91,5 +102,5 @@ def _fill_distances(
         row, nears, fars = result[at:], near[first[k] : last[k]], far[first[k] : last[k]]
         position = tss[k]
         for i in range(len(nears)):
-            row[i] = np.float32(half_bases_between(position, nears[i], fars[i])) * np.float32(0.5)
+            row[i] = np.float32(max(nears[i] - position, position - fars[i], 0.0)) * np.float32(0.5)
         at += len(nears)
