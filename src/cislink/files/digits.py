@@ -7,8 +7,8 @@ Writing is most of a scoring run, and the table libraries take several times as 
 import math
 
 import numpy as np
-from numpy import int64, uint64
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numpy import int64, uint64
 
 from cislink.base.jit import kernel
 

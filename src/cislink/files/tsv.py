@@ -12,12 +12,30 @@ from cislink.files.bgzf import BgzfWriter
 
 VALUES_AT_ONCE = 1 << 17
 
+
+class Labels(NamedTuple):
+    """Texts end to end, as the kernel reads them. Pack them once if many writes share them."""
+
+    data: np.ndarray
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, texts: pl.Series | Sequence[str]) -> "Labels":
+        texts = pl.Series(texts, dtype=pl.String).fill_null("")
+        data = np.frombuffer(texts.str.join("").cast(pl.Binary).item(), np.uint8)
+        return cls(data, np.r_[0, texts.str.len_bytes().to_numpy().cumsum(dtype=np.int64)])
+
+    def between(self, first: int, stop: int) -> "Labels":
+        starts = self.starts[first : stop + 1]
+        return Labels(self.data[starts[0] : starts[-1]], starts - starts[0])
+
+
 # What a writer takes for one or several columns:
 # - an array, of one or two dimensions: integers whole, floats to seven digits, booleans as True and False;
 # - a table, whose text is written without its tabs and line ends;
 # - some texts and each row's number among them, where a text may span several columns;
 # - one text for all rows.
-Column = np.ndarray | pl.DataFrame | tuple[pl.Series | Sequence[str], np.ndarray] | str
+Column = np.ndarray | pl.DataFrame | tuple[Labels | pl.Series | Sequence[str], np.ndarray] | str
 _BOOLEANS = ("False", "True", "")
 
 
@@ -64,7 +82,7 @@ class _Part(NamedTuple):
     """Rows x columns of numbers. With `texts`, they stand for those, of which the first has the number `first`."""
 
     values: np.ndarray
-    texts: pl.Series | None = None
+    texts: Labels | None = None
     first: int = 0
 
 
@@ -76,8 +94,9 @@ def _parts(column: Column, rows: int) -> Iterator[_Part]:
         yield from _parts(([column], np.zeros(rows, np.uint8)), rows)
     elif isinstance(column, tuple):
         texts, numbers = column
-        first, last = int(numbers.min()), int(numbers.max())
-        yield _Part(numbers.reshape(rows, -1), pl.Series(texts[first : last + 1], dtype=pl.String).fill_null(""), first)
+        first, stop = int(numbers.min()), int(numbers.max()) + 1
+        used = texts.between(first, stop) if isinstance(texts, Labels) else Labels.of(texts[first:stop])
+        yield _Part(numbers.reshape(rows, -1), used, first)
     elif column.dtype == bool:
         yield from _parts((_BOOLEANS, column), rows)
     else:
@@ -108,19 +127,19 @@ def _formatted(
     if not rows:
         return
     parts = [part for column in columns for part in _parts(column, rows)]
-    styles, first_labels, labels, row_width = [], [], [pl.Series([missing])], 0
+    styles, first_labels, labels, row_width = [], [], [Labels.of([missing])], 0
     for numbers, texts, first in parts:
         style, width, count = digits.INTEGER, digits.WIDEST_NUMBER, numbers.shape[1]
-        first_labels += [sum(map(len, labels)) - first] * count
+        first_labels += [sum(len(some.starts) - 1 for some in labels) - first] * count
         if texts is not None:
-            style, width = digits.LABEL, int(texts.str.len_bytes().to_numpy().max()) + 1
+            style, width = digits.LABEL, int(np.diff(texts.starts).max()) + 1
             labels.append(texts)
         elif numbers.dtype.kind == "f":
             style = decimals if decimals else digits.SIGNIFICANT
         styles += [style] * count
         row_width += width * count
 
-    formats = np.array(styles), np.array(first_labels), *_packed(pl.concat(labels))
+    formats = np.array(styles), np.array(first_labels), *_joined(labels)
     step = max(1, min(VALUES_AT_ONCE // len(styles), VALUES_AT_ONCE * digits.WIDEST_NUMBER // row_width))
     values, text = np.empty((step, len(styles))), np.empty(step * row_width + 16, np.uint8)
     for start in range(0, rows, step):
@@ -130,11 +149,11 @@ def _formatted(
         yield text.data[: row_ends[-1]], row_ends
 
 
-def _packed(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
-    """All texts end to end, and where each begins."""
-    spare = pl.Series([" " * 8])  # The kernel reads whole words.
-    data = np.frombuffer(pl.concat([texts, spare]).str.join("").cast(pl.Binary).item(), np.uint8)
-    return _as_words(data), np.r_[0, texts.str.len_bytes().to_numpy().cumsum(dtype=np.int64)]
+def _joined(labels: Sequence[Labels]) -> tuple[np.ndarray, np.ndarray]:
+    """All texts as words, and where each begins."""
+    data = np.concatenate([*(some.data for some in labels), np.zeros(8, np.uint8)])  # The kernel reads whole words.
+    origins = np.cumsum([0, *(len(some.data) for some in labels)])
+    return _as_words(data), np.concatenate([[0], *(some.starts[1:] + at for some, at in zip(labels, origins))])
 
 
 def _as_words(text: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ class Weigher:
             chrom: None for chrom, own in self._genes.items() if self._landscape.elements_around(own)
         }
 
-    def weights(self) -> Iterator[tuple[Engine, Weights, bool]]:
+    def weights(self, maps_only: bool = False) -> Iterator[tuple[Engine, Weights, bool]]:
         """Each model's weights for runs of genes in genome order, and whether the map had their chromosome."""
         reach = max(engine.map_reach for engine in self._engines)
         waiting: list[range] = []
@@ -31,7 +31,8 @@ class Weigher:
             if self._source and chrom in self._chromosomes:
                 contact_map = self._source.read(chrom, reach, strict=self._shrinks)
             if contact_map is None:
-                waiting.append(genes)
+                if not maps_only:
+                    waiting.append(genes)
                 continue
             yield from self._from_distance(waiting)
             yield from ((engine, engine.weights(genes, contact_map), True) for engine in self._engines)

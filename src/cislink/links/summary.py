@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from cislink.base.jit import kernel
 from cislink.links.scores import Links
 from cislink.links.weights import Weights
 
@@ -36,10 +37,7 @@ class GeneSummary:
         self.candidates, self.has_signal, self.from_map = base.candidates, base.has_signal, base.from_map & uses_map
 
     def add(self, links: Links) -> None:
-        gene = links.gene.astype(np.intp)
-        self.links += np.bincount(gene, minlength=len(self.links))
-        for sums, values in zip(self._sums, (links.activity, links.contact, links.distance)):
-            sums += np.bincount(gene, values, len(sums))
+        _add_links(links.gene, (links.activity, links.contact, links.distance), self.links, self._sums)
 
     @property
     def means(self) -> np.ndarray:
@@ -58,3 +56,11 @@ class GeneSummary:
         ]
         numbers = [STATUSES.index(status) for status, _ in cases]
         return np.select([genes for _, genes in cases], numbers, STATUSES.index(TOO_LOW))
+
+
+@kernel()
+def _add_links(genes: np.ndarray, values: tuple[np.ndarray, ...], counts: np.ndarray, sums: np.ndarray) -> None:
+    for link, gene in enumerate(genes):
+        counts[gene] += 1
+        for kind in range(len(values)):
+            sums[kind, gene] += values[kind][link]

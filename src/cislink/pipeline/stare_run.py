@@ -64,7 +64,8 @@ def _export(
     batches = run.check(as_stare=True).batches
     run.start_files()
     run.start_element_sets(as_stare=True)
-    run.start_weights_and_affinities()
+    # Without matrices, the exporter passes over the weights once, and storing them would cost more than it saves.
+    run.start_weights_and_affinities(maps_only=not flags.genome)
     matrices = run.tasks.folders(run.start_matrices(existing, as_stare=True).values())
     if reshape:
         batches = [replace(batches[0], samples=[name for batch in batches for name in batch.samples])]

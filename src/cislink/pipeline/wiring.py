@@ -142,12 +142,12 @@ class Wiring:
         for planned in self.plan.sets:
             self.sets[planned.id] = self._start_set(planned, as_stare)
 
-    def start_weights_and_affinities(self) -> None:
+    def start_weights_and_affinities(self, maps_only: bool = False) -> None:
         """Per chromosome: what does not depend on activity."""
         start, motifs = self.tasks.start, self.inputs.get("motifs")
         # Weights first, to keep the other cores busy while one indexes the genome.
         for cohort in self.plan.cohorts if self.plan.models else ():
-            self.weights[cohort.id] = self._start_weights(cohort)
+            self.weights[cohort.id] = self._start_weights(cohort, maps_only)
         for name, task in self.sets.items() if motifs else ():
             index, folder = self.tasks.folder(self.index), self.tasks.folder(task)
             self.sequences[name] = start(
@@ -343,7 +343,7 @@ class Wiring:
             settings=self.settings,
         )
 
-    def _start_weights(self, cohort: PlannedCohort) -> list[Task]:
+    def _start_weights(self, cohort: PlannedCohort, maps_only: bool) -> list[Task]:
         folder, place, group, resolution = self.tasks.folder(self.sets[cohort.elements]), None, None, None
         for one in self.plan.maps:
             if one.id == cohort.map:
@@ -361,6 +361,7 @@ class Wiring:
                 contact_resolution=resolution,
                 chrom=chroms,
                 cohort=cohort.id,
+                maps_only=maps_only,
                 settings=self.settings,
             )
             for label, chroms in self._shards(load_chromosomes(folder), len(self.plan.cohorts)).items()

@@ -10,7 +10,7 @@ import polars as pl
 from cislink.elements.classes import CLASSES
 from cislink.files.tabix import IndexedWriter
 from cislink.files.text import blocks
-from cislink.files.tsv import Column, TsvWriter, row_texts
+from cislink.files.tsv import Column, Labels, TsvWriter, row_texts
 from cislink.links.engine import Engine
 from cislink.links.geometry import scored_genes, shown_tss
 from cislink.links.landscape import Landscape
@@ -31,13 +31,14 @@ class SampleText:
         self.landscape = landscape
 
     @cached_property
-    def _texts(self) -> tuple[pl.Series, pl.Series]:
+    def _texts(self) -> tuple[Labels, Labels]:
         elements, genes = self.landscape.elements, self.landscape.genes
-        return row_texts(elements.select("chrom", "start", "end")), row_texts(genes.select("gene_id", "gene_name"))
+        places, names = elements.select("chrom", "start", "end"), genes.select("gene_id", "gene_name")
+        return Labels.of(row_texts(places)), Labels.of(row_texts(names))
 
     @cached_property
-    def _genes(self) -> pl.Series:
-        return row_texts(self.landscape.genes.with_columns(pl.col("tss") - 1).select(_GENE_COLUMNS))
+    def _genes(self) -> Labels:
+        return Labels.of(row_texts(self.landscape.genes.with_columns(pl.col("tss") - 1).select(_GENE_COLUMNS)))
 
     def write_links(self, writer: IndexedWriter, engine: Engine, links: Links, *further: Column) -> None:
         """Write LINK_COLUMNS for all links of some chromosomes."""

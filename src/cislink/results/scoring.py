@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from cislink.links.scores import Links, joined
 from cislink.links.summary import GeneSummary
+from cislink.links.weights import Weights
 from cislink.results.sample import Sample
 
 LINKS_AT_ONCE = 1 << 20
@@ -11,12 +12,16 @@ LINKS_AT_ONCE = 1 << 20
 
 def scored_links(sample: Sample, model: str, summary: GeneSummary | None = None) -> Iterator[Links]:
     """Whole chromosomes, in genome order. The summary learns which genes have candidates."""
-    store = sample.store(model)
-    for weights in store.pieces(sample.reported):
-        links, totals = store.engine.links(weights, sample.activity, sample.thresholds[model], sample.reported)
-        if summary:
-            summary.add_genes(weights, totals)
-        yield links
+    return (links_in(weights, sample, model, summary) for weights in sample.store(model).pieces(sample.reported))
+
+
+def links_in(weights: Weights, sample: Sample, model: str, summary: GeneSummary | None = None) -> Links:
+    links, totals = sample.store(model).engine.links(
+        weights, sample.activity, sample.thresholds[model], sample.reported
+    )
+    if summary:
+        summary.add_genes(weights, totals)
+    return links
 
 
 def in_blocks(pieces: Iterable[Links]) -> Iterator[Links]:

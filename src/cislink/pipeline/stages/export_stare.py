@@ -1,4 +1,5 @@
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import polars as pl
 
 from cislink.files.store import load_json, save_json
 from cislink.interop import stare_matrices
-from cislink.interop.stare_links import StareLinks
+from cislink.interop.stare_links import Output, StareLinks
 from cislink.interop.stare_names import file_name
 from cislink.links.models import Gabc
 from cislink.pipeline.cohorts import SampleBatch
@@ -17,6 +18,8 @@ from cislink.pipeline.stages.matrices import StoredMatrix
 from cislink.results import file_names
 
 _VALUES_PER_BLOCK = 1 << 25
+_OPEN_FILES = 50
+_KINDS = ("ABCpp_scoredInteractions", "GeneInfo")
 
 
 def run(
@@ -37,12 +40,13 @@ def run(
     counts: dict[str, dict[str, int]] = {name: {} for name in own}
     if isinstance(model := batch.cohort.models.get(Gabc.name), Gabc):
         writer = StareLinks(batch.cohort.stores[model.name], model)
-        for one, column in batch:
-            names = (
-                file_name(links_prefix or own[one.name], kind, column)
-                for kind in ("ABCpp_scoredInteractions", "GeneInfo")
-            )
-            counts[one.name][model.name] = writer.write(one, *(published(out, name) for name in names))
+        outputs = (
+            Output(one, *(published(out, file_name(links_prefix or own[one.name], kind, column)) for kind in _KINDS))
+            for one, column in batch
+        )
+        while some := list(islice(outputs, _OPEN_FILES)):
+            for output, count in zip(some, writer.write(some)):
+                counts[output.sample.name][model.name] = count
     if matrices:
         export = _MatrixExport(batch.cohort.landscape.genes, matrices)
         for prefix in {matrices_prefix or prefix for prefix in own.values()}:

@@ -27,6 +27,7 @@ def run(
     contact_resolution: Resolution = None,
     chrom: Chromosomes = (),
     cohort: Annotated[str, "A name for the samples that share these elements and contacts."] = "cohort",
+    maps_only: Annotated[bool, "Leave the weights from distance to the task that uses them."] = False,
 ) -> None:
     """Compute what each model's scores owe to position and contact alone. All samples of the elements share it."""
     element_set, lengths, source = open_elements(elements), load_chromosomes(elements), None
@@ -42,7 +43,7 @@ def run(
     runs = _gene_runs(landscape, set(chromosomes), lengths)
     for genes in runs if engines else ():
         weigher = Weigher(engines, genes, source)
-        for engine, weights, mapped in weigher.weights():
+        for engine, weights, mapped in weigher.weights(maps_only):
             save_weights(out / (FROM_MAP if mapped else FROM_DISTANCE), engine.model.name, weights)
         maps.append(weigher.facts())
     facts = {
