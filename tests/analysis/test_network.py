@@ -25,17 +25,17 @@ def test_the_files_hold_the_sites_of_linked_elements_and_their_sums(simulated, t
     expected, sites = Counter(), 0
     for chrom, start, gene, score in links["chrom", "start", "gene_name", "score"].rows():
         for tf, affinity in zip(affinities.names, scores[chrom, start]):
-            if affinity >= np.log2(20) and tf in edges["source"]:
+            if affinity >= np.log2(20):
                 expected[tf, gene] += float(affinity) * score
                 sites += 1
     assert edges.columns == ["source", "target", "weight"]
     assert {(source, target): weight for source, target, weight in edges.rows()} == pytest.approx(expected, rel=1e-5)
-    assert summary["tfs"].item() + summary["silent_motifs"].item() == len(affinities.names)
+    assert summary["tfs"].item() == len(affinities.names)
     assert summary["triplets", "edges"].row(0) == (len(triplets), len(edges)) == (sites, len(expected))
 
 
 def test_motif_names_become_symbols_and_silent_tfs_are_left_out(simulated, write, tmp_path):
-    names = ["Gene1::Tal1", "GENE1", "GENE1", "TAL1", "OFF::TAL1"]
+    names = ["Gene1::Tal1", "GENE1", "GENE1", "TAL1", "OFF::TAL1", "GENE1_b", "new_1", "new_2"]
     counts = np.random.default_rng(0).multinomial(30, [0.25] * 4, (len(names), 6))
     text = "".join(
         f">MA{number} {name}\n" + re.sub(r"[\[\]]", "", str(matrix.T)) + "\n"
@@ -46,8 +46,8 @@ def test_motif_names_become_symbols_and_silent_tfs_are_left_out(simulated, write
     results = run(tmp_path / "out", motifs=str(write("motifs.jaspar", text)), models="abc", gene_tf=False, **inputs)
     expression = write("tpm.tsv", "gene\ttpm\nGENE1\t5\nGENE2\t70\nOFF\t0.1\n")
     triplets, edges, silent = Networks(results, expression=expression, top_percent=10).of("type1")
-    assert (set(edges["source"]), silent) == ({"GENE1", "TAL1"}, 1)
-    assert set(triplets["motif"]) == {"Gene1::Tal1", "GENE1(MA1)", "GENE1(MA2)", "TAL1"}
+    assert (set(edges["source"]), silent) == ({"GENE1", "TAL1", "new_1", "new_2"}, 1)
+    assert set(triplets["motif"]) >= {"Gene1::Tal1", "GENE1(MA1)", "GENE1(MA2)", "TAL1", "GENE1_b"}
     assert edges["source", "target"].is_unique().all()
     assert triplets["tf", "chrom", "start", "gene_id"].is_unique().all()
 

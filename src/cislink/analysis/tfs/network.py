@@ -71,7 +71,12 @@ class Networks:
         """Each `motif` with each of its TFs. `Gata1` and `GATA1` are one `tf`, spelt as the annotation spells it."""
         pairs = [(motif, tf) for motif in motifs for tf in tf_names(motif) if tf]
         table = pl.DataFrame(pairs, {"motif": motifs.dtype, "tf": pl.String}, orient="row")
-        spellings = pl.concat([self.expression.genes["gene_name"].cast(pl.String), table["tf"].sort()])
+        genes, motif = self.expression.genes["gene_name"].cast(pl.String), pl.col("motif").cast(pl.String)
+        # `GATA1_1` and `GATA1_2` are one TF, but `denovo_1` and `denovo_2` are not.
+        is_gene = pl.col("tf").str.to_uppercase().is_in(genes.str.to_uppercase().implode())
+        is_series = motif.str.starts_with(pl.col("tf") + "_") & pl.col("tf").is_duplicated() & ~is_gene
+        table = table.with_columns(tf=pl.when(is_series).then(motif).otherwise("tf"))
+        spellings = pl.concat([genes, table["tf"].sort()])
         spellings = spellings.filter(spellings.str.to_uppercase().is_first_distinct())
         symbol = pl.col("tf").str.to_uppercase().replace_strict(spellings.str.to_uppercase(), spellings)
         table = table.with_columns(symbol)
