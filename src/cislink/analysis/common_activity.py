@@ -10,7 +10,9 @@ import polars as pl
 from cislink.analysis.activity_scale import counts_in, curve_onto, mean_of_active, pseudocount_of
 from cislink.analysis.selection import chosen_samples
 from cislink.base.errors import examples
+from cislink.elements.activity import with_h3k27ac
 from cislink.elements.element_set import ElementSet
+from cislink.elements.signals import _measured as measured_in
 from cislink.genome.chromosomes import match_names
 from cislink.genome.intervals import (
     CHROMOSOME_SPACING,
@@ -57,6 +59,10 @@ class CommonActivity:
         self.chromosomes = chromosomes_of(self.elements)
         self.starts, self.ends = on_axis(self.elements, self.chromosomes)
         self.level = lru_cache(max(1, _VALUES_KEPT // max(1, len(self.elements))))(self._level)
+        self._all_reads = all(
+            record["assays"] and len(_assays_with_reads(record)) == len(record["assays"])
+            for record in self._records.values()
+        )
         self.notes: list[str] = []
         self.accessibility_only = self._must_drop_h3k27ac()
 
@@ -143,8 +149,29 @@ class CommonActivity:
         return False
 
     def _accessibility(self, sample: str) -> np.ndarray | None:
-        values = self.element_set(sample).element_values(sample)
-        return next((values[assay] for assay in _ACCESSIBILITY if assay in values), None)
+        """In the unit of the activity of a sample without H3K27ac: by element from reads, by base from a matrix."""
+        element_set = self.element_set(sample)
+        values, widths = element_set.element_values(sample), _widths(element_set)
+        for assay in _ACCESSIBILITY:
+            if assay in values:
+                return values[assay] * widths
+            if assay in element_set.replicates.assays([sample]):
+                return element_set.replicates.values(sample, assay).sum(axis=0) / widths
+        return None
+
+    def _signal(self, sample: str) -> np.ndarray:
+        """Reads are taken as counted, since the run's normalisation by rank can make much of a few reads."""
+        element_set, assays = self.element_set(sample), self._records[sample]["assays"]
+        accessibility = self._accessibility(sample) if self.accessibility_only or self._all_reads else None
+        if accessibility is not None and (self.accessibility_only or "h3k27ac" not in assays):
+            return accessibility
+        if not self._all_reads:
+            return element_set.activity(sample)
+        h3k27ac = _reads(element_set, sample, "h3k27ac")
+        if accessibility is None:
+            return h3k27ac
+        # Half a read keeps an open element active where H3K27ac happens to have none.
+        return with_h3k27ac(accessibility, h3k27ac + 0.5, measured_in(element_set.elements, h3k27ac > 0))
 
     def _level(self, sample: str) -> Level:
         reference, own = self._reference, self._unscaled(sample)
@@ -160,16 +187,10 @@ class CommonActivity:
 
     def _unscaled(self, sample: str) -> Level:
         """On the common elements, and divided by its own mean."""
-        element_set, facts = self.element_set(sample), self._records[sample]["facts"]
-        values, elements = element_set.element_values(sample), element_set.elements
-        widths = (elements["end"] - elements["start"]).to_numpy()
-        activity, assays = values["activity"], [assay for assay in facts.get("reads", ()) if assay in values]
-        if self.accessibility_only and (accessibility := self._accessibility(sample)) is not None:
-            activity = accessibility * widths if assays else accessibility
-            assays = [assay for assay in assays if assay in _ACCESSIBILITY]
-        pseudocount = pseudocount_of(activity, _counts(activity, {a: values[a] for a in assays}, widths, facts))
+        element_set, activity = self.element_set(sample), self._signal(sample)
+        pseudocount = pseudocount_of(activity, self._counts(sample, activity))
         if not self.shares_elements:
-            activity = self._spread(elements, activity)
+            activity = self._spread(element_set.elements, activity)
         mean = mean_of_active(activity)
         return Level(activity / mean, pseudocount / mean)
 
@@ -179,17 +200,30 @@ class CommonActivity:
         shares = self._shared_bases(common, left[own], right[own]) / (right - left)[own]
         return np.bincount(common, activity[own] * shares, len(self.starts))
 
+    def _counts(self, sample: str, activity: np.ndarray) -> np.ndarray | None:
+        """The reads in each element, of the assay that has the fewest. Peak files and bigWigs do not tell them."""
+        element_set, facts = self.element_set(sample), self._records[sample]["facts"]
+        if "reads" in facts:
+            assays = _assays_with_reads(self._records[sample])
+            used = (assay for assay in assays if assay in _ACCESSIBILITY or not self.accessibility_only)
+            return min((_reads(element_set, sample, assay) for assay in used), key=np.sum, default=None)
+        if "fragments" in facts:
+            shares = activity * _widths(element_set)
+            return shares * (facts["fragments"] / shares.sum())
+        # A count table's activity has been divided by the regions' lengths.
+        stored = element_set.replicates.assays([sample])
+        return counts_in(element_set.replicates.values(sample, stored[0]).sum(axis=0) if stored else activity)
 
-def _counts(activity: np.ndarray, rpkm: dict[str, np.ndarray], widths: np.ndarray, facts: dict) -> np.ndarray | None:
-    """The reads in each element, of the assay that has the fewest. Peak files and bigWigs do not tell them."""
-    if rpkm:
-        assays = {assay: facts["reads"][assay] for assay in rpkm}
-        counts = [rpkm[name] * widths * (own["total"] / 1e9) for name, own in assays.items() if _are_reads(own)]
-        return min(counts, key=np.sum, default=None)
-    if "fragments" in facts and activity.any():
-        return activity * widths * (facts["fragments"] / (activity * widths).sum())
-    return counts_in(activity)
+
+def _widths(element_set: ElementSet) -> np.ndarray:
+    return (element_set.elements["end"] - element_set.elements["start"]).to_numpy()
 
 
-def _are_reads(assay: dict) -> bool:
-    return assay.get("source", "reads") == "reads"
+def _assays_with_reads(record: dict) -> list[str]:
+    return [assay for assay, own in record["facts"].get("reads", {}).items() if own.get("source", "reads") == "reads"]
+
+
+def _reads(element_set: ElementSet, sample: str, assay: str) -> np.ndarray:
+    """From the RPKM, which results of every format have."""
+    total = element_set.facts[sample]["reads"][assay]["total"]
+    return element_set.element_values(sample)[assay] * _widths(element_set) * (total / 1e9)

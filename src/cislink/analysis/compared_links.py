@@ -51,7 +51,7 @@ class ComparedLinks:
     def __init__(self, results: FinishedRun, strengths: Strengths, model: str, genes: pl.DataFrame) -> None:
         self._strengths, self._genes, self.model, self._samples = strengths, genes, model, strengths.samples
         distinct = DistinctLinks(results, strengths, model, genes)
-        self._pairs, self._linked_in, self.called = distinct.pairs, distinct.linked_in, distinct.called
+        self._pairs, self._linked_in, self._called = distinct.pairs, distinct.linked_in, distinct.called
         size = len(self._linked_in)
         if not size:
             raise InputError(f"no sample has any {model} link. Run with a lower --threshold.", results.folder)
@@ -61,6 +61,7 @@ class ComparedLinks:
 
         self._best, self._strongest_in = Terms(*np.zeros((4, size), np.float32)), np.zeros(size, np.int32)
         self._highest, self._sum = np.full(size, -1, np.float32), np.zeros(size)
+        self._active_in_all = np.ones(size, bool)
         self._shallow: list[str] = []
         for row, sample in enumerate(self._samples):
             self._keep_the_stronger(row, strengths.terms(sample, self._pairs))
@@ -82,6 +83,11 @@ class ComparedLinks:
                 f"{len(self._samples):,} samples are too many. To get them, choose fewer samples with --sample."
             )
         return notes
+
+    def summary(self) -> pl.DataFrame:
+        in_all = int((self._active_in_all & (self.overlap.sample_counts == len(self._samples))).sum())
+        summary = self.overlap.summary().with_columns(links=pl.Series(self._called), links_in_all=in_all)
+        return summary.select("sample", "links", "unique_links", "links_in_all", "unique_share", "present_links")
 
     def table(self) -> pl.DataFrame:
         strongest = pl.Series(self._samples).gather(self._strongest_in)
@@ -105,6 +111,7 @@ class ComparedLinks:
         for best, own in zip((*self._best, self._highest, self._strongest_in), (*terms, strength, row)):
             best[stronger] = np.broadcast_to(own, len(strength))[stronger]  # type: ignore[index]
         self._sum += strength
+        self._active_in_all &= strength > 0
         if terms.pseudocount > _SHALLOW:
             self._shallow.append(self._samples[row])
 

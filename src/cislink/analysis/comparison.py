@@ -63,7 +63,7 @@ def compare_samples(
     compared = ComparedLinks(results, strengths, model, genes)
     overlap = compared.overlap
     found = Comparison(
-        overlap.summary().insert_column(1, pl.Series("links", compared.called)),
+        compared.summary(),
         compared.table(),
         overlap.intersections(MOST_INTERSECTIONS),
         overlap.similarity(),

@@ -30,12 +30,9 @@ class LinkOverlap:
 
     def summary(self) -> pl.DataFrame:
         counts = (self.sample_counts[self.links_of(row)] for row in range(len(self.samples)))
-        rows = [
-            (name, int((some == 1).sum()), int((some == len(self.samples)).sum()), len(some))
-            for name, some in zip(self.samples, counts)
-        ]
-        table = pl.DataFrame(rows, ["sample", "unique_links", "links_in_all", "present_links"], orient="row")
-        return table.insert_column(3, (table["unique_links"] / table["present_links"]).alias("unique_share"))
+        rows = [(name, int((some == 1).sum()), len(some)) for name, some in zip(self.samples, counts)]
+        table = pl.DataFrame(rows, ["sample", "unique_links", "present_links"], orient="row")
+        return table.with_columns(unique_share=pl.col("unique_links") / pl.col("present_links"))
 
     def intersections(self, most: int) -> pl.DataFrame:
         """The largest groups of links that exactly the same samples have."""

@@ -18,7 +18,7 @@ from cislink.results.folder import FinishedRun
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_LARGE = ("links", "variants", "curves", "pairs", "elements")
+_LARGE = ("links", "variants", "curves", "pairs", "elements", "motifs", "mechanisms")
 ANALYSIS_RECORD = "analysis.json"
 
 

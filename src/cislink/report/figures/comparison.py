@@ -70,9 +70,19 @@ def specific_figure(links: pl.DataFrame, samples: Sequence[str]) -> Figure | Non
     columns = {f"strength_{sample}": sample for sample in samples}
     if not columns.keys() <= set(links.columns) or not links["unique_to"].count():
         return None
-    specific = links.select("chrom", "start", "gene_name", "unique_to", "log2_fold_change", "strength", *columns)
-    # A far element differs as much as a near one, so the product picks the likeliest of its genes.
-    best = specific.drop_nulls("unique_to").sort(-pl.col("log2_fold_change") * pl.col("strength"), "chrom", "start")
+    # An element differs as much for a far gene as for a near one, so the product picks its likeliest gene.
+    rank = -pl.col("log2_fold_change") * pl.col("strength")
+    specific = links.select(
+        "chrom",
+        "start",
+        "gene_name",
+        "unique_to",
+        "strength",
+        *columns,
+        rank=rank,
+        unnamed=pl.col("gene_name") == pl.col("gene_id"),
+    )
+    best = specific.drop_nulls("unique_to").sort("unnamed", "rank", maintain_order=True)
     best = best.unique("gene_name", keep="first", maintain_order=True)
     best = best.unique(["chrom", "start"], keep="first", maintain_order=True)
     shown = best.sort(pl.int_range(pl.len()).over("unique_to"), maintain_order=True).head(MOST_ROWS)
