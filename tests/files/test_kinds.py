@@ -121,7 +121,7 @@ def test_chromosomes_that_count_up_are_no_row_numbers(write):
         ("1\t1O\t20\n" + lines("{0}\t{1}\t{2}"), "line 1: expected sites"),
         (lines("{0},{1},{2}") + "chrom,start,end\n", "line 5: .* If this row is a header, move it to the top"),
         ("10,20,X\n7,9,Y\nstart,end,chrom\n5,6,z\n", "line 1: this row lies above the header"),
-        ("chr,start,end,a,b\n1,2,3,4,5\nchr,start,end,b,a\n2,2,3,4,5\n", "line 3: .* the same columns in one order"),
+        ("chr,start,end,a,b\n1,2,3,4,5\nchr,start,end,b,a\n2,2,3,4,5\n", "line 3: .* the same column order"),
         ("#chr,start,end,a,b\n1,2,3,4,5\n#chr,start,end,b,a\n2,2,3,4,5\n", "line 3: this header differs"),
         ("chrom,start,end,end\n1,2,3,4\n", "two columns are named 'end'"),
         (b"\0\1\2" * 9, "not a text file"),

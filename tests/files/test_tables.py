@@ -47,7 +47,7 @@ def test_a_bed_file_reads_the_same_however_it_is_saved(write, form):
         (BED + "chr1\t9\t6\n", r"line 3: .* not before the start"),
         (BED + "chr1\t1.5\t6\n", r"line 3: .* whole number"),
         ("chrX\tNA\tNA\n" + BED, r"line 1: expected a BED row"),
-        (BED + "chr1\t5.000\t6.000\n", r"line 3: .* without a point"),
+        (BED + "chr1\t5.000\t6.000\n", r"line 3: .* without a decimal point"),
         ('"chr1",1,2\n"chr1,3,4\nchr1",5,6\n', r"line 2: a quotation mark"),
         (">chr1\nACGT\n", r"this is a FASTA or motif file. Expected a BED row"),
         (gzip.compress(BED.encode() * 999)[:-20], r"damaged or cut short"),

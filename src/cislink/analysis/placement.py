@@ -57,6 +57,13 @@ def stated_assembly(layout: Layout) -> str | None:
     return next((name for name, count in stated.items() if 2 * count > len(layout.rows)), None)
 
 
+def assembly_in_name(path: Path) -> str | None:
+    """The assembly in a file's name, unless the name has two or says that the file was lifted."""
+    words = re.findall(r"(?<![a-z\d])(?:hg|b|grch)\d\d(?!\d)|(?<=to)hg\d\d", path.name.casefold())
+    names = {BUILDS[word] for word in words if word in BUILDS}
+    return names.pop() if len(names) == 1 and "lift" not in path.name.casefold() else None
+
+
 def without_plink_codes(table: pl.DataFrame, genome: Collection[str]) -> pl.DataFrame:
     """PLINK writes X as 23, Y as 24 and so on. In a genome with more than 22 autosomes, numbers are what they say."""
     named = {alias(chrom): chrom for chrom in genome}
@@ -73,6 +80,8 @@ def run_assembly(genes: pl.DataFrame, assembly: Assembly | None) -> Assembly:
     known = Assembly() if assembly is None else deepcopy(assembly)
     if not known.reach and not known.trusted:
         known.add_reach("the annotation", gene_reach(genes))
+    if not known.trusted and (name := known.likely_name()):
+        known.add_lengths(f"the assembly that the genes span, {name}", LENGTHS[name])
     return known
 
 

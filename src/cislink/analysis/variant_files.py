@@ -1,7 +1,7 @@
 """Variants from a VCF, a BED file, PLINK's files or a table of association results."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -13,10 +13,7 @@ from cislink.analysis.placement import (
     POSITION_TITLES,
     is_placed_id,
     places_in_ids,
-    require_on_assembly,
-    run_assembly,
     stated_assembly,
-    without_plink_codes,
 )
 from cislink.base import limits
 from cislink.base.errors import InputError
@@ -26,13 +23,20 @@ from cislink.files.kinds import Column, Positional, TableKind, Titled, anything,
 from cislink.files.layout import Layout, Row, folded, is_number
 from cislink.files.tables import MISSING, Table, stream_table
 from cislink.files.text import lines
-from cislink.genome.assemblies import Assembly
+from cislink.genome.assemblies import LENGTHS
 from cislink.genome.bed import BED_AFTER_ID, have_ids_first, intervals_of
-from cislink.genome.chromosomes import require_shared
-from cislink.genome.intervals import chromosomes_of, renamed_like, sort_intervals
 
 MOST_VARIANTS = 50_000_000
 _VCF, _BED, _CATALOG, _IDS, _POSITIONS = "VCF", "BED", "the GWAS Catalog", "IDs", "positions"
+_UKBB, _OPEN_TARGETS = "the UK Biobank release", "Open Targets Genetics"
+# The release has no header. It lists these titles in a file of their own.
+_UKBB_TITLES = (
+    *("chromosome", "start", "end", "variant", "rsid", "allele1", "allele2", "minorallele", "cohort"),
+    *("model_marginal", "method", "trait", "region", "maf", "beta_marginal", "se_marginal", "chisq_marginal"),
+    *("pip", "cs_id", "beta_posterior", "sd_posterior", "LD_HWE", "LD_SV"),
+)
+_VCF_COLUMNS = 8
+_OF_A_LOCUS = r"lead|index|sentinel|best|top|set|^cs|locus|region|signal"
 _STARTS = ("start", "chromStart", "BEG")
 _EXPECTED = "a VCF, a BED file, or a table with the columns CHROM and POS or with IDs such as chr1:100:A:G"
 
@@ -61,6 +65,10 @@ def _is_one_base(row: Row) -> bool:
     return row[2].isdecimal() and row[3] == str(int(row[2]) + 1)
 
 
+def _is_of_ukbb(row: Row) -> bool:
+    return len(row) == len(_UKBB_TITLES) and row[_UKBB_TITLES.index("method")] in ("SUSIE", "FINEMAP")
+
+
 def _has_placed_id(row: Row) -> bool:
     return any(map(is_placed_id, row))
 
@@ -85,13 +93,26 @@ _VARIANTS = TableKind(
         Titled(_VCF, ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")),
         Titled(_CATALOG, ("CHR_ID", "CHR_POS", "SNPS", "STRONGEST SNP-RISK ALLELE")),
         Titled("the PGS Catalog", ("hm_chr", "hm_pos"), {"chrom": "hm_chr", "position": "hm_pos"}),
+        Titled(
+            _OPEN_TARGETS,
+            ("tag_chrom", "tag_pos"),
+            {"chrom": "tag_chrom", "position": "tag_pos", "name": "tag_variant_id", "ref": "tag_ref", "alt": "tag_alt"},
+        ),
+        Positional(
+            _UKBB,
+            (is_filled, is_number, is_number),
+            {"chrom": 0, "position": 1, "end": 2, "name": 4},
+            proof=_is_of_ukbb,
+        ),
         Positional(
             _VCF,
             (is_filled, str.isdecimal, anything, _is_allele, is_word, anything, anything, is_filled),
             {"chrom": 0, "position": 1, "name": 2, "ref": 3, "alt": 4, "filter": 6, "info": 7},
         ),
         Positional(
-            _POSITIONS, (is_filled, str.isdecimal, _is_allele, _is_allele), {"chrom": 0, "position": 1, "ref": 2}
+            _POSITIONS,
+            (is_filled, str.isdecimal, _is_allele, _is_allele),
+            {"chrom": 0, "position": 1, "ref": 2, "alt": 3},
         ),
         replace(BED_AFTER_ID, roles={"name": 0, "chrom": 1, "position": 2, "end": 3}, proof=_is_one_base),
         Positional(_POSITIONS, (_is_rsid, _is_usual_chromosome, is_number), {"name": 0, "chrom": 1, "position": 2}),
@@ -110,7 +131,7 @@ _VARIANTS = TableKind(
         Positional(
             "PLINK",
             (is_filled, anything, _is_centimorgans, str.isdecimal),
-            {"chrom": 0, "name": 1, "position": 3},
+            {"chrom": 0, "name": 1, "position": 3, "effect_allele": 4, "other_allele": 5},
             widest=6,
         ),
         Positional(_POSITIONS, (_is_usual_chromosome, str.isdecimal, is_word), {"chrom": 0, "position": 1, "name": 2}),
@@ -125,19 +146,51 @@ _VARIANTS = TableKind(
 )
 
 
-def read_variants(path: Path) -> pl.DataFrame:
-    """The distinct variants, sorted: chrom, start, end and `variant`, its name or else `chrom:position`."""
-    return _variants(_layout(path))
+def read_variant_rows(path: Path) -> Table:
+    """The file's rows that have a position, as `with_places` gives them."""
+    layout = _layout(path)
+    columns = range(min(layout.width, _VCF_COLUMNS)) if layout.format == _VCF else range(layout.width)
+    pieces = stream_table(layout, [*columns, *layout.roles.values()]) if layout.rows else ()
+    return with_places(layout, pieces)
 
 
-def variants_for(path: Path, genes: pl.DataFrame, assembly: Assembly | None = None) -> pl.DataFrame:
-    """`read_variants`, with the annotation's chromosome names. Stops where the two are seen not to fit."""
-    layout, known, chromosomes = _layout(path), run_assembly(genes, assembly), chromosomes_of(genes)
-    variants = without_plink_codes(_variants(layout), [*known.lengths, *chromosomes])
-    require_shared(chromosomes_of(variants), path, chromosomes, "the annotation")
-    known.add_lengths(path, _contig_lengths(path))
-    require_on_assembly(path, variants, known, "hg38" if layout.format == _CATALOG else stated_assembly(layout))
-    return sort_intervals(renamed_like(variants, chromosomes))
+def with_ids(path: Path, cells: pl.DataFrame, ids: str) -> Table:
+    """`with_places` for a table in memory. Its column `ids` holds IDs such as 1_100_A_G."""
+    column = cells.columns.index(ids)
+    layout = Layout(path, "\t", 1, header=tuple(cells.columns), roles={"id": column, "name": column}, format=_IDS)
+    frame = cells.select(pl.col(name).cast(pl.String).alias(str(at)) for at, name in enumerate(cells.columns))
+    return with_places(layout, [Table(layout, frame.with_row_index("line", 1).cast({"line": pl.Int64}))])
+
+
+def with_places(layout: Layout, pieces: Iterable[Table]) -> Table:
+    """The rows with four more columns: chrom, start, end and `variant`, its name or else `chrom:position`."""
+    placed, rows, unplaced = [], 0, 0
+    for piece in pieces:
+        places = _places(piece)
+        placed.append(places.drop_nulls("start").join(piece.frame, on="line", maintain_order="left"))
+        rows += len(places)
+        if rows > MOST_VARIANTS:
+            raise InputError(f"the limit is {MOST_VARIANTS:,} variants. Keep those of interest.", layout.path)
+        unplaced += places["start"].null_count()
+    if not sum(map(len, placed)):
+        raise InputError("the file holds 0 variants with a position.", layout.path)
+    if unplaced:
+        warn(f"{layout.path.name}: {unplaced:,} of {rows:,} rows have no position and are left out.")
+    variants = pl.concat(placed).with_columns(
+        end=pl.max_horizontal("end", pl.col("start") + 1),  # BED gives an insertion no width.
+        variant=pl.when(pl.col("variant").is_in(["", ".", "NA"]))
+        .then(pl.format("{}:{}", "chrom", pl.col("start") + 1))
+        .otherwise("variant"),
+    )
+    return Table(layout, variants)
+
+
+def stated_lengths(layout: Layout) -> dict[str, int]:
+    """The chromosomes' lengths, if a VCF's header, the format, the column titles or the IDs tell the assembly."""
+    if layout.format == _VCF and (contigs := _contig_lengths(layout.path)):
+        return contigs
+    name = "hg38" if layout.format in (_CATALOG, _OPEN_TARGETS) else stated_assembly(layout)
+    return LENGTHS[name] if name else {}
 
 
 def _layout(path: Path) -> Layout:
@@ -149,46 +202,27 @@ def _layout(path: Path) -> Layout:
         return replace(layout, most_fields=None)
     if layout.format == _CATALOG and layout.separator == "\t":  # Studies' titles hold stray quotation marks.
         return replace(layout, quotes=False)
+    if layout.format == _UKBB and not layout.header:
+        return replace(layout, header=_UKBB_TITLES)
     if layout.format == _IDS:
-        column = next(at for at, text in enumerate(layout.first_row) if is_placed_id(text))
+        columns = [at for at, text in enumerate(layout.first_row) if is_placed_id(text)]
+        # Credible sets are often named after their lead variant.
+        column = min(columns, key=lambda at: re.search(_OF_A_LOCUS, folded(layout.title(at))) is not None)
         return replace(layout, roles={"id": column, "name": layout.roles.get("name", column)})
     return layout
 
 
-def _variants(layout: Layout) -> pl.DataFrame:
-    pieces, rows, unplaced = [], 0, 0
-    for piece in _pieces(layout) if layout.rows else ():
-        pieces.append(piece.drop_nulls("start").unique())
-        rows += len(piece)
-        if rows > MOST_VARIANTS:
-            raise InputError(f"the limit is {MOST_VARIANTS:,} variants. Keep those of interest.", layout.path)
-        unplaced += piece["start"].null_count()
-    if not sum(map(len, pieces)):
-        raise InputError("the file holds 0 variants with a position.", layout.path)
-    if unplaced:
-        warn(f"{layout.path.name}: {unplaced:,} of {rows:,} rows have no position and are left out.")
-    variants = pl.concat(pieces).with_columns(
-        end=pl.max_horizontal("end", pl.col("start") + 1),  # BED gives an insertion no width.
-        variant=pl.when(pl.col("variant").is_in(["", "."]))
-        .then(pl.format("{}:{}", "chrom", pl.col("start") + 1))
-        .otherwise("variant"),
-    )
-    return sort_intervals(variants.unique().sort("variant"))
-
-
-def _pieces(layout: Layout) -> Iterator[pl.DataFrame]:
-    """Each row's chrom, start, end and variant. The start is null where the row has no position."""
-    if layout.format == _IDS:
-        read = _from_ids
-    elif layout.format == _CATALOG:
-        read = _from_catalog
-    else:
-        read = _from_intervals if _has_intervals(layout) else _from_positions
-    return map(read, stream_table(layout, list(layout.roles.values())))
+def _places(table: Table) -> pl.DataFrame:
+    """Each row's chrom, start, end, variant and line. The start is null where the row has no position."""
+    if table.layout.format == _IDS:
+        return _from_ids(table)
+    if table.layout.format == _CATALOG:
+        return _from_catalog(table)
+    return _from_intervals(table) if _has_intervals(table.layout) else _from_positions(table)
 
 
 def _has_intervals(layout: Layout) -> bool:
-    if layout.format == _BED:
+    if layout.format in (_BED, _UKBB):
         return True
     if not layout.roles.keys() >= {"start", "end"}:
         return False
@@ -200,7 +234,8 @@ def _has_intervals(layout: Layout) -> bool:
 
 def _from_intervals(table: Table) -> pl.DataFrame:
     chrom, start, end = (table.layout.roles[role] for role in ("chrom", "position", "end"))
-    variants = intervals_of(table, (chrom, start, end)).with_columns(variant=_optional(table, "name"))
+    variants = intervals_of(table, (chrom, start, end))
+    variants = variants.with_columns(variant=_optional(table, "name"), line=table.frame["line"])
     # ANNOVAR and VEP count from 1, so most of their rows start where they end.
     alike = [
         left == right for left, right in zip(*(opening_values(table.layout, role) for role in ("position", "end")))
@@ -218,7 +253,7 @@ def _from_ids(table: Table) -> pl.DataFrame:
     table.refuse(places["chrom"].is_null() & ~unknown, table.layout.roles["id"], "a variant such as chr1:100:A:G")
     start = pl.col("position") - 1
     end = start + pl.col("allele").str.len_bytes()
-    return places.select("chrom", start=start, end=end, variant=_optional(table, "name"))
+    return places.select("chrom", start=start, end=end, variant=_optional(table, "name"), line=table.frame["line"])
 
 
 def _from_catalog(table: Table) -> pl.DataFrame:
@@ -232,7 +267,8 @@ def _from_catalog(table: Table) -> pl.DataFrame:
     # Variants that could not be mapped are named but not placed, so then the names cannot be told apart.
     rows = rows.with_columns(name=pl.when(names == positions).then("name").otherwise(pl.lit("").repeat_by(positions)))
     end = pl.col("position").cast(pl.Int64, strict=False)
-    return rows.explode(*fields).select("chrom", start=end - 1, end=end, variant="name")
+    rows = rows.with_columns(table.frame["line"]).explode(*fields)
+    return rows.select("chrom", start=end - 1, end=end, variant="name", line="line")
 
 
 def _from_positions(table: Table) -> pl.DataFrame:
@@ -258,7 +294,8 @@ def _from_positions(table: Table) -> pl.DataFrame:
         pl.when(~is_junction).then(stated_end),
         pl.when(alt.str.contains("<(DEL|DUP|INV|CNV)")).then(position + length),
     )
-    variants = rows.filter(~is_reference).select("chrom", start=position - 1, end=end, variant="name")
+    rows = rows.with_columns(table.frame["line"]).filter(~is_reference)
+    variants = rows.select("chrom", start=position - 1, end=end, variant="name", line="line")
     return pl.concat([variants, variants.clear(int(unplaced.sum()))])
 
 

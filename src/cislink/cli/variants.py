@@ -6,24 +6,79 @@ from typing import Annotated
 import typer
 
 from cislink.base.threads import limit_library_threads
-from cislink.cli.analysis_options import Model, Outdir, ResultsFolder, Samples, show
+from cislink.cli.analysis_options import Model, Outdir, Samples, show
+
+_LINKS, _VARIANTS, _GENES, _MOTIFS = "Links", "Variants", "Genes", "Motifs"
+
+
+def _option(text: str, panel: str) -> typer.models.OptionInfo:
+    return typer.Option(help=text, rich_help_panel=panel)
 
 
 def variants(
-    results: ResultsFolder,
-    variants: Annotated[Path, typer.Option(help="VCF, BED, or a table with the columns CHROM and POS.")],
+    variants: Annotated[
+        list[Path],
+        _option("Credible sets, a VCF, a BED file or a table; or a folder of them. Repeat for more.", _VARIANTS),
+    ],
     outdir: Outdir,
+    results: Annotated[Path | None, _option("The --outdir of a finished run.", _LINKS)] = None,
+    links: Annotated[
+        list[Path] | None,
+        _option(
+            "Instead of a run: predictions in ABC's, rE2G's or IGVF's format, or a folder. Repeat for more.", _LINKS
+        ),
+    ] = None,
+    threshold: Annotated[float | None, _option("With --links, the minimum score. Default: all rows.", _LINKS)] = None,
     model: Model = None,
     sample: Samples = None,
+    chain: Annotated[
+        Path | None, _option("Chain file that lifts the variants to the links' assembly.", _VARIANTS)
+    ] = None,
+    check_assembly: Annotated[bool, _option("Refuse variants that seem to be on another assembly.", _VARIANTS)] = True,
+    background: Annotated[
+        Path | None, _option("Variants to test enrichment against. Default: the same variants, shifted.", _VARIANTS)
+    ] = None,
+    gene_list: Annotated[Path | None, _option("IDs or symbols of the candidate genes.", _GENES)] = None,
+    gene_types: Annotated[
+        list[str] | None,
+        _option("Types of the candidates, such as protein_coding,lncRNA, or all. Default: protein-coding.", _GENES),
+    ] = None,
+    annotation: Annotated[Path | None, _option("With --links, a GTF file for gene types and bodies.", _GENES)] = None,
+    min_pip: Annotated[float, _option("Genes of variants with a lower PIP rank last. 0 turns this off.", _GENES)] = 0.1,
+    fasta: Annotated[Path | None, _option("Genome sequence, to find the motifs that variants change.", _MOTIFS)] = None,
+    motifs: Annotated[Path | None, _option("A file or folder of motifs. Default: the run's.", _MOTIFS)] = None,
+    gc_content: Annotated[float | None, _option("Background GC share. Default: the run's, or 0.41.", _MOTIFS)] = None,
+    min_effect: Annotated[float, _option("List the motifs whose log2 change is at least this.", _MOTIFS)] = 1.0,
 ) -> None:
-    """List the genes that each variant's element links to, in each cell type.
+    """Find the genes, cell types and motifs that variants act on.
 
     \b
-    Example:
-      cislink variants --results results --variants gwas.vcf.gz --outdir targets
+    Examples:
+      cislink variants --results results --variants credible_sets.tsv --outdir targets
+      cislink variants --links AllPredictions.txt.gz --variants credible_sets.tsv --outdir targets
     """
     limit_library_threads(None)
     from cislink.commands.variants import run
     from cislink.results.folder import FinishedRun
 
-    show(run(FinishedRun(results), outdir, variants, model=model, samples=sample).summary, outdir)
+    found = run(
+        FinishedRun(results) if results else None,
+        outdir,
+        variants,
+        links=links,
+        threshold=threshold,
+        model=model,
+        samples=sample,
+        chain=chain,
+        check_assembly=check_assembly,
+        background=background,
+        gene_list=gene_list,
+        gene_types=gene_types,
+        annotation=annotation,
+        min_pip=min_pip,
+        fasta=fasta,
+        motifs=motifs,
+        gc_content=gc_content,
+        min_effect=min_effect,
+    )
+    show(found.summary, outdir)

@@ -24,7 +24,7 @@ _OTHER_FORMATS = {
     "a SAM file": r"@(HD|SQ)\t",
     "a Matrix Market file": r"%%MatrixMarket",
     "a wiggle track": r"(fixed|variable)Step ",
-    "a web page, as a failed download leaves": r"(?i)\s*<(!doctype html|html|\?xml)",
+    "a web page, probably from a failed download": r"(?i)\s*<(!doctype html|html|\?xml)",
     "a Git LFS pointer, not the file itself": r"version https://git-lfs",
 }
 

@@ -53,7 +53,7 @@ class Table:
         if values.has_nulls():
             # R writes 100000 as 1e+05, and a spreadsheet as 100000.0 or 100,000.
             text = self.text(column)
-            self.refuse(text.str.contains(r"^[1-9]\d{0,2}\.000$"), column, "a whole number without a point")
+            self.refuse(text.str.contains(r"^[1-9]\d{0,2}\.000$"), column, "a whole number without a decimal point")
             grouped = text.str.contains(r"^[1-9]\d{0,2}([,\s]\d{3})+$|^[1-9]\d{0,2}(\.\d{3}){2,}$")
             numbers = text.zip_with(~grouped, text.str.replace_all(r"\D", "")).cast(pl.Float64, strict=False)
             self.refuse((numbers != numbers.floor()).fill_null(True) | numbers.is_nan(), column, "a whole number")
@@ -97,7 +97,7 @@ class Table:
             found = "is empty" if value in (None, "") else f"holds '{str(value)[:80]}'"
             remedy = "Fix or remove this row."
             if self._is_like_a_header(row) and "number" in expected:
-                remedy = "If this row is a header, move it to the top. Joined files need the same columns in one order."
+                remedy = "If this row is a header, move it to the top. Joined files need the same column order."
             problem = f"{self.layout.describe(column)} {found}, but needs {expected}. {remedy}"
             raise InputError(problem, self.layout.path, self.line(row))
 
@@ -113,7 +113,7 @@ class Table:
         commas = text.str.contains(r"^[-+]?\d+,\d+([eE][-+]?\d+)?$")
         thousands = text.str.contains(r"^[-+]?[1-9]\d{0,2},\d{3}$")
         if not (commas & ~thousands).any() or text.str.contains(r"\d\.\d").any():
-            self.refuse(commas, column, "a plain number with a decimal point and no thousands mark")
+            self.refuse(commas, column, "a plain number with a decimal point and no thousands separator")
         return text.str.replace(",", ".", literal=True)
 
 
@@ -150,7 +150,7 @@ def _refuse_long_rows(table: Table) -> None:
     if len(long):
         usual = "the header has" if table.layout.header else "the other rows have"
         raise InputError(
-            f"this row has more fields than the {column} that {usual}. Remove the surplus, give it a title, "
+            f"this row has more fields than the {column} that {usual}. Remove the extra field, add it to the header, "
             "or put quotes around a value that holds the separator.",
             table.layout.path,
             table.line(long[0]),
@@ -248,6 +248,6 @@ def _without_headers(table: Table) -> Table:
     if others and layout.title(0):
         hidden = alike.text(0).str.starts_with("#") & (alike.text(others[0], required=False) != "") & ~same
         if hidden.any():
-            problem = "this header differs from the first. Joined files need the same columns in one order."
+            problem = "this header differs from the first. Joined files need the same column order."
             raise InputError(problem, layout.path, alike.line(hidden.arg_true()[0]))
     return table.where(~table.frame["line"].is_in(alike.frame["line"].filter(same).implode()))

@@ -52,7 +52,7 @@ def require_whole(path: Path) -> bytes:
         if _BGZF.match(head):
             file.seek(-len(_BGZF_END), io.SEEK_END)
             if file.read() != _BGZF_END:
-                raise EOFError("its end mark is missing")
+                raise EOFError("its end-of-file marker is missing")
     return head
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from itertools import takewhile
 from pathlib import Path
+from statistics import median
 
 import polars as pl
 
@@ -18,6 +19,8 @@ from cislink.genome.genes import gene_reach
 FILE_NAME = "assembly.json"
 # Shifted or soft-clipped reads can reach this far past a chromosome's end.
 READ_OVERHANG = 1000
+# Genes and peaks reach into this last share of most chromosomes.
+_UNUSED_END = 0.003
 
 
 def _numbered(*lengths: int) -> dict[str, int]:
@@ -81,6 +84,15 @@ class Assembly:
         names = {assembly_with(chrom, length) for chrom, (length, _) in self.lengths.items()} - {None}
         return names.pop() if len(names) == 1 else None
 
+    def likely_name(self) -> str | None:
+        """If no lengths are stated: the usual assembly that the data fit, and fill to the ends of its chromosomes."""
+        gaps = {}
+        for name, lengths in LENGTHS.items():
+            unused = [1 - self.reach[chrom][0] / lengths[own] for chrom, own in _same_chromosomes(self.reach, lengths)]
+            if not self.lengths and unused and min(unused) >= 0 and median(unused) < _UNUSED_END:
+                gaps[name] = median(unused)
+        return min(gaps, key=gaps.__getitem__, default=None)
+
     def add_lengths(self, source: Path | str, lengths: Mapping[str, int]) -> None:
         """Take in the chromosome lengths that a file states."""
         for chrom, known in _same_chromosomes(lengths, self.lengths):
@@ -112,7 +124,7 @@ class Assembly:
                 f"{source} and the annotation are from different assemblies. For example, of {found.genes} genes from "
                 f"{found.chrom}:{found.start:,} on, {found.in_place} have an element on their promoter, but "
                 f"{found.displaced} would if they were moved by {found.shift:+,} bases. Use files from one assembly, "
-                "or insist with --no-check-assembly."
+                "or skip this check with --no-check-assembly."
             )
 
     def save(self, folder: Path) -> None:

@@ -25,15 +25,15 @@ _GENE = ("gene_id", "Ensembl ID", "TargetGene", "GeneEnsemblID", "gene_name", "G
 _OWN_WEIGHT = ("adapted_activity", "intergenicScore")
 _CONTACT = ("hic_contact_pl_scaled_adj", "powerlaw_contact")
 # ENCODE-rE2G's and scE2G's tables hold the ABC score too, as a feature.
-_SCORE = ("E2G.Score.qnorm", "ENCODE-rE2G.Score", "E2G.Score", "ABC.Score", "score")
-_SAMPLE = ("CellType", "sample", "SampleSummaryShort", "CellAnnotation")
+SCORE_TITLES = ("E2G.Score.qnorm", "ENCODE-rE2G.Score", "E2G.Score", "ABC.Score", "score")
+SAMPLE_TITLES = ("CellType", "sample", "SampleSummaryShort", "CellAnnotation")
 _LEAST_JOINED = 0.25
-_CICERO = "Cicero"
+CICERO = "Cicero"
 _LINKS = TableKind(
     "links of cislink, STARE or ABC (chrom, start, end, gene and a score), or Cicero's table",
     {"gene": Column(_GENE, is_filled), **BED.columns},
     [
-        Titled(_CICERO, ("Peak1", "Peak2"), dict.fromkeys(("gene", *BED.columns), "Peak1")),
+        Titled(CICERO, ("Peak1", "Peak2"), dict.fromkeys(("gene", *BED.columns), "Peak1")),
         Titled("IGVF", ("ElementChr",), {"chrom": "ElementChr", "start": "ElementStart", "end": "ElementEnd"}),
     ],
 )
@@ -105,11 +105,11 @@ def read_assignment(
 
 def read_scores(path: Path, genes: pl.DataFrame, regions: pl.DataFrame) -> pl.DataFrame:
     """chrom, start, end, gene (a row number) and score, for the file's links whose element overlaps the regions."""
-    layout = _find_links(path)
-    if layout.format == _CICERO:
+    layout = find_links(path)
+    if layout.format == CICERO:
         links = _coaccessible(path, genes, -np.inf).with_columns(pl.col("score").clip(0))
         return links.filter(overlaps_any(links, regions))
-    value, sample = layout.require(*_SCORE, "powerlaw.Score"), layout.find(*_SAMPLE)
+    value, sample = layout.require(*SCORE_TITLES, "powerlaw.Score"), layout.find(*SAMPLE_TITLES)
     pieces, samples, kept = [], set(), 0
     for table in stream_table(layout, (*layout.roles.values(), value, sample or 0)):
         links, scores = _links_of(table, value)
@@ -125,7 +125,7 @@ def read_scores(path: Path, genes: pl.DataFrame, regions: pl.DataFrame) -> pl.Da
     return _with_genes(pl.concat(pieces), genes).drop_nulls("gene")
 
 
-def _find_links(path: Path) -> Layout:
+def find_links(path: Path) -> Layout:
     layout = find_layout(path, _LINKS)
     if not layout.width:
         raise InputError("the file is empty.", path)
@@ -133,9 +133,9 @@ def _find_links(path: Path) -> Layout:
 
 
 def _layout(path: Path) -> Layout:
-    layout = _find_links(path)
-    if layout.format != _CICERO:
-        layout.require(*_OWN_WEIGHT, *_CONTACT, *_SCORE)
+    layout = find_links(path)
+    if layout.format != CICERO:
+        layout.require(*_OWN_WEIGHT, *_CONTACT, *SCORE_TITLES)
     return layout
 
 
@@ -147,7 +147,7 @@ def _read(path: Path, sample: str, genes: pl.DataFrame) -> pl.DataFrame:
             raise InputError(f"there are no links for the sample '{sample}'.", path)
         links = links.filter(model=preferred_model(links["model"].unique().to_list()))
         links = links.select("chrom", "start", "end", name="gene_id", weight="adapted_activity")
-    elif (layout := _layout(path)).format == _CICERO:
+    elif (layout := _layout(path)).format == CICERO:
         return _coaccessible(path, genes, 0).drop("score")
     else:
         links = _read_scored(layout)
@@ -167,7 +167,7 @@ def _with_genes(links: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
 
 
 def _read_scored(layout: Layout) -> pl.DataFrame:
-    value = layout.require(*_OWN_WEIGHT, *_CONTACT, *_SCORE)
+    value = layout.require(*_OWN_WEIGHT, *_CONTACT, *SCORE_TITLES)
     tables = within_limit(stream_table(layout, (*layout.roles.values(), value)), limits.LINKS, "links")
     pieces = [_links_of(table, value) for table in tables]
     if not pieces:

@@ -3,17 +3,27 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
+from cislink.analysis.pair_scores import scored_pairs
 from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples, default_model
+from cislink.analysis.strength import Strengths
 from cislink.genome.assemblies import Assembly
+from cislink.genome.intervals import CHROMOSOME_SPACING, expand_slices, overlap_pairs
+from cislink.links.scores import NO_LINKS, joined
+from cislink.links.table import links_table
+from cislink.predictors.opening import open_model
 from cislink.results.folder import FinishedRun
 
 PLACE = ("chrom", "start", "end")
+LINK = (*PLACE, "class", "gene_id", "tss", "distance", "score")
+# Below the threshold, an element is scored with this many genes on each side.
+GENES_A_SIDE = 10
 
 
 class LinkSource(ABC):
-    """`genes` has at least chrom, tss, gene_id, gene_name and gene_type. `results` is None for published links."""
+    """`genes` has at least PLACE, tss, gene_id, gene_name and gene_type. `results` is None for published links."""
 
     samples: list[str]
     model: str
@@ -23,7 +33,23 @@ class LinkSource(ABC):
 
     @abstractmethod
     def elements(self, sample: str) -> pl.DataFrame:
-        """The sample's active elements, sorted: chrom, start, end, class, and whether each is `linked` to any gene."""
+        """PLACE and `activity` of the active elements; at least of those that hold a variant."""
+
+    @abstractmethod
+    def enhancers(self, sample: str) -> pl.DataFrame:
+        """PLACE, and `activity` if known, of all active elements that are no promoter and link to any gene."""
+
+    @abstractmethod
+    def links(self, sample: str) -> pl.DataFrame:
+        """LINK, for active elements; at least for those that hold a variant."""
+
+    @abstractmethod
+    def weak_pairs(self, sample: str, places: pl.DataFrame, gene_ids: pl.Series) -> pl.DataFrame:
+        """LINK, for the pairs of these places' elements with these genes that are scored but are no links."""
+
+    @abstractmethod
+    def strengths(self, links: pl.DataFrame) -> pl.Series:
+        """What compares between samples, for rows with `sample`, PLACE and `gene_id`."""
 
 
 class RunLinks(LinkSource):
@@ -32,13 +58,40 @@ class RunLinks(LinkSource):
     def __init__(self, results: FinishedRun, model: str | None = None, samples: Sequence[str] | None = None) -> None:
         self.results, self.samples = results, chosen_samples(results, samples)
         self.model, self.assembly = model or default_model(results), assembly_of(results, self.samples[0])
-        genes = pl.concat(genes for genes, _ in by_annotation(results, self.samples))
-        self.genes = genes.unique("gene_id", keep="first", maintain_order=True)
+        tables = (genes for genes, _ in by_annotation(results, self.samples))
+        self.genes = pl.concat(tables).unique("gene_id", keep="first", maintain_order=True)
+        results.scan_links(model=self.model)  # Refuses a model that was not run.
 
     def elements(self, sample: str) -> pl.DataFrame:
         opened = self.results.sample(sample)
-        linked = self.results.scan_links([sample], self.model).select(PLACE).unique().collect()
-        elements = opened.cohort.element_set.elements.filter(opened.activity > 0)
-        linked = linked.with_columns(pl.col("chrom").cast(pl.String), linked=True)
-        elements = elements.join(linked, on=PLACE, how="left", maintain_order="left")
-        return elements.select(*PLACE, pl.col("class").cast(pl.String), pl.col("linked").fill_null(False))
+        elements = opened.cohort.element_set.elements.select(PLACE).with_columns(activity=opened.activity)
+        return elements.filter(opened.activity > 0)
+
+    def enhancers(self, sample: str) -> pl.DataFrame:
+        links = self._scan(sample).filter(pl.col("class") != "promoter").select(*PLACE, "activity").collect()
+        is_first = pl.any_horizontal(pl.col(PLACE).ne_missing(pl.col(PLACE).shift()))
+        return links.filter(is_first).cast({"chrom": pl.String})
+
+    def links(self, sample: str) -> pl.DataFrame:
+        return self._scan(sample).select(LINK).collect()
+
+    def weak_pairs(self, sample: str, places: pl.DataFrame, gene_ids: pl.Series) -> pl.DataFrame:
+        opened = self.results.sample(sample)
+        landscape, model = opened.cohort.landscape, open_model(self.results, opened, self.model)
+        elements = np.unique(overlap_pairs(places, landscape.elements)[1])
+        elements = elements[opened.activity[elements] > 0]
+        genes = np.flatnonzero(landscape.genes["gene_id"].is_in(gene_ids.implode()).to_numpy() & opened.reported)
+        genes = genes[np.argsort(landscape.five_prime_tss[genes], kind="stable")]
+        middle = np.searchsorted(landscape.five_prime_tss[genes], landscape.starts[elements])
+        owner, near = expand_slices((middle - GENES_A_SIDE).clip(0), (middle + GENES_A_SIDE).clip(0, len(genes)))
+        keys = np.sort(genes[near] * CHROMOSOME_SPACING + elements[owner])
+        gene, element = np.divmod(keys, CHROMOSOME_SPACING)
+        pairs = joined([NO_LINKS, *scored_pairs(model, element, gene)])
+        is_asked = np.isin(pairs.gene.astype(np.int64) * CHROMOSOME_SPACING + pairs.element, keys)
+        return links_table(model.engine, pairs.where(is_asked & (pairs.score > 0))).select(LINK)
+
+    def strengths(self, links: pl.DataFrame) -> pl.Series:
+        return Strengths(self.results, self.samples).of_links(links)
+
+    def _scan(self, sample: str) -> pl.LazyFrame:
+        return self.results.scan_links([sample], self.model).filter(pl.col("activity") > 0)

@@ -1,0 +1,78 @@
+"""The genes that a variant may be assigned to, and the nearest of them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from cislink.base.errors import InputError, did_you_mean, examples
+from cislink.genome.chromosomes import in_order
+from cislink.genome.gene_list import read_gene_names
+from cislink.genome.genes import named_genes
+from cislink.genome.intervals import CHROMOSOME_SPACING, chromosomes_of, on_axis
+
+ALL_TYPES = "all"
+# As GENCODE, Ensembl and RefSeq call them, with the segments of immunoglobulins and T-cell receptors.
+_CODING_TYPES = r"(?i)^(protein.coding(_gene)?|mRNA|(IG|TR)_[VDJC]_gene|[VDJC]_(region|segment))$"
+
+
+def candidate_genes(
+    genes: pl.DataFrame, gene_list: Path | None = None, gene_types: str | Sequence[str] | None = None
+) -> tuple[np.ndarray, str]:
+    """Which genes are candidates, and the rule in words. Given neither a list nor types, they are the coding genes."""
+    types, rules = genes["gene_type"], []
+    wanted = np.ones(len(genes), bool)
+    if gene_types:
+        names = ",".join([gene_types] if isinstance(gene_types, str) else gene_types).replace(",", " ").split()
+        if ALL_TYPES not in map(str.lower, names):
+            wanted = _of_types(types, names)
+            rules.append(f"of the types {', '.join(names)}")
+    elif not gene_list and (coding := types.str.contains(_CODING_TYPES)).any():
+        wanted = (coding | (types == "")).to_numpy()
+        rules.append("that code for a protein")
+    if gene_list:
+        listed = read_gene_names(gene_list)
+        wanted = wanted & named_genes(listed, genes)[0]
+        rules.append(f"in {gene_list.name}")
+        if not wanted.any():
+            raise InputError(
+                f"none of the {len(listed):,} names ({examples(listed)}) is a candidate gene, such as "
+                f"{examples(genes['gene_name'], 2)}. Give IDs or symbols, and check --gene-types.",
+                gene_list,
+            )
+    return wanted, "the genes " + " and ".join(rules) if rules else "all genes"
+
+
+def nearest_genes(places: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
+    """The name of the gene whose body is nearest to each place, and of the gene whose 5' TSS is."""
+    genes = genes.drop_nulls("tss")
+    promoters = genes.with_columns(start=pl.col("tss") - 1, end="tss")
+    return pl.DataFrame({"nearest_gene": _nearest(places, genes), "nearest_tss_gene": _nearest(places, promoters)})
+
+
+def _of_types(types: pl.Series, names: Sequence[str]) -> np.ndarray:
+    known = types.filter(types != "").value_counts().sort("count", "gene_type", descending=True)["gene_type"]
+    if known.is_empty():
+        raise InputError("--gene-types needs genes with types. Use a GTF file as --annotation, or give --gene-list.")
+    for name in names:
+        if name.lower() not in known.str.to_lowercase():
+            hint = did_you_mean(name, known) or f" It has {examples(known, 8)}."
+            raise InputError(f"the annotation has no genes of the type '{name}'.{hint}")
+    return types.str.to_lowercase().is_in([name.lower() for name in names]).to_numpy()
+
+
+def _nearest(places: pl.DataFrame, genes: pl.DataFrame) -> pl.Series:
+    order = in_order([*chromosomes_of(places), *chromosomes_of(genes)])
+    position, (starts, ends) = on_axis(places, order)[0], on_axis(genes, order)
+    rows = np.argsort(starts, kind="stable")
+    # A gene before all and one after all give every place two neighbours.
+    far = 2 * CHROMOSOME_SPACING * len(order)
+    starts, ends = np.r_[-far, starts[rows], far], np.r_[-far, ends[rows], far]
+    right = np.searchsorted(starts, position, side="right")
+    furthest = np.maximum.accumulate(np.where(ends == np.maximum.accumulate(ends), np.arange(len(ends)), 0))
+    left = furthest[right - 1]
+    nearest = np.where(position - ends[left] < starts[right] - position, left, right)
+    is_on_chromosome = starts[nearest] // CHROMOSOME_SPACING == position // CHROMOSOME_SPACING
+    none = pl.Series([None], dtype=pl.String)
+    return pl.concat([none, genes["gene_name"][rows], none]).gather(np.where(is_on_chromosome, nearest, 0))
