@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import hyp1f1, pdtrc
 
 from cislink.base.jit import kernel
-from cislink.elements.summits import summits_of_peak
+from cislink.elements.summits import summits_of_peaks
 
 EXTENSION = 150
 NEIGHBOURHOOD = 10_000
@@ -59,13 +59,13 @@ def summits(
     breaks = np.flatnonzero(steps[1:, 0] - steps[:-1, 1] > max_gap) + 1
     firsts, lasts = np.append(0, breaks), np.append(breaks, len(steps))
     wide = steps[lasts - 1, 1] - steps[firsts, 0] >= EXTENSION if len(steps) else np.zeros(1, bool)
-    for first, last in zip(firsts[wide], lasts[wide]):
-        peak = steps[first:last]
-        for position, step in summits_of_peak(peak):
-            pileup, nearby = peak[step, 2:].tolist()
-            fold_change = (pileup + 1) / (test.expected(nearby) + 1)
-            if fold_change >= 1:
-                yield int(peak[0, 0]), int(peak[-1, 1]), int(position), fold_change, test.score(pileup, nearby)
+    peaks = np.column_stack([firsts[wide], lasts[wide]])
+    starts, ends = steps[peaks[:, 0], 0].tolist(), steps[peaks[:, 1] - 1, 1].tolist()
+    for peak, position, step in summits_of_peaks(steps, peaks):
+        pileup, nearby = steps[step, 2:].tolist()
+        fold_change = (pileup + 1) / (test.expected(nearby) + 1)
+        if fold_change >= 1:
+            yield starts[peak], ends[peak], position, fold_change, test.score(pileup, nearby)
 
 
 def _significant_steps(cuts: np.ndarray, test: PoissonTest, least_pileup: int) -> np.ndarray:

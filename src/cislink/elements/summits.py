@@ -1,54 +1,109 @@
 """The summits within a peak, by the rule of MACS 2.2 and 3.0, which made ABC's maps. MACS 3.1 changed it."""
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from cislink.base.jit import kernel
 
 _MARGIN = 10
 _HALF_WINDOW = 75
 _LONGEST_STEP = 200
-_BLOCK = 1 << 16
+_PEAKS_AT_ONCE = 256
+_WINDOWS_AT_ONCE = 1024
 _LEAST_WIDTH = 50
 _LEAST_LEVELS = 6
 
 
-def summits_of_peak(peak: np.ndarray) -> list[tuple[int, int]]:
-    """Each summit's position and step, for a peak whose rows are steps that begin with start, end and pileup.
+def summits_of_peaks(steps: np.ndarray, peaks: np.ndarray) -> Iterator[tuple[int, int, int]]:
+    """Each summit's peak, position and step. Steps begin with start, end and pileup, and a peak is a run `first, stop`.
 
     Summits are the distinct maxima of the smoothed pileup, or else the middle of the highest step.
     """
-    short, removed = _shortened(peak)
-    start, end = short[0, 0], short[-1, 1]
-    margin = min(start, _MARGIN)
-    origin = start - 2 * margin  # MACS applies its margin twice, and the smoothing sees that
-    padded = _padded_profile(short, origin, end - start + margin + _MARGIN)
-    offsets = _maxima(padded)
-    offsets = offsets[(offsets >= margin) & (offsets <= end - start + margin)]
-    if len(offsets) > 1:
-        offsets = offsets[_stand_out(padded[_HALF_WINDOW:-_HALF_WINDOW], offsets)]
-    if len(offsets):
-        return _placed(offsets + origin, short, removed)
-    tops = np.flatnonzero(peak[:, 2] == peak[:, 2].max()) if peak[:, 2].any() else [len(peak) - 1]
-    step = tops[(len(tops) - 1) // 2]
-    return [((peak[step, 0] + peak[step, 1]) // 2, step)]
+    for first in range(0, len(peaks), _PEAKS_AT_ONCE):
+        some = peaks[first : first + _PEAKS_AT_ONCE]
+        profiles, borders = _padded_profiles(steps, some)
+        for peak, position, step in _summits(steps, some, profiles, borders, _slope_signs(profiles)):
+            yield first + peak, position, step
 
 
 @cache
 def _slope_filter() -> np.ndarray:
     """Savitzky-Golay weights for the slope of a parabola."""
-    return np.linalg.pinv(np.vander(np.arange(-_HALF_WINDOW, _HALF_WINDOW + 1), 3, increasing=True))[1]
+    return np.linalg.pinv(np.vander(np.arange(-_HALF_WINDOW, _HALF_WINDOW + 1), 3, increasing=True))[1].copy()
 
 
-def _maxima(padded: np.ndarray) -> np.ndarray:
-    """Where the smoothed slope turns down. On plateaus rounding decides, so the arithmetic must stay as MACS has it."""
+def _slope_signs(profiles: np.ndarray) -> np.ndarray:
+    """Of each window. Where the exact slope is 0 rounding decides, so there the arithmetic must be MACS's."""
+    signs, windows = _exact_slope_signs(profiles), sliding_window_view(profiles, 2 * _HALF_WINDOW + 1)
+    level = np.flatnonzero(signs == 0)
+    for some in np.split(level, range(_WINDOWS_AT_ONCE, len(level), _WINDOWS_AT_ONCE)):
+        signs[some] = np.sign(np.vecdot(windows[some].astype(np.float64), _slope_filter()).round(16))
+    return signs
+
+
+@kernel()
+def _exact_slope_signs(profiles: np.ndarray) -> np.ndarray:
+    """A window's slope is proportional to the sum of its values, each times its distance from the middle."""
+    width = 2 * _HALF_WINDOW + 1
+    signs, total, moment = np.empty(len(profiles) - width + 1, np.int8), 0, 0
+    for at in range(len(profiles)):
+        entering, leaving = int(profiles[at]), int(profiles[at - width]) if at >= width else 0
+        total -= leaving
+        moment += _HALF_WINDOW * (entering + leaving) - total
+        total += entering
+        if at >= width - 1:
+            signs[at - width + 1] = np.sign(moment)
+    return signs
+
+
+@kernel()
+def _padded_profiles(steps: np.ndarray, peaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All peaks' profiles end to end, and where each begins."""
+    shortened, borders = [_shortened(steps[first:stop])[0] for first, stop in peaks], np.zeros(len(peaks) + 1, np.int64)
+    for at, short in enumerate(shortened):
+        size = short[-1, 1] - short[0, 0] + min(short[0, 0], _MARGIN) + _MARGIN
+        borders[at + 1] = borders[at] + size + 2 * _HALF_WINDOW
+    profiles = np.zeros(borders[-1], np.float32)
+    for at, short in enumerate(shortened):
+        _fill_profile(short, _origin(short), profiles[borders[at] : borders[at + 1]])
+    return profiles, borders
+
+
+@kernel()
+def _origin(peak: np.ndarray) -> int:
+    return peak[0, 0] - 2 * min(peak[0, 0], _MARGIN)  # MACS applies its margin twice, and the smoothing sees that
+
+
+@kernel()
+def _summits(
+    steps: np.ndarray, peaks: np.ndarray, profiles: np.ndarray, borders: np.ndarray, signs: np.ndarray
+) -> list[tuple[int, int, int]]:
     found = []
-    for first in range(0, len(padded) - 2 * _HALF_WINDOW, _BLOCK):
-        block = padded[first : first + _BLOCK + 2 * _HALF_WINDOW + 1].astype(np.float64)
-        signs = np.sign(np.convolve(_slope_filter()[::-1], block, mode="valid").round(16))
-        found.append(first + np.flatnonzero(signs[1:] < signs[:-1]))
-    return np.concatenate(found)
+    for at, (first, stop) in enumerate(peaks):
+        peak, slopes = steps[first:stop], signs[borders[at] :]
+        short, removed = _shortened(peak)
+        margin = min(short[0, 0], _MARGIN)
+        inside = range(margin, margin + short[-1, 1] - short[0, 0] + 1)
+        offsets = np.array([offset for offset in inside if slopes[offset + 1] < slopes[offset]], np.int64)
+        if len(offsets) > 1:
+            offsets = offsets[
+                _stand_out(profiles[borders[at] + _HALF_WINDOW : borders[at + 1] - _HALF_WINDOW], offsets)
+            ]
+        placed = _placed(offsets + _origin(short), short, removed) if len(offsets) else [_middle_of_top(peak)]
+        for position, step in placed:
+            found.append((at, position, first + step))
+    return found
+
+
+@kernel()
+def _middle_of_top(peak: np.ndarray) -> tuple[int, int]:
+    highest = peak[:, 2].max()
+    tops = [step for step in range(len(peak)) if peak[step, 2] == highest]
+    step = tops[(len(tops) - 1) // 2] if highest else len(peak) - 1
+    return (peak[step, 0] + peak[step, 1]) // 2, step
 
 
 @kernel()
@@ -75,17 +130,15 @@ def _placed(positions: np.ndarray, short: np.ndarray, removed: np.ndarray) -> li
 
 
 @kernel()
-def _padded_profile(peak: np.ndarray, origin: int, size: int) -> np.ndarray:
+def _fill_profile(peak: np.ndarray, origin: int, padded: np.ndarray) -> None:
     """The pileup at each base from `origin` on, 0 between steps, mirrored at both ends for the smoothing."""
-    padded = np.zeros(size + 2 * _HALF_WINDOW, np.float32)
-    first, last = _HALF_WINDOW, _HALF_WINDOW + size - 1
+    first, last = _HALF_WINDOW, len(padded) - _HALF_WINDOW - 1
     for step in range(len(peak)):
         for at in range(peak[step, 0] - origin, peak[step, 1] - origin):
             padded[first + at] = peak[step, 2]
     for away in range(1, _HALF_WINDOW + 1):
         padded[first - away] = padded[first] - abs(padded[first + away] - padded[first])
         padded[last + away] = padded[last] + abs(padded[last - away] - padded[last])
-    return padded
 
 
 @kernel()

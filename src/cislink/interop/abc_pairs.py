@@ -9,7 +9,7 @@ import polars as pl
 from cislink.contacts.powerlaw import REFERENCE
 from cislink.elements.abc_tables import NORMALISED
 from cislink.elements.signals import ASSAYS
-from cislink.files.tsv import Column, row_texts
+from cislink.files.tsv import Column, Labels, row_texts
 from cislink.interop.abc_lists import DECIMALS, Lists
 from cislink.links.abc import terms_of
 from cislink.links.engine import Engine
@@ -97,7 +97,7 @@ class PairFormat:
 
     def __init__(self, lists: Lists, has_map: bool, missing: str = "", trim: int = 0) -> None:
         elements, genes = _element_columns(lists, has_map, trim), _gene_columns(lists, has_map, missing)
-        self._elements, self._genes = row_texts(elements, DECIMALS, missing), row_texts(genes, DECIMALS, missing)
+        self._elements, self._genes = (Labels.of(row_texts(table, DECIMALS, missing)) for table in (elements, genes))
         self._cell_type = row_texts(pl.DataFrame([[lists.cell_type]])).item()
         self._middle = *_FROM_DISTANCE, *(_FROM_MAP if has_map else ()), *_SCORES
         self._last = ("hic_contact_squared",) if has_map else ()

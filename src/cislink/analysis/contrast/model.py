@@ -82,9 +82,7 @@ def linear_model(comparison: Comparison, replicates: list[Replicate], covariates
         values = [replicate.value(title) for replicate in replicates]
         if None in values:
             lacking = [replicate.name for replicate, value in zip(replicates, values) if value is None]
-            raise InputError(
-                f"'{title}' has no value for {examples(lacking)}. Fill it in, or name other --covariates."
-            )
+            raise InputError(f"'{title}' has no value for {examples(lacking)}. Fill it in, or name other --covariates.")
         columns = _columns(title, [str(value) for value in values])
         if len(replicates) == 2 or columns.shape[1] == len(replicates) - 1:  # It only names the replicates.
             continue
