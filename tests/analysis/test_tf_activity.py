@@ -7,6 +7,7 @@ from cislink.analysis.sample_expression import SampleExpression
 from cislink.analysis.tfs.activity import compared_tfs, tf_tests, with_expression
 from cislink.analysis.tfs.regression import motif_effects
 from cislink.analysis.tfs.robust import RobustAffinities
+from cislink.report.figures.tfs import tf_figure
 from tests.support.affinities import element_set
 from tests.support.runs import run
 from tests.support.simulated_runs import simulated_run
@@ -94,3 +95,11 @@ def test_a_familys_expressed_members_are_named_highest_first(simulated, write):
     named = with_expression(tests, SampleExpression(simulated_run(simulated), table), "type1")
     assert named["tpm"].to_list() == pytest.approx([90, 30, 200, 0.1, 0, None])
     assert named["expressed_members"].to_list() == [*["GATA2,GATA1,TAL1"] * 4, None, None]
+
+
+@pytest.mark.parametrize("samples", ["ab", "abcd"])
+def test_the_figure_names_a_family_by_an_expressed_tf(samples):
+    motifs = {"tf": ["X3", "X1", "Y"], "family": ["X", "X", "Y"], "tpm": [0, 9, None], "rank": [1, 2, 3]}
+    tfs = pl.concat(pl.DataFrame(motifs | {"sample": name, "effect": 0.1, "fdr": 0.01}) for name in samples)
+    labels = tf_figure(tfs, list(samples)).axes[0].get_yticklabels()
+    assert [label.get_text() for label in labels] == ["X: X1", "Y"]

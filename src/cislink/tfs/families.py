@@ -25,7 +25,7 @@ def motif_families(motifs: Sequence[Motif]) -> list[str]:
         labels = fcluster(tree, 1 - LEAST_SIMILARITY, "distance")
     names, uses = {}, Counter[str]()
     for label, _ in Counter(labels).most_common():
-        name = _family_name([motifs[row].column for row in np.flatnonzero(labels == label)])
+        name = _family_name([motifs[row].column for row in np.flatnonzero(labels == label).tolist()])
         uses[name] += 1
         names[label] = name if uses[name] == 1 else f"{name} ({uses[name]})"
     return [names[label] for label in labels]

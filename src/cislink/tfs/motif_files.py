@@ -13,7 +13,7 @@ from cislink.base.errors import InputError
 from cislink.base.progress import say, warn
 from cislink.files.text import lines
 from cislink.tfs import motif_formats
-from cislink.tfs.motif_folders import motif_files_in, tf_names
+from cislink.tfs.motif_folders import cisbp_names, motif_files_in
 from cislink.tfs.motif_formats import BASES, Record
 from cislink.tfs.motifs import Motif, column_names
 
@@ -73,7 +73,7 @@ def _report_sites(path: Path, records: list[Record], site_count: float | None) -
 
 def _folder_records(folder: Path) -> Iterator[Record]:
     """A motif without an ID takes its file's name."""
-    names = tf_names(folder)
+    names = cisbp_names(folder)
     for path in motif_files_in(folder):
         if names and not path.stat().st_size:
             yield Record(path, 1, may_be_empty=True)

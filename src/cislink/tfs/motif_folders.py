@@ -21,7 +21,7 @@ def motif_files_in(folder: Path) -> list[Path]:
     return [path for path in files if not path.name.lower().startswith((".", "readme", "tf_information"))]
 
 
-def tf_names(folder: Path) -> dict[str, str]:
+def cisbp_names(folder: Path) -> dict[str, str]:
     """Each CIS-BP motif's TF. One that it was measured for comes before those that it was inferred for."""
     tables = [folder / name for name in ("TF_Information_all_motifs.txt", "TF_Information.txt")]
     path = next((path for path in tables if path.is_file()), None)

@@ -29,7 +29,7 @@ class RankScale:
 
 
 def _bits(affinities: np.ndarray) -> np.ndarray:
-    return np.require(affinities, np.float32, "CWE").view(np.uint32)
+    return np.ascontiguousarray(affinities, np.float32).view(np.uint32)
 
 
 @kernel()

@@ -45,8 +45,8 @@ class Networks:
         self._sites_of_set: dict[str, pl.DataFrame] = {}
 
     def of(self, sample: str) -> Network:
-        links = self._results.scan_links([sample], self.model).filter(pl.col("activity") > 0)
-        links = links.select(pl.col("chrom", "gene_id", "gene_name").cast(pl.String), "start", "end", "score").collect()
+        active = self._results.scan_links([sample], self.model).filter(pl.col("activity") > 0)
+        links = active.select(pl.col("chrom", "gene_id", "gene_name").cast(str), "start", "end", "score").collect()
         motifs = self._results.affinities(sample).names
         silent = (tpm_of_motifs(self.expression, sample, motifs) < LEAST_TPM).fill_null(False)
         tfs = self._tfs(pl.Series(motifs, dtype=pl.Enum(motifs)).filter(~silent))

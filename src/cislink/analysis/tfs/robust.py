@@ -104,7 +104,7 @@ def _best_overlaps(
         return sequenced, sequenced
     rows, others = overlap_pairs(elements, own[sequenced])
     others = sequenced[others]
-    misfit = sum(np.abs(elements[side].to_numpy()[rows] - own[side].to_numpy()[others]) for side in ("start", "end"))
+    misfit = np.abs(elements["start", "end"].to_numpy()[rows] - own["start", "end"].to_numpy()[others]).sum(axis=1)
     order = np.lexsort((misfit, rows))
     best = order[np.diff(rows[order], prepend=-1) > 0]
     return rows[best], others[best]

@@ -6,6 +6,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from cislink.analysis.sample_expression import LEAST_TPM
 from cislink.report.figures.heat_map import MOST_ROWS, heat_map, shortened
 from cislink.report.figures.style import COLOURS, new_figure, styled
 
@@ -16,8 +17,11 @@ _EFFECT = "TF activity against\nthe other samples (effect)"
 
 @styled()
 def tf_figure(tfs: pl.DataFrame, samples: Sequence[str]) -> Figure:
-    """Each family is shown by its best motif: a panel for each of a few samples, or a heat map of many."""
-    leaders = tfs.sort("rank").unique(["sample", "family"], keep="first", maintain_order=True)
+    """A panel for each of a few samples, or for many a heat map of each family's best motif."""
+    # The best motif is often that of a silent relative, so only a TF known to be expressed is named.
+    expressed = pl.col("tf").filter(pl.col("tpm") >= LEAST_TPM).first().over("sample", "family")
+    label = pl.when(expressed != pl.col("family")).then(pl.format("{}: {}", "family", expressed)).otherwise("family")
+    leaders = tfs.sort("rank").with_columns(label=label).unique(["sample", "family"], keep="first", maintain_order=True)
     if len(samples) > _MOST_PANELS:
         return _heat_map(tfs, leaders, samples)
     shown = min(_FAMILIES_IN_PANEL, tfs["family"].n_unique())
@@ -35,21 +39,17 @@ def _draw_families(axes: Axes, tfs: pl.DataFrame, leaders: pl.DataFrame) -> None
         some = motifs.filter((pl.col("fdr") < _FDR) == found)
         axes.scatter(some["effect"], some["row"], 16, colour, alpha=0.75, linewidths=0, label=label)
     axes.axvline(0, color="#999999", linewidth=0.6)
-    axes.set_yticks(range(len(leaders)), [*map(shortened, _labels(leaders))])
+    axes.set_yticks(range(len(leaders)), [*map(shortened, leaders["label"])])
     axes.set_ylim(len(leaders) - 0.5, -0.5)
     axes.grid(axis="y", color="#EEEEEE")
     axes.set_axisbelow(True)
 
 
 def _heat_map(tfs: pl.DataFrame, leaders: pl.DataFrame, samples: Sequence[str]) -> Figure:
-    """Each sample's best family, then its second best, and so on, as far as there is room."""
+    """Each sample's best family, then its further significant ones, as far as there is room."""
     places = leaders.with_columns(place=pl.col("rank").rank().over("sample")).sort("place", -pl.col("effect"), "tf")
+    places = places.filter((pl.col("place") == 1) | (pl.col("fdr") < _FDR) & (pl.col("effect") > 0))
     best = places.unique("family", keep="first", maintain_order=True).head(MOST_ROWS)
     best = best.sort(pl.col("sample").cast(pl.Enum(samples)), "rank")
-    cells = tfs.join(best.select("tf", row=_labels(best)), "tf").select("sample", "row", value="effect")
-    return heat_map(cells, _labels(best).to_list(), samples, _EFFECT, signed=True)
-
-
-def _labels(leaders: pl.DataFrame) -> pl.Series:
-    alone = pl.col("family") == pl.col("tf")
-    return leaders.select(pl.when(alone).then("tf").otherwise(pl.format("{}: {}", "family", "tf"))).to_series()
+    cells = tfs.join(best.select("tf", row="label"), "tf").select("sample", "row", value="effect")
+    return heat_map(cells, best["label"].to_list(), samples, _EFFECT, signed=True)
