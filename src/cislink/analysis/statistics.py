@@ -38,3 +38,12 @@ def delong_p_value(labels: np.ndarray, first: np.ndarray, second: np.ndarray) ->
 def _placements(scores: np.ndarray, side: np.ndarray) -> np.ndarray:
     """For each case of one class, the share of the other class that scores lower; a tie counts half."""
     return (ranks(scores)[side] - ranks(scores[side])) / (~side).sum()
+
+
+def false_discovery_rates(p_values: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's, among the values that are not NaN."""
+    from scipy.stats import false_discovery_control
+
+    rates, tested = np.full(len(p_values), np.nan), ~np.isnan(p_values)
+    rates[tested] = false_discovery_control(p_values[tested])
+    return rates

@@ -1,0 +1,92 @@
+"""One assay's values in each replicate: putting them on one scale, and testing each feature for a change."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cislink.analysis.activity_scale import curve_onto, mean_of_active, pseudocount_of
+from cislink.analysis.contrast.model import LinearModel
+from cislink.analysis.contrast.moderated import least_squares, moderated_test
+
+# A feature with fewer reads in all replicates together cannot reach significance.
+LEAST_READS = 10
+# Both tests learn the usual variance from all features.
+LEAST_FEATURES = 20
+_PSEUDO_READS = 4
+_READS_FOR_RATIOS, _FEATURES_FOR_RATIOS = 10, 100
+
+
+class Change(NamedTuple):
+    """`logs` is replicates x features, normalised and in log2. `p_value` is NaN where there was no test."""
+
+    model: LinearModel
+    are_counts: bool
+    logs: np.ndarray
+    mean: np.ndarray
+    effect: np.ndarray
+    p_value: np.ndarray
+
+    @property
+    def is_tested(self) -> bool:
+        return not np.isnan(self.p_value).all()
+
+
+def change_in(values: np.ndarray, are_counts: bool, model: LinearModel) -> Change:
+    """`values` is replicates x features."""
+    return (_change_in_counts if are_counts else _change_in_signal)(values.astype(np.float64), model)
+
+
+def _change_in_counts(counts: np.ndarray, model: LinearModel) -> Change:
+    sizes = size_factors(counts, model.in_condition)
+    normalised = counts / sizes[:, None]
+    logs = np.log2(normalised + _PSEUDO_READS)
+    effect, p_value = least_squares(logs, model.matrix)[0], np.full(counts.shape[1], np.nan)
+    enough = counts.sum(axis=0) >= LEAST_READS
+    if model.residual_df and enough.sum() >= LEAST_FEATURES:
+        from cislink.analysis.contrast.deseq import count_test
+
+        effect[enough], p_value[enough] = count_test(counts[:, enough], sizes, model.matrix)
+    return Change(model, True, logs, normalised.mean(axis=0), effect, p_value)
+
+
+def size_factors(counts: np.ndarray, in_condition: np.ndarray) -> np.ndarray:
+    """The median of ratios, over features that are well covered even in the shallowest replicate. Without such, totals.
+
+    Changes that mostly go one way shift a median. So the conditions are then aligned at their most common ratio.
+    """
+    sizes = counts.sum(axis=1)
+    expected = counts.sum(axis=0) * (sizes.min() / sizes.sum())
+    covered = (expected >= _READS_FOR_RATIOS) & (counts > 0).all(axis=0)
+    if covered.sum() >= _FEATURES_FOR_RATIOS:
+        logs = np.log(counts[:, covered] + 0.5)
+        ratios = logs - logs.mean(axis=0)
+        centres = np.median(ratios, axis=1)
+        ratios -= centres[:, None]
+        sizes = np.exp(centres + in_condition * _mode(ratios[in_condition].mean(0) - ratios[~in_condition].mean(0)))
+    return sizes / np.exp(np.log(sizes).mean())
+
+
+def _mode(values: np.ndarray) -> float:
+    """The middle of the bulk: the median of the values that lie near it."""
+    centre = np.median(values)
+    for _ in range(10):
+        distances = np.abs(values - centre)
+        centre = np.median(values[distances <= 2.5 * np.median(distances)])
+    return float(centre)
+
+
+def _change_in_signal(signal: np.ndarray, model: LinearModel) -> Change:
+    scaled = np.array([row / mean_of_active(row) for row in signal])
+    reference = scaled.mean(axis=0)
+    normalised = np.array([_on_scale_of(reference, row) for row in scaled])
+    logs = np.log2(normalised + max(pseudocount_of(row, None) for row in normalised))
+    p_value = np.full(signal.shape[1], np.nan)
+    seen = signal.any(axis=0)
+    if model.residual_df and seen.sum() >= LEAST_FEATURES:
+        own = logs[:, seen]
+        p_value[seen] = moderated_test(own, model.matrix, own.mean(axis=0), (signal[:, seen] == 0).any(axis=0))
+    return Change(model, False, logs, normalised.mean(axis=0), least_squares(logs, model.matrix)[0], p_value)
+
+
+def _on_scale_of(reference: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return curve_onto(reference, values, (pseudocount_of(reference, None), pseudocount_of(values, None)))(values)
