@@ -1,6 +1,6 @@
 """The false discovery rate and the power of the contrasts' tests, on simulated replicates.
 
-    python benchmarks/contrast_calibration.py [ELEMENTS] [SEEDS]
+python benchmarks/contrast_calibration.py [ELEMENTS] [SEEDS]
 """
 
 import sys

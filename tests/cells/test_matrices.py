@@ -14,8 +14,9 @@ from scipy import io, sparse
 
 from cislink.base.errors import InputError
 from cislink.cells import counts
+from cislink.cells.group_counts import group_counts
 from cislink.cells.labels import read_cell_labels
-from cislink.cells.matrix_files import check_matrix, group_expression, is_cell_matrix, labels_in, peak_activity
+from cislink.cells.matrix_files import check_matrix, is_cell_matrix, labels_in, peak_activity
 from cislink.genome.peak_names import parse_peaks
 
 RANDOM = np.random.default_rng(0)
@@ -24,6 +25,10 @@ GROUP_OF = {barcode: ["B", "CD4+ T/NK", "name"][at % 3] for at, barcode in enume
 PEAKS = ["chr2:50-300", "chr1:700-1200", "chr1:100-600", "chrUn_KI270302v1:10-110"]
 GENES = ["TP53", "IGHV3-30-52", "GATA1", "MYC", "MT-CO1"]
 COUNTS = pd.DataFrame(RANDOM.poisson(0.8, (9, 30)), GENES + PEAKS, BARCODES)
+
+
+def group_expression(path, labels):
+    return group_counts(path, labels).per_million()
 
 
 def kinds(table):

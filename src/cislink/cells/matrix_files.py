@@ -1,4 +1,4 @@
-"""Activity and expression per group, from matrices of counts per cell."""
+"""Opening matrices of counts per cell, and the activity of each group."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -43,7 +43,8 @@ def grouped_peaks(matrix: CountMatrix, labels: CellLabels) -> GroupedPeaks:
     peaks = _peaks(matrix)
     columns = np.full(len(matrix.features), -1)
     columns[peaks["feature"].to_numpy()] = np.arange(len(peaks))
-    sums, cells = _sums(matrix, columns, labels)
+    rows, groups = cell_rows(matrix, labels), len(labels.groups)
+    sums, cells = sum_by_group(matrix, columns, rows, groups), np.bincount(rows[rows >= 0], minlength=groups)
     totals, raw = sums.sum(axis=1, dtype=np.float64), as_counts(sums)
     lengths = (peaks["end"] - peaks["start"]).to_numpy()
     for row, total in zip(sums, totals):
@@ -51,27 +52,6 @@ def grouped_peaks(matrix: CountMatrix, labels: CellLabels) -> GroupedPeaks:
             row[:] = row / lengths * (1e9 / total)
     activity = sums.astype(np.float32, copy=False)
     return GroupedPeaks(peaks.drop("feature"), labels.groups, activity, cells, totals.round().astype(np.int64), raw)
-
-
-def group_expression(path: Path, labels: CellLabels) -> pl.DataFrame:
-    """`name`, then the counts per million of each of `labels.groups`, in that order; null for a group without any.
-
-    Genes that share a name are added up. The column of a group called "name" gets a trailing underscore.
-    """
-    matrix = open_matrix(path, labels, of_peaks=False)
-    is_gene = gene_features(matrix)
-    names = matrix.features.filter(is_gene).unique().sort()
-    columns = np.where(is_gene.to_numpy(), names.search_sorted(matrix.features).to_numpy().astype(np.int64), -1)
-    sums, _ = _sums(matrix, columns, labels)
-    spare = "name"
-    while spare == "name" or spare in labels.groups:
-        spare += "_"
-    table = {"name": names}
-    for group, row in zip(labels.groups, sums):
-        total = row.sum(dtype=np.float64)
-        values = pl.Series(row / total * 1e6) if total else pl.repeat(None, len(row), dtype=pl.Float64, eager=True)
-        table[spare if group == "name" else group] = values
-    return pl.DataFrame(table)
 
 
 def gene_features(matrix: CountMatrix) -> pl.Series:
@@ -164,9 +144,7 @@ def _peaks(matrix: CountMatrix) -> pl.DataFrame:
     return peaks[sort_order(peaks)]
 
 
-def _sums(matrix: CountMatrix, columns: np.ndarray, labels: CellLabels) -> tuple[np.ndarray, np.ndarray]:
-    """The counts by group and column, and the number of cells found of each group."""
+def cell_rows(matrix: CountMatrix, labels: CellLabels) -> np.ndarray:
+    """The number of each cell's group, or -1."""
     (match,) = match_barcodes([Seen(matrix.path, matrix.barcodes, np.ones(len(matrix.barcodes), int))], labels)
-    rows = np.where(match < 0, -1, labels.numbers[match])
-    cells = np.bincount(rows[rows >= 0], minlength=len(labels.groups))
-    return sum_by_group(matrix, columns, rows, len(labels.groups)), cells
+    return np.where(match < 0, -1, labels.numbers[match])

@@ -73,12 +73,11 @@ class NewElementSet:
     ) -> None:
         """The `pooled` samples are cells, whose RNA counts are added up if no table groups them."""
         if files:
-            from cislink.cells.group_expression import expressed_by_value, expression_values
+            from cislink.cells.group_expression import expression_arrays
 
-            values = expression_values(
+            self.of_genes |= expression_arrays(
                 samples, self.genes, files_by_sample(files, samples), files_by_sample(cells, samples), column, pooled
             )
-            self.of_genes |= {"expression": values, "expressed": expressed_by_value(values)}
 
     def add_promoter_activity(self, regions: Regions) -> None:
         """Where no reads measure it."""

@@ -86,12 +86,13 @@ def _complete_design(request: Request, samples: Sequence[PlannedSample], paths: 
 
 
 def _check_contrasts(settings: Settings, samples: Mapping[str, PlannedSample]) -> None:
-    from cislink.analysis.contrast.comparisons import comparisons_of
+    from cislink.analysis.contrast.comparisons import Comparison, comparisons_of, each_possible
     from cislink.analysis.contrast.model import linear_model, replicates_of, require_columns
 
     design = {name: sample.design for name, sample in samples.items()}
     require_columns(design, settings.covariates)
-    for comparison in comparisons_of(design, settings.contrast):
+
+    def check(comparison: Comparison) -> None:
         own = [samples[name] for name in comparison.samples]
         if len({sample.matrix for sample in own}) > 1:
             raise InputError(f"{comparison.title} needs shared elements, so its cells must be in one matrix.")
@@ -102,6 +103,8 @@ def _check_contrasts(settings: Settings, samples: Mapping[str, PlannedSample]) -
         assay = main_assay(assays) if assays else ""
         files = {sample.name: len(sample.rows.get(assay, [None])) for sample in own}
         linear_model(comparison, replicates_of(comparison, design, assay, files), settings.covariates)
+
+    each_possible(comparisons_of(design, settings.contrast, []), check, [])
 
 
 def libraries(request: Request) -> list[str]:

@@ -1,7 +1,7 @@
 """From a design and --contrast to the comparisons to make: which samples are on each side, in each cell type."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
 from cislink.analysis.contrast.design import ASSAY, Design, Notes, shared_notes, value_of
 from cislink.base.errors import InputError, did_you_mean, examples
@@ -9,10 +9,10 @@ from cislink.cells.replicates import CONDITIONS
 from cislink.files.layout import folded
 
 _SAMPLE, CELL_TYPE = "sample", "celltype"
+_Result = TypeVar("_Result")
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(NamedTuple):
     """`sides` are the samples of `levels`: the condition, then its control. `column` is where the levels stand."""
 
     levels: tuple[str, str]
@@ -33,23 +33,44 @@ class Comparison:
         return [*self.sides[0], *self.sides[1]]
 
 
-def comparisons_of(design: Design, contrasts: Sequence[str]) -> list[Comparison]:
-    """A contrast is made within each cell type that has both of its levels."""
+def comparisons_of(design: Design, contrasts: Sequence[str], notes: list[str]) -> list[Comparison]:
+    """A contrast is made within each cell type that has both of its levels. `notes` gets those that lack one."""
     levels, found = _levels_by_column(design), []
     for column, pair in dict.fromkeys(parsed for text in contrasts for parsed in _parsed(text, levels)):
         sides = _sides(design, column, pair)
         types = {name: value_of(shared_notes(design[name]), CELL_TYPE) for side in sides for name in side}
-        within = [
-            Comparison(pair, column, own, (first, second))
-            for own in dict.fromkeys(types.values())
-            for first, second in [[[name for name in side if types[name] == own] for side in sides]]
-            if first and second
-        ]
+        within, lacking = [], []
+        for own in dict.fromkeys(types.values()):
+            ours, theirs = ([name for name in side if types[name] == own] for side in sides)
+            if ours and theirs:
+                within.append(Comparison(pair, column, own, (ours, theirs)))
+            else:
+                lacking.append(own or "samples without a cell type")
+        if within and lacking:
+            notes.append(f"{':'.join(pair)} was skipped where one of the conditions is missing: {examples(lacking)}.")
         found += within or [Comparison(pair, column, None, sides)]
     return found
 
 
-def _level(sample: str, notes: Notes, column: str) -> str | None:
+def each_possible(
+    comparisons: Sequence[Comparison], make: Callable[[Comparison], _Result], notes: list[str]
+) -> list[_Result]:
+    """A rare cell type may not allow a contrast, and is skipped with a note. It is an error if no cell type does."""
+    made, done = [], set()
+    errors: dict[str, InputError] = {}
+    for comparison in comparisons:
+        try:
+            made.append(make(comparison))
+            done.add(comparison.contrast)
+        except InputError as error:
+            errors.setdefault(comparison.contrast, error)
+            notes.append(f"Skipped {error}")
+    if failed := [error for contrast, error in errors.items() if contrast not in done]:
+        raise failed[0]
+    return made
+
+
+def level_of(sample: str, notes: Notes, column: str) -> str | None:
     return sample if column == _SAMPLE else value_of(notes, column)
 
 
@@ -58,7 +79,7 @@ def _levels_by_column(design: Design) -> dict[str, list[str]]:
     titles = [folded(title) for entries in design.values() for notes in entries for title in notes]
     levels = {}
     for column in dict.fromkeys((*CONDITIONS, CELL_TYPE, _SAMPLE, *titles)):
-        values = (_level(name, notes, column) for name, entries in design.items() for notes in entries or [{}])
+        values = (level_of(name, notes, column) for name, entries in design.items() for notes in entries or [{}])
         if (distinct := list(dict.fromkeys(filter(None, values)))) and column != ASSAY:
             levels[column] = distinct
     return levels
@@ -98,7 +119,7 @@ def _parsed(text: str, levels: dict[str, list[str]]) -> list[tuple[str, tuple[st
 def _sides(design: Design, column: str, pair: tuple[str, str]) -> tuple[list[str], list[str]]:
     sides: tuple[list[str], list[str]] = [], []
     for name, entries in design.items():
-        own = sorted(set(filter(None, (_level(name, notes, column) for notes in entries or [{}]))))
+        own = sorted(set(filter(None, (level_of(name, notes, column) for notes in entries or [{}]))))
         if len(own) > 1 and set(own) & set(pair):
             raise InputError(
                 f"the rows of the sample {name} differ in '{column}' ({examples(own)}), but they are pooled. "

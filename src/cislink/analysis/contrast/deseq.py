@@ -53,7 +53,17 @@ def fitted(counts: np.ndarray, sizes: np.ndarray, matrix: np.ndarray, inference:
 
 
 def count_test(counts: np.ndarray, sizes: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Log2 fold changes and p-values."""
+    """Log2 fold changes and p-values.
+
+    DESeq2 takes its dispersions as exact, which with few replicates gives several times the stated FDR. So the Wald
+    statistic is referred to a t distribution. The dispersion has the residual and the prior degrees of freedom, and
+    the Poisson part of the variance is known (Satterthwaite 1946).
+    """
     found = fitted(counts, sizes, matrix, VectorisedInference())
     df = matrix.shape[0] - matrix.shape[1] + df_of_log_variance(float(found.dds.uns["prior_disp_var"]))
+    features = found.dds.var
+    excess = (
+        features["_normed_means"] * np.maximum(features["dispersions"], features["fitted_dispersions"])
+    ).to_numpy()
+    df *= (1 + 1 / excess) ** 2
     return found.LFC.to_numpy()[:, -1] / np.log(2), 2 * stdtr(df, -np.abs(found.statistics.to_numpy()))

@@ -36,6 +36,13 @@ def change_in(values: np.ndarray, are_counts: bool, model: LinearModel) -> Chang
     return (_change_in_counts if are_counts else _change_in_signal)(values.astype(np.float64), model)
 
 
+def normalised_logs(values: np.ndarray, are_counts: bool) -> np.ndarray:
+    """Without regard to any condition."""
+    if are_counts:
+        return np.log2(values / size_factors(values)[:, None] + _PSEUDO_READS)
+    return _signal_logs(_normalised_signal(values))
+
+
 def _change_in_counts(counts: np.ndarray, model: LinearModel) -> Change:
     sizes = size_factors(counts, model.in_condition)
     normalised = counts / sizes[:, None]
@@ -49,7 +56,7 @@ def _change_in_counts(counts: np.ndarray, model: LinearModel) -> Change:
     return Change(model, True, logs, normalised.mean(axis=0), effect, p_value)
 
 
-def size_factors(counts: np.ndarray, in_condition: np.ndarray) -> np.ndarray:
+def size_factors(counts: np.ndarray, in_condition: np.ndarray | None = None) -> np.ndarray:
     """The median of ratios, over features that are well covered even in the shallowest replicate. Without such, totals.
 
     Changes that mostly go one way shift a median. So the conditions are then aligned at their most common ratio.
@@ -61,8 +68,10 @@ def size_factors(counts: np.ndarray, in_condition: np.ndarray) -> np.ndarray:
         logs = np.log(counts[:, covered] + 0.5)
         ratios = logs - logs.mean(axis=0)
         centres = np.median(ratios, axis=1)
-        ratios -= centres[:, None]
-        sizes = np.exp(centres + in_condition * _mode(ratios[in_condition].mean(0) - ratios[~in_condition].mean(0)))
+        if in_condition is not None:
+            ratios -= centres[:, None]
+            centres += in_condition * _mode(ratios[in_condition].mean(axis=0) - ratios[~in_condition].mean(axis=0))
+        sizes = np.exp(centres)
     return sizes / np.exp(np.log(sizes).mean())
 
 
@@ -76,11 +85,8 @@ def _mode(values: np.ndarray) -> float:
 
 
 def _change_in_signal(signal: np.ndarray, model: LinearModel) -> Change:
-    scaled = np.array([row / mean_of_active(row) for row in signal])
-    reference = scaled.mean(axis=0)
-    normalised = np.array([_on_scale_of(reference, row) for row in scaled])
-    logs = np.log2(normalised + max(pseudocount_of(row, None) for row in normalised))
-    p_value = np.full(signal.shape[1], np.nan)
+    normalised = _normalised_signal(signal)
+    logs, p_value = _signal_logs(normalised), np.full(signal.shape[1], np.nan)
     seen = signal.any(axis=0)
     if model.residual_df and seen.sum() >= LEAST_FEATURES:
         own = logs[:, seen]
@@ -88,5 +94,13 @@ def _change_in_signal(signal: np.ndarray, model: LinearModel) -> Change:
     return Change(model, False, logs, normalised.mean(axis=0), least_squares(logs, model.matrix)[0], p_value)
 
 
-def _on_scale_of(reference: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return curve_onto(reference, values, (pseudocount_of(reference, None), pseudocount_of(values, None)))(values)
+def _normalised_signal(signal: np.ndarray) -> np.ndarray:
+    """On the scale of the replicate that has signal in most elements."""
+    scaled = np.array([row / mean_of_active(row) for row in signal])
+    reference = max(scaled, key=lambda row: (np.count_nonzero(row), row.max()))
+    weak = pseudocount_of(reference, None)
+    return np.array([curve_onto(reference, row, (weak, pseudocount_of(row, None)))(row) for row in scaled])
+
+
+def _signal_logs(normalised: np.ndarray) -> np.ndarray:
+    return np.log2(normalised + max(pseudocount_of(row, None) for row in normalised))

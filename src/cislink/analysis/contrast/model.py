@@ -1,6 +1,7 @@
 """The replicates of a comparison, and the linear model of their condition and covariates."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,9 +13,12 @@ from cislink.cells.replicates import CONDITIONS, DONORS
 from cislink.files.layout import folded, is_number
 
 # Adjusted for unless --covariates says otherwise.
-_USUAL = (*DONORS, "batch", "sex")
+_USUAL = (*DONORS, "batch")
+# These too, but only where the design has room for them.
+_OPTIONAL = ("pair", "block", "litter", "cell_line", "experiment", "run", "lane", "plate", "site", "sex", "age")
+_SPARE_DF = 2
 # Numbers in these columns are names, and not amounts.
-_LABELS = (*_USUAL, "replicate", "rep", "lane", "run", "plate", "pair", "litter", "clone", "pool", "block", "site")
+_LABELS = (*_USUAL, *_OPTIONAL[:-1], "replicate", "rep", "clone", "pool")
 
 
 @dataclass
@@ -76,28 +80,40 @@ def _notes(entries: Sequence[Notes], assay: str, files: int) -> list[Notes]:
 
 def linear_model(comparison: Comparison, replicates: list[Replicate], covariates: str | None) -> LinearModel:
     """A covariate that says nothing new is left out. One that cannot be told from the condition is refused."""
-    condition = np.array([[not replicate.is_control] for replicate in replicates], float)
-    matrix, used = np.ones((len(replicates), 1)), []
+    condition = np.array([not replicate.is_control for replicate in replicates], float)
+    model = LinearModel(replicates, [], np.c_[np.ones(len(replicates)), condition])
+    if len(replicates) == 2:
+        return model
     for title in _covariate_titles(comparison, replicates, covariates):
-        values = [replicate.value(title) for replicate in replicates]
-        if None in values:
-            lacking = [replicate.name for replicate, value in zip(replicates, values) if value is None]
-            raise InputError(f"'{title}' has no value for {examples(lacking)}. Fill it in, or name other --covariates.")
-        columns = _columns(title, [str(value) for value in values])
-        if len(replicates) == 2 or columns.shape[1] == len(replicates) - 1:  # It only names the replicates.
-            continue
-        width = matrix.shape[1]
-        for column in columns.T:
-            if _is_new(column, matrix):
-                matrix = np.c_[matrix, column]
-        if not _is_new(condition, matrix):
-            raise InputError(
-                f"{comparison.title}: the condition is confounded with '{title}', so the two cannot be told apart. "
-                f"To compare the conditions all the same, give --covariates {','.join(used) or 'none'}."
-            )
-        if matrix.shape[1] > width:
-            used.append(title)
-    return LinearModel(replicates, used, np.c_[matrix, condition])
+        model = _adjusted(model, title, comparison)
+    for title in _OPTIONAL if covariates is None else ():
+        with suppress(InputError):
+            if (wider := _adjusted(model, title, comparison)).residual_df >= _SPARE_DF:
+                model = wider
+    return model
+
+
+def _adjusted(model: LinearModel, title: str, comparison: Comparison) -> LinearModel:
+    values = [replicate.value(title) for replicate in model.replicates]
+    if lacking := [replicate.name for replicate, value in zip(model.replicates, values) if value is None]:
+        raise InputError(
+            f"{comparison.title}: '{title}' has no value for {examples(lacking)}. "
+            "Fill it in, or name the columns to adjust for with --covariates."
+        )
+    columns, matrix, condition = _columns(title, list(map(str, values))), model.matrix[:, :-1], model.matrix[:, -1]
+    if columns.shape[1] == len(values) - 1:  # It only names the replicates.
+        return model
+    for column in columns.T:
+        if _is_new(column, matrix):
+            matrix = np.c_[matrix, column]
+    if not _is_new(condition, matrix):
+        raise InputError(
+            f"{comparison.title}: the condition is confounded with '{title}', so the two cannot be told apart. "
+            f"To compare the conditions all the same, give --covariates {','.join(model.covariates) or 'none'}."
+        )
+    if matrix.shape[1] < model.matrix.shape[1]:
+        return model
+    return LinearModel(model.replicates, [*model.covariates, title], np.c_[matrix, condition])
 
 
 def require_columns(design: Design, covariates: str | None) -> None:

@@ -15,11 +15,16 @@ def least_squares(values: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, n
 
 
 def moderated_test(
-    values: np.ndarray, matrix: np.ndarray, level: np.ndarray, censored: np.ndarray | None = None
+    values: np.ndarray,
+    matrix: np.ndarray,
+    level: np.ndarray,
+    censored: np.ndarray | None = None,
+    trust_high: bool = False,
 ) -> np.ndarray:
     """P-values for the last column of `matrix`. `values` is replicates x features, whose variance follows `level`.
 
     Replicates that all lack a peak agree exactly. So a feature that is `censored` has at least the usual variance.
+    With `trust_high`, a variance is never lowered.
     """
     df = matrix.shape[0] - matrix.shape[1]
     effects, squares = least_squares(values, matrix)
@@ -30,6 +35,8 @@ def moderated_test(
     moderated = (prior_df * usual + df * variances) / (prior_df + df)
     if censored is not None:
         moderated = np.where(censored, np.maximum(moderated, usual), moderated)
+    if trust_high:
+        moderated = np.maximum(moderated, variances)
     errors = np.sqrt(moderated * np.linalg.inv(matrix.T @ matrix)[-1, -1])
     return 2 * stdtr(df + prior_df, -np.abs(effects) / errors)
 
