@@ -12,7 +12,7 @@ from cislink.analysis.selection import chosen_samples
 from cislink.base.errors import examples
 from cislink.elements.activity import with_h3k27ac
 from cislink.elements.element_set import ElementSet
-from cislink.elements.signals import _measured as measured_in
+from cislink.elements.signals import measured_in
 from cislink.genome.chromosomes import match_names
 from cislink.genome.intervals import (
     CHROMOSOME_SPACING,

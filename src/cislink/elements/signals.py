@@ -112,12 +112,12 @@ def measure(
         counts = count_replicates(intervals, replicates, doubled)
         # The order of operations is ABC's, since rounding decides which values tie.
         rpm = 1e6 * counts / np.array([[signal.total or 1] for signal in replicates])
-        measured = _measured(intervals, counts.sum(axis=0) > 0) if require_signal else np.ones(len(intervals), bool)
+        measured = measured_in(intervals, counts.sum(axis=0) > 0) if require_signal else np.ones(len(intervals), bool)
         coverage[assay] = Coverage(list(labels), counts, rpm, 1e3 * rpm / widths, measured)
     return coverage
 
 
-def _measured(intervals: pl.DataFrame, has_signal: np.ndarray) -> np.ndarray:
+def measured_in(intervals: pl.DataFrame, has_signal: np.ndarray) -> np.ndarray:
     """A few stray reads, as on a female's chrY, do not make a chromosome's other intervals measured."""
     if not has_signal.any():
         return has_signal

@@ -8,7 +8,7 @@ from pathlib import Path
 from cislink.analysis.contrast.design import ASSAY, LIBRARY, Notes, shared_notes, value_of, with_design_table
 from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean, examples
-from cislink.cells.replicates import CONDITIONS, DONORS, JOINT, in_library, with_replicates
+from cislink.cells.replicates import CONDITIONS, DONORS, JOINT, in_library
 from cislink.elements.regions import region_samples
 from cislink.elements.signals import main_assay
 from cislink.elements.usable import require_activity_column
@@ -172,10 +172,7 @@ class _SheetSamples:
             cells, matrix = str(self._request.cells_of(row)), row.files["file"] if row.assay == "matrix" else None
             if not matrix:
                 self._list_once(row, "cells")
-            column = self._request.settings.group_column
-            labels = labels_of(
-                self._paths[cells], with_replicates(column) if self._request.settings.contrast else column
-            )
+            labels = labels_of(self._paths[cells], self._request.settings.cell_columns)
             library = None if matrix else next(names, None)
             for label in labels.groups:
                 group = in_library(label, library)

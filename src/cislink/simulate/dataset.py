@@ -3,6 +3,7 @@
 genes.gtf, genome.fa, motifs.transfac, qnorm_reference.tsv, contacts/    references, and one Hi-C map
 samples.csv, reads/              ATAC (BAM) and H3K27ac (tagAlign) reads of the cell types `type1`, `type2`, ...
 regions.bed                      the true elements, with one activity column a cell type
+counts.tsv, design.csv           read counts of `type1` with (CONTROL) and without (KO) `TF_type1`, in three batches
 samples.single_cell.csv, fragments.tsv.gz, cells.csv                     the same cell types as single cells
 expression.tsv, gene_sets.gmt, crispr.tsv, eqtls.tsv, variants.vcf       for the analyses; the screen is of `type1`
 params.yaml, params.regions.yaml, params.single_cell.yaml                a run from each kind of input
@@ -20,7 +21,7 @@ import yaml
 from cislink.base.errors import InputError
 from cislink.files.publish import whole_files
 from cislink.files.tsv import write_tsv
-from cislink.simulate import assays, evidence, references
+from cislink.simulate import assays, evidence, knockout, references
 from cislink.simulate.world import World, make_world
 
 _COMMON = {
@@ -40,7 +41,7 @@ _RUNS = {
 def write_dataset(outdir: Path, seed: int = 1, cell_types: int = 3) -> None:
     if outdir.is_file() or (outdir.is_dir() and any(outdir.iterdir())):
         raise InputError("this exists already. Choose a new folder.", outdir)
-    truth, genome, reads, cells, contacts, screens = np.random.default_rng(seed).spawn(6)
+    truth, genome, reads, cells, contacts, screens, replicates = np.random.default_rng(seed).spawn(7)
     world = make_world(truth, cell_types)
     with whole_files(outdir) as folder:
         references.write_genome(folder / "genome.fa", world, genome)
@@ -58,6 +59,7 @@ def write_dataset(outdir: Path, seed: int = 1, cell_types: int = 3) -> None:
         evidence.write_variants(folder / "variants.vcf", world)
         evidence.write_gene_sets(folder / "gene_sets.gmt", world, screens)
         _write_tables(folder, world)
+        knockout.write_knockout(folder / "counts.tsv", folder / "design.csv", world, replicates)
         for name, own in _RUNS.items():
             settings = {setting: str(outdir.absolute() / file) for setting, file in (own | _COMMON).items()}
             (folder / name).write_text(yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")

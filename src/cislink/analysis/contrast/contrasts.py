@@ -121,19 +121,14 @@ class _Work:
 
     def components(self, found: Sequence[_Compared]) -> tuple[pl.DataFrame, list[float]]:
         """Of the compared replicates, and of the other samples that have the first comparison's elements and assay."""
-        first, record = found[0], self.results.record
-        sets = {record(sample)["elements"] for sample in first.comparison.samples}
+        first, records = found[0], self.results.run["samples"]
+        sets, assays = ([records[name][key] for name in first.comparison.samples] for key in ("elements", "assays"))
         samples = [
-            sample
-            for sample in self.results.samples
-            if record(sample)["elements"] in sets
-            and not self._is_small(sample)
-            and (first.assay in record(sample)["assays"] or not set(record(sample)["assays"]) & {"dnase", "atac"})
+            name
+            for name, own in records.items()
+            if own["assays"] in assays and (own["elements"] in sets or len(set(sets)) > 1) and not self._is_small(name)
         ]
-        assay = element_assays(CommonActivity(self.results, first.comparison.samples if len(sets) > 1 else samples))[0]
-        if assay.name != first.assay:
-            samples = first.comparison.samples
-            assay = element_assays(CommonActivity(self.results, samples))[0]
+        assay = element_assays(CommonActivity(self.results, samples))[0]
         points: list[Replicate] = []
         left = dict.fromkeys(samples)
         for own in found:
@@ -176,7 +171,7 @@ class _Work:
         main, *others = element_assays(common)
         if not common.shares_elements and len(main.replicates(comparison, self.design)) > 2:
             raise InputError(
-                f"{comparison.title}: each sample has its own elements, but replicates can be tested only on shared ones. "
+                f"{comparison.title}: each sample has its own elements, but replicates are tested on shared ones. "
                 "Run again with --contrast or --elements shared."
             )
         changes = {main.name: tested(main, comparison, self.design, self.covariates)}
