@@ -8,7 +8,7 @@ from cislink.version import __version__
 
 if TYPE_CHECKING:
     from cislink.api.compute import affinities, gene_tf, read_genes, score
-    from cislink.api.results import Results, open_results, run
+    from cislink.api.results import Results, open_results, run, variants
 
 __all__ = [
     "InputError",
@@ -20,8 +20,9 @@ __all__ = [
     "read_genes",
     "run",
     "score",
+    "variants",
 ]
-_FROM_RESULTS = ("Results", "open_results", "run")
+_FROM_RESULTS = ("Results", "open_results", "run", "variants")
 
 
 def __getattr__(name: str) -> Any:

@@ -17,5 +17,7 @@ def test_large_files_are_skipped_unless_they_are_asked_for(simulated, tmp_path, 
     assert all(flag in " ".join(small.run["warnings"]) for flag in ("--gene-tf", "--link-tables"))
     assert_frame_equal(small.scan_links().collect(), whole.scan_links().collect())
     assert_frame_equal(small.gene_tf("type1"), whole.gene_tf("type1"))
+    again = run(tmp_path / "again", **settings, links=small.folder, models="none")
+    assert_frame_equal(again.gene_tf("type1"), whole.gene_tf("type1"))
     asked = run(tmp_path / "asked", **settings, gene_tf=True, link_tables=True)
     assert {"gene_tf.parquet", "gabc.links.tsv.gz"} < {path.name for path in asked.sample_folder("type1").iterdir()}

@@ -29,7 +29,7 @@ ANALYSES = {
         files={"gene_sets": "gene_sets"},
         title="Comparison of cell types",
         question="Which links the samples share, and which genes and TFs are specific to one of them.",
-        method="Links, genes and TFs were compared between the samples.",
+        method="Links were compared between the samples.",
         captions={
             "sharing": "How many samples share each link.",
             "upset": "The links that are present in exactly these samples. A link is present wherever it is not "
@@ -92,11 +92,21 @@ ANALYSES = {
     "variants": Analysis(
         module="variants",
         switch="variants",
-        files={"variants": "variants"},
+        files={
+            "variants": "variants",
+            "chain": "variant_chain",
+            "background": "variant_background",
+            "gene_list": "variant_genes",
+            "fasta": "fasta",
+        },
+        options={"gene_types": "variant_gene_types", "check_assembly": "check_assembly"},
         title="Variants",
         question="The genes that each variant is linked to, through the element that it lies in.",
         method="The variants in {} were assigned to genes through the linked elements that they overlap.",
-        captions={"links": "The scores of the variants' links."},
+        captions={
+            "links": "The scores of the variants' links.",
+            "enrichment": "Enrichment of each trait's variants in each sample's enhancers.",
+        },
     ),
     "expression": Analysis(
         module="expression_model",

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Tables = dict[str, pd.DataFrame]
+FilePaths = FilePath | Sequence[FilePath]
+_VARIANT_FILES = ("annotation", "chain", "gene_list", "background", "fasta", "motifs")
 Names = str | Sequence[str] | None
 
 
@@ -127,14 +129,9 @@ class Results:
         tables = {"triplets": found.triplets, "network": found.network}
         return {name: table.cast({pl.Enum: pl.String}).to_pandas() for name, table in tables.items()}
 
-    def variants(
-        self, variants: FilePath, *, model: str | None = None, samples: Names = None, outdir: FilePath | None = None
-    ) -> Tables:
-        """From variants to the genes that their elements link to, as `cislink variants`."""
-        from cislink.analysis.variant_genes import variant_genes
-        from cislink.commands.variants import run
-
-        return self._analyse(variant_genes, run, outdir, Path(variants), model=model, samples=_listed(samples))
+    def variants(self, variants: FilePaths, *, outdir: FilePath | None = None, **options: Any) -> Tables:
+        """From variants to genes, cell types and motifs. The options are those of `cislink variants`."""
+        return _variants(self._stored, variants, outdir, options)
 
     def benchmark_eqtl(
         self, *eqtls: FilePath, samples: Names = None, outdir: FilePath | None = None, **options: Any
@@ -223,6 +220,21 @@ def run(params_file: FilePath | None = None, **settings: Any) -> Results:
     return Results(str(checked.outdir))
 
 
+def variants(variants: FilePaths, links: FilePaths, *, outdir: FilePath | None = None, **options: Any) -> Tables:
+    """As `Results.variants`, but with published links in place of a run's."""
+    return _variants(None, variants, outdir, options | {"links": _paths(links)})
+
+
+def _variants(
+    results: stored.FinishedRun | None, variants: FilePaths, outdir: FilePath | None, options: dict[str, Any]
+) -> Tables:
+    from cislink.commands.variants import run
+
+    options |= {name: _path(options.get(name)) for name in _VARIANT_FILES}
+    options["samples"] = _listed(options.get("samples"))
+    return _tables(run(results, _path(outdir), _paths(variants), **options), tell=outdir is None)
+
+
 def _tables(found: Any, tell: bool = False) -> Tables:
     for note in getattr(found, "notes", ()) if tell else ():
         warn(note)
@@ -241,6 +253,10 @@ def _listed(names: Names) -> list[str] | None:
     if names is None:
         return None
     return [names] if isinstance(names, str) else list(names)
+
+
+def _paths(paths: FilePaths) -> list[Path]:
+    return [Path(path) for path in paths] if isinstance(paths, list | tuple) else [Path(str(paths))]
 
 
 def _path(path: FilePath | None) -> Path | None:

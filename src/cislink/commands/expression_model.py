@@ -11,7 +11,7 @@ from cislink.analysis.expression_model import (
 )
 from cislink.base.errors import InputError
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figure, write_findings
+from cislink.commands.writing import write_figure, write_findings, write_record
 from cislink.results.destinations import analysis_files
 from cislink.results.folder import FinishedRun
 
@@ -38,6 +38,7 @@ def run(
     with analysis_files(results, outdir, "expression", [expression]) as folder:
         found = predict_expression([results, *others], expression, options, samples, done)
         write_findings(folder, found)
+        write_record(folder, "expression", results, inputs={"expression": expression})
         write_figure(folder, "accuracy", accuracy_figure(found.accuracy))
         write_figure(folder, "coefficients", coefficient_figure(found.coefficients))
     return found

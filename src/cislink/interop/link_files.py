@@ -11,7 +11,6 @@ from cislink.base.errors import InputError, examples
 from cislink.files.kinds import Column, TableKind, Titled, find_layout, is_filled
 from cislink.files.layout import Layout
 from cislink.files.limited import within_limit
-from cislink.files.store import load_parquet
 from cislink.files.tables import Table, stream_table
 from cislink.genome.bed import BED, intervals_of
 from cislink.genome.chromosomes import match_names
@@ -58,6 +57,8 @@ def link_file_of(path: Path, sample: str, folder: str, alone: bool) -> str:
         f"{name}/Predictions/EnhancerPredictionsFull_*.tsv",
         f"{name}/*/*_predictions_threshold*[0-9].tsv.gz",
     ]
+    if (path / "samples" / folder).is_dir():
+        patterns.append("links.parquet")  # A large run writes no link tables.
     for pattern in patterns:
         if len(found := list(path.glob(pattern))) > 1:
             raise InputError(
@@ -142,7 +143,7 @@ def _layout(path: Path) -> Layout:
 def _read(path: Path, sample: str, genes: pl.DataFrame) -> pl.DataFrame:
     """chrom, start, end, gene (a row number or null), and a `weight`, a factor `per_activity`, or neither."""
     if path.suffix == ".parquet":
-        links = load_parquet(path).filter(sample=sample)
+        links = pl.scan_parquet(path, glob=False, hive_partitioning=False).filter(sample=sample).collect()
         if links.is_empty():
             raise InputError(f"there are no links for the sample '{sample}'.", path)
         links = links.filter(model=preferred_model(links["model"].unique().to_list()))

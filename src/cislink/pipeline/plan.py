@@ -195,7 +195,9 @@ class _Planner:
         self._request, self._settings, self._side_by_side = request, request.settings, side_by_side
         self._reads: dict[tuple[str, str], str] = {}
         self._maps: dict[tuple[str, int | None], str] = {}
-        settings, files = request.settings, request.files
+        settings = request.settings
+        # Without motifs, no analysis has a use for the genome.
+        files = {name: place for name, place in request.files.items() if name != "fasta" or settings.motifs}
         analyses = {
             name: {
                 argument: FileUse(files[setting]) for argument, setting in analysis.files.items() if setting in files
