@@ -10,7 +10,7 @@ import numpy as np
 
 from cislink.base.jit import kernel
 
-STEP, STEPS = 1024, 500
+STEP, STEPS = 512, 488
 REACH = STEP * STEPS
 # `alone` is -log of the chance that no one locus reaches the trait's observed sum. The last three are sums of
 # products of each locus's expected sum and its whole weight.
