@@ -24,7 +24,7 @@ def explain(
         Path | None, typer.Option("--output", "-o", help="Instead, write every candidate to this TSV file.")
     ] = None,
 ) -> None:
-    """List a gene's elements with activity, contact and score, and why each is linked or not.
+    """List a gene's elements with activity, contact, score and strength, and why each is linked or not.
 
     \b
     Example:

@@ -1,0 +1,53 @@
+"""What the locus figures of the best credible sets show, gathered from the tables of `cislink variants`."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import polars as pl
+
+from cislink.analysis.variants.alleles import VARIANT
+from cislink.analysis.variants.sources import LinkSource
+from cislink.report.locus_view import Lane, Locus, in_view, view_around
+from cislink.report.place import Place
+from cislink.report.promoter_kinds import with_promoter_kind
+
+MOST_SETS, MOST_GENES, MOST_SAMPLES = 3, 5, 8
+_AS_TEXT: dict[Any, Any] = {pl.Categorical: pl.String, pl.Enum: pl.String}
+
+
+def best_loci(variants: pl.DataFrame, links: pl.DataFrame, loci: pl.DataFrame, source: LinkSource) -> Iterator[Locus]:
+    """The sets with the highest PIP-weighted score. Each trait gets one before any gets a second."""
+    linked = loci.filter("linked", pl.col("rank") <= MOST_GENES).cast(_AS_TEXT)
+    best = linked.filter(rank=1).sort("pip_score", "score", descending=True, nulls_last=True, maintain_order=True)
+    best = best.sort(pl.int_range(pl.len()).over("trait"), maintain_order=True).head(MOST_SETS)
+    elements = cache(lambda sample: _relative(source.elements(sample)))
+    measure = "strength" if "strength" in links and links["strength"].is_not_null().any() else "score"
+    genes = source.genes
+    if "start" not in genes:
+        genes = genes.with_columns(start="tss", end=pl.col("tss") + 1, strand=pl.lit("."))
+    for trait, name in best.select("trait", "credible_set").rows():
+        members = variants.filter(trait=trait, credible_set=name).cast(_AS_TEXT)
+        focus = linked.filter(trait=trait, credible_set=name).sort("rank")["gene_id"].to_list()
+        own = links.filter(pl.col("gene_id").is_in(focus)).cast(_AS_TEXT).join(members, on=VARIANT, how="semi")
+        chrom = own["chrom"][0]
+        members, own = (
+            members.filter(chrom=chrom),
+            own.filter(chrom=chrom).sort(measure, descending=True, maintain_order=True),
+        )
+        marked = {"Variant in a linked element": own.select("start", "end").unique(maintain_order=True)}
+        own = own.select("sample", "class", "gene_id", "tss", start="element_start", end="element_end", height=measure)
+        own = with_promoter_kind(own.unique(maintain_order=True), genes)
+        view = view_around(Place(name, chrom, min(members["start"]), max(members["end"]), False), own)
+        samples = source.samples
+        if len(samples) > MOST_SAMPLES:
+            samples = own["sample"].unique(maintain_order=True).head(MOST_SAMPLES).to_list()
+        lanes = [Lane(sample, in_view(elements(sample), chrom, view), own.filter(sample=sample)) for sample in samples]
+        near = in_view(genes, chrom, view)
+        yield Locus(f"{trait} · {name}", chrom, view, source.model, measure, near, focus, lanes, marked, members)
+
+
+def _relative(elements: pl.DataFrame) -> pl.DataFrame:
+    """Activity in multiples of the sample's mean. Published links may have none."""
+    activity = pl.col("activity") if "activity" in elements else pl.lit(None, pl.Float32)
+    return elements.select("chrom", "start", "end", activity=activity / activity.mean())
