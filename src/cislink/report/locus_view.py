@@ -9,11 +9,12 @@ import polars as pl
 from cislink.analysis.selection import assembly_of, distinct_names
 from cislink.analysis.strength import Strengths
 from cislink.base.errors import InputError
-from cislink.files.names import plain_name
+from cislink.base.progress import warn
+from cislink.files.folders import plain_name
 from cislink.genome.bed import read_bed
 from cislink.genome.chromosomes import match_names, require_shared
 from cislink.genome.genes import match_genes
-from cislink.genome.intervals import chromosomes_of, renamed_like
+from cislink.genome.intervals import chromosomes_of
 from cislink.links.geometry import shown_tss
 from cislink.links.models import Gabc
 from cislink.report.choice import gene_row, shown_model, shown_samples
@@ -31,7 +32,7 @@ Tracks = Sequence[Path] | Mapping[str, Path | pl.DataFrame]
 
 
 class Lane(NamedTuple):
-    """`elements` has start, end and activity. `links` has start, end, gene_id, tss, `promoter` and `height`."""
+    """`elements` has start, end and activity. `links` has start, end, tss, promoter, height and linked."""
 
     sample: str
     elements: pl.DataFrame
@@ -57,6 +58,15 @@ class Locus(NamedTuple):
     tracks: Mapping[str, pl.DataFrame] = {}
 
 
+class _Choice(NamedTuple):
+    title: str
+    chrom: str
+    view: tuple[float, float]
+    links: pl.DataFrame
+    focus: list[str]
+    marked: dict[str, pl.DataFrame]
+
+
 def locus_of(
     results: FinishedRun,
     what: str,
@@ -74,37 +84,26 @@ def locus_of(
     geometry = first.cohort.models[results.record(first.name)["models"][model]["tss_of"]] if model else Gabc()
     genes = first.genes.with_columns(tss=shown_tss(first.genes, geometry))
     listed = None if variants is None else _variants(results, first.name, variants)
-    place = (
-        find_place(what, chromosomes_of(genes), listed)
-        if match_genes(pl.Series([what.strip()]), genes).is_empty()
-        else None
-    )
+    is_gene = len(match_genes(pl.Series([what.strip()]), genes)) > 0
+    place = None if is_gene else find_place(what, chromosomes_of(genes), listed)
     scanned = results.scan_links(names, model).select(_LINK_COLUMNS)
     if place is None:
-        gene = genes.row(gene_row(first, what), named=True)
-        title = " · ".join(dict.fromkeys((gene["gene_name"], gene["gene_id"])))
-        place, focus = Place(title, gene["chrom"], gene["tss"], gene["tss"] + 1, False), [gene["gene_id"]]
-        links, marked = scanned.filter(gene_id=gene["gene_id"]).collect(), {}
-        view = view_around(place, links if len(links) else genes.filter(gene_id=gene["gene_id"]), reach)
+        choice = _of_gene(genes[gene_row(first, what)], scanned, reach)
+    elif place.end - place.start >= LEAST_REGION:
+        choice = _of_region(place, scanned, genes, reach)
     else:
-        links, view, marked = _at_place(place, scanned, reach)
-        focus = []
-    strengths = Strengths(results, names)
-    links = with_promoter_kind(links, genes).with_columns(height=strengths.of_links(links))
-    focus += links.sort("height", descending=True, maintain_order=True)["gene_id"].to_list() if marked else []
-    common = strengths.activity
-    lanes = [
-        Lane(
-            name,
-            in_view(common.elements.with_columns(activity=common.of(name)), place.chrom, view),
-            links.filter(sample=name),
-        )
-        for name in names
-    ]
-    shown = {name: in_view(table, place.chrom, view) for name, table in _read_tracks(tracks, genes).items()}
-    listed = None if listed is None else in_view(listed, place.chrom, view)
-    near, focus = in_view(genes, place.chrom, view), list(dict.fromkeys(focus))
-    return Locus(place.name, place.chrom, view, model, "strength", near, focus, lanes, marked, listed, shown)
+        choice = _of_elements(place, scanned, reach)
+    title, chrom, view, links, focus, marked = choice
+    strengths, lanes = Strengths(results, names), []
+    links = _with_strength(with_promoter_kind(links, genes), strengths)
+    for name in names:
+        elements = strengths.activity.elements.with_columns(activity=strengths.activity.of(name))
+        lanes.append(Lane(name, in_view(elements, chrom, view), links.filter(sample=name)))
+    shown = {name: in_view(table, chrom, view) for name, table in _read_tracks(tracks, genes).items()}
+    listed = None if listed is None else in_view(listed, chrom, view)
+    return Locus(
+        title, chrom, view, model, "strength", in_view(genes, chrom, view), focus, lanes, marked, listed, shown
+    )
 
 
 def in_view(table: pl.DataFrame, chrom: str, view: tuple[float, float]) -> pl.DataFrame:
@@ -112,27 +111,58 @@ def in_view(table: pl.DataFrame, chrom: str, view: tuple[float, float]) -> pl.Da
     return table.filter(pl.col("chrom") == spelt, pl.col("start") < view[1], pl.col("end") > view[0])
 
 
-def view_around(place: Place, links: pl.DataFrame, reach: int | None = None) -> tuple[float, float]:
-    """`reach` bases to each side of the place, or else wide enough for both ends of the links."""
+def view_around(start: int, end: int, links: pl.DataFrame, reach: int | None = None) -> tuple[float, float]:
+    """`reach` bases to each side of an interval, or else wide enough for both ends of the links."""
     if reach:
-        return max(place.start - reach, 0), place.end - 1 + reach
-    low = min([place.start - _LEAST_REACH, *links["start"], *links["tss"]])
-    high = max([place.end + _LEAST_REACH, *links["end"], *links["tss"]])
+        return max(start - reach, 0), end + reach
+    low = min([start - _LEAST_REACH, *links["start"], *links["tss"]])
+    high = max([end + _LEAST_REACH, *links["end"], *links["tss"]])
     return max(low - _MARGIN * (high - low), 0), high + _MARGIN * (high - low)
 
 
-def _at_place(
-    place: Place, scanned: pl.LazyFrame, reach: int | None
-) -> tuple[pl.DataFrame, tuple[float, float], dict[str, pl.DataFrame]]:
-    """The links, the view and what is marked: for a small place its elements' links, else those with an end in it."""
-    overlaps = (pl.col("start") < place.end) & (pl.col("end") > place.start)
-    is_wide = place.end - place.start >= LEAST_REGION
-    links = scanned.filter(overlaps | (pl.col("tss").is_between(place.start, place.end) & is_wide)).collect()
-    links = renamed_like(links, [place.chrom]).filter(chrom=place.chrom)
-    if is_wide:
-        return links, view_around(place, links, reach) if reach else (place.start, place.end), {}
+def _of_gene(gene: pl.DataFrame, scanned: pl.LazyFrame, reach: int | None) -> _Choice:
+    name, gene_id, chrom, tss = gene["gene_name", "gene_id", "chrom", "tss"].row(0)
+    links = scanned.filter(gene_id=gene_id).collect()
+    view = view_around(tss, tss, links if len(links) else gene, reach)
+    return _Choice(" · ".join(dict.fromkeys((name, gene_id))), chrom, view, links, [gene_id], {})
+
+
+def _of_elements(place: Place, scanned: pl.LazyFrame, reach: int | None) -> _Choice:
+    """All links of the elements at a variant or a small region."""
+    links = scanned.filter(pl.col("start") < place.end, pl.col("end") > place.start).collect()
+    links = in_view(links, place.chrom, (place.start, place.end))
+    if links.is_empty():
+        warn(f"No linked element lies at {place.name}.")
+    focus = links.sort("score", descending=True, maintain_order=True)["gene_id"].unique(maintain_order=True).to_list()
     mark = pl.DataFrame({"start": [place.start], "end": [place.end]})
-    return links, view_around(place, links, reach), {"Chosen variant" if place.is_variant else "Chosen region": mark}
+    view = view_around(place.start, place.end, links, reach)
+    return _Choice(
+        place.name, place.chrom, view, links, focus, {"Chosen variant" if place.is_variant else "Chosen region": mark}
+    )
+
+
+def _of_region(place: Place, scanned: pl.LazyFrame, genes: pl.DataFrame, reach: int | None) -> _Choice:
+    """The links within a region. Those of non-coding genes would hide the others, so they give way."""
+    view, title = (max(place.start - (reach or 0), 0), place.end + (reach or 0)), place.name
+    links = in_view(scanned.filter(pl.col("tss").is_between(*view)).collect(), place.chrom, view)
+    coding = links.join(genes.filter(gene_type="protein_coding"), on="gene_id", how="semi", maintain_order="left")
+    if 0 < len(coding) < len(links):
+        links, title = coding, f"{title} · links to protein-coding genes"
+    return _Choice(title, place.chrom, view, links, links["gene_id"].unique(maintain_order=True).to_list(), {})
+
+
+def _with_strength(links: pl.DataFrame, strengths: Strengths) -> pl.DataFrame:
+    """Add `height`, and the pairs that a sample does not link though it has them stronger than a sample that does.
+
+    A score is a share, so a gene with many strong enhancers leaves some of them below the threshold.
+    """
+    links = links.with_columns(height=strengths.of_links(links), linked=True, element=strengths.activity.locate(links))
+    pairs = links.sort("height", maintain_order=True).unique(["element", "gene_id"], keep="first", maintain_order=True)
+    found = strengths.table(pairs, scores=False)
+    others = pairs[found["pair"]].with_columns(sample=found["sample"], height=found["strength"], linked=False)
+    others = others.filter(found["strength"] > pairs["height"].gather(found["pair"]))
+    others = others.join(links, on=["sample", "element", "gene_id"], how="anti", maintain_order="left")
+    return pl.concat([links, others], how="vertical_relaxed")
 
 
 def _variants(results: FinishedRun, sample: str, path: Path) -> pl.DataFrame:

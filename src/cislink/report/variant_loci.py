@@ -9,7 +9,6 @@ import polars as pl
 from cislink.analysis.variants.alleles import VARIANT
 from cislink.analysis.variants.sources import LinkSource
 from cislink.report.locus_view import Lane, Locus, in_view, view_around
-from cislink.report.place import Place
 from cislink.report.promoter_kinds import with_promoter_kind
 
 MOST_SETS, MOST_GENES, MOST_SAMPLES = 3, 5, 8
@@ -37,8 +36,8 @@ def best_loci(variants: pl.DataFrame, links: pl.DataFrame, loci: pl.DataFrame, s
         )
         marked = {"Variant in a linked element": own.select("start", "end").unique(maintain_order=True)}
         own = own.select("sample", "class", "gene_id", "tss", start="element_start", end="element_end", height=measure)
-        own = with_promoter_kind(own.unique(maintain_order=True), genes)
-        view = view_around(Place(name, chrom, min(members["start"]), max(members["end"]), False), own)
+        own = with_promoter_kind(own.unique(maintain_order=True), genes).with_columns(linked=True)
+        view = view_around(min(members["start"]), max(members["end"]), own)
         samples = source.samples
         if len(samples) > MOST_SAMPLES:
             samples = own["sample"].unique(maintain_order=True).head(MOST_SAMPLES).to_list()

@@ -17,7 +17,7 @@ from matplotlib.patches import Patch
 from cislink.genome.intervals import overlaps_any
 from cislink.report.figures.heat_map import shortened
 from cislink.report.figures.locus_genes import FAINT, GREY, MEGABASE, draw_genes, gene_rows
-from cislink.report.figures.locus_tracks import bars, draw_tracks, draw_variants
+from cislink.report.figures.locus_tracks import MOST_VECTORS, bars, draw_tracks, draw_variants
 from cislink.report.figures.style import new_figure, styled
 from cislink.report.locus_view import Lane, Locus, Tracks, locus_of
 from cislink.report.promoter_kinds import ALTERNATIVE, OTHER, OWN
@@ -26,7 +26,8 @@ from cislink.results.wording import MODEL_COLOURS, MODELS
 
 # A lane's arcs rise to 1, and its bars hang down to -_DROP.
 _DROP = 0.5
-_MARKED, _MOST_VECTORS = "#F6C9A6", 2000
+_MARKED, _DASHES = "#F6C9A6", (0, (3, 1.5))
+_HAS_ARC = pl.col("promoter").ne_missing(OWN)
 _PROMOTERS: dict[str, dict[str, Any]] = {
     OWN: {"marker": "^", "mfc": "black"},
     ALTERNATIVE: {"marker": "^", "mfc": "white"},
@@ -70,7 +71,7 @@ def locus_figure(locus: Locus) -> Figure:
         for panel in panels.keys() - {"genes"}:
             _mark(panels[panel], intervals)
         keys.append(Line2D([], [], color=_MARKED, linewidth=2, label=label))
-    figure.legend(handles=keys, loc="outside lower center", ncols=3, fontsize=7.5, handlelength=1.2, columnspacing=1.5)
+    figure.legend(handles=keys, loc="outside lower center", ncols=3, fontsize=7.5, handlelength=1.5, columnspacing=1.5)
     return figure
 
 
@@ -82,7 +83,7 @@ def _mark(axes: Axes, intervals: pl.DataFrame) -> None:
 def _draw_lanes(axes: Axes, locus: Locus) -> list[Artist]:
     """One scale serves all lanes. Returns the keys of the marks that were drawn."""
     links = pl.concat(lane.links for lane in locus.lanes)
-    top_link = max(links.filter(pl.col("promoter").ne_missing(OWN))["height"], default=0)
+    top_link = max(links.filter(_HAS_ARC)["height"], default=0)
     top_activity = max(pl.concat(lane.elements["activity"] for lane in locus.lanes).drop_nulls(), default=0)
     rise, colour = (1 if locus.model else 0), MODEL_COLOURS.get(locus.model or "", FAINT)
     bases, (low, high) = -(rise + _DROP + 0.15) * np.arange(len(locus.lanes)), np.divide(locus.view, MEGABASE)
@@ -104,11 +105,13 @@ def _draw_lanes(axes: Axes, locus: Locus) -> list[Artist]:
         marks[rise] = f"{locus.measure} {top_link:.2g}"
         label = f"{MODELS.get(locus.model or '', 'Published')} link (height: √{locus.measure})"
         keys.append(Line2D([], [], color=colour, label=label))
+    if not links.filter(_HAS_ARC)["linked"].all():
+        keys.append(Line2D([], [], color=colour, linestyle=_DASHES, label="Linked only in a weaker sample"))
     if len(links):
         keys.append(Patch(color=colour, label="Linked element"))
     if top_activity:
-        marks[-_DROP] = f"activity {float(f'{top_activity:.2g}'):g}×"
-    keys.append(Patch(color=GREY, label="Element (depth: activity, × mean)" if top_activity else "Element"))
+        marks[-_DROP] = f"activity {float(f'{top_activity:.2g}'):g}× mean"
+    keys.append(Patch(color=GREY, label="Element (depth: √activity)" if top_activity else "Element"))
     scale = axes.secondary_yaxis("right")
     scale.set_ticks(list(marks), list(marks.values()), size=7)
     scale.spines["right"].set_bounds(min(marks), max(marks))
@@ -117,28 +120,32 @@ def _draw_lanes(axes: Axes, locus: Locus) -> list[Artist]:
 
 def _draw_activity(axes: Axes, locus: Locus, lane: Lane, base: float, top: float, colour: str) -> None:
     elements = lane.elements.with_columns(pl.col("activity").fill_null(top / 2)).filter(pl.col("activity") > 0)
-    is_linked = overlaps_any(elements, lane.links.with_columns(chrom=pl.lit(next(iter(elements["chrom"]), ""))))
-    depth = np.maximum(_DROP * elements["activity"].to_numpy() / top, 0.04)
+    placed = (table.with_columns(chrom=pl.lit(locus.chrom)) for table in (elements, lane.links.filter("linked")))
+    is_linked = overlaps_any(*placed)
+    depth = np.maximum(_DROP * np.sqrt(elements["activity"].to_numpy() / top), 0.04)
     for chosen, fill in ((~is_linked, GREY), (is_linked, colour)):
         axes.add_collection(bars(locus, elements.filter(chosen), base, depth[chosen], fill))
 
 
 def _draw_arcs(axes: Axes, lane: Lane, base: float, top: float, colour: str) -> None:
-    links = lane.links.filter(pl.col("promoter").ne_missing(OWN)).sort("height", "start", "tss")
+    links = lane.links.filter(_HAS_ARC).sort("height", "start", "tss")
+    if links.is_empty():
+        return
     start, end, tss, height = links["start", "end", "tss", "height"].to_numpy().T[:, :, None]
     share, angles = np.sqrt(height / top), np.linspace(0, np.pi, 61)
     x = (tss + ((start + end) / 2 - tss) * (1 - np.cos(angles)) / 2) / MEGABASE
-    arcs, share = list(np.dstack([x, base + share * np.sin(angles)])), share.ravel()
-    if arcs:
-        shades = to_rgba_array(colour, 0.35 + 0.65 * share)
-        axes.add_collection(
-            LineCollection(arcs, colors=shades, linewidths=0.6 + 0.8 * share, rasterized=len(arcs) > _MOST_VECTORS)
-        )
+    arcs = LineCollection(
+        list(np.dstack([x, base + share * np.sin(angles)])),
+        colors=to_rgba_array(colour, 0.4 + 0.6 * share.ravel()),
+        linewidths=0.6 + 0.8 * share.ravel(),
+        linestyles=["-" if linked else _DASHES for linked in links["linked"]],
+    )
+    axes.add_collection(arcs).set_rasterized(len(links) > MOST_VECTORS)
 
 
 def _draw_promoters(axes: Axes, locus: Locus, bases: np.ndarray) -> list[Artist]:
     """Mark the linked elements that are promoters. Among several genes, an element's own gene comes first."""
-    links = pl.concat(lane.links.with_columns(y=base) for lane, base in zip(locus.lanes, bases))
+    links = pl.concat(lane.links.filter("linked").with_columns(y=base) for lane, base in zip(locus.lanes, bases))
     links = links.with_columns(x=(pl.col("start") + pl.col("end")) / 2 / MEGABASE)
     links = links.filter((pl.col("x") * MEGABASE).is_between(*locus.view))
     keys: list[Artist] = []

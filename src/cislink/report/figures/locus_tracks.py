@@ -12,7 +12,9 @@ from cislink.report.locus_view import Locus
 
 # Shapes tell traits apart, since colours stand for models.
 _SHAPES, _COLOUR = "osDvP", "#D55E00"
-_THINNEST_BAR, _MOST_NAMES, _MOST_VECTORS = 0.003, 4, 2000
+_THINNEST_BAR, _MOST_NAMES = 0.003, 4
+# More marks than this are drawn as pixels, to keep an SVG small.
+MOST_VECTORS = 2000
 
 
 def bars(locus: Locus, intervals: pl.DataFrame, top: float, depth: np.ndarray | float, colour: str) -> PolyCollection:
@@ -21,7 +23,7 @@ def bars(locus: Locus, intervals: pl.DataFrame, top: float, depth: np.ndarray | 
     half = np.maximum(end - start, _THINNEST_BAR * (locus.view[1] - locus.view[0])) / 2
     x = ((start + end)[:, None] / 2 + half[:, None] * [-1, -1, 1, 1]) / MEGABASE
     y = top - np.broadcast_to(depth, len(start))[:, None] * [0, 1, 1, 0]
-    return PolyCollection(list(np.dstack([x, y])), facecolors=colour, linewidths=0, rasterized=len(x) > _MOST_VECTORS)
+    return PolyCollection(list(np.dstack([x, y])), facecolors=colour, linewidths=0, rasterized=len(x) > MOST_VECTORS)
 
 
 def draw_tracks(axes: Axes, locus: Locus) -> None:
@@ -42,7 +44,7 @@ def draw_variants(axes: Axes, locus: Locus, variants: pl.DataFrame) -> list[Arti
     if len(traits) > len(_SHAPES):
         traits = [*traits[: len(_SHAPES) - 1], "other traits"]
         variants = variants.with_columns(pl.col("trait").replace_strict(traits, traits, default=traits[-1]))
-    is_dense, keys = len(variants) > _MOST_VECTORS, []
+    is_dense, keys = len(variants) > MOST_VECTORS, []
     axes.vlines(variants["x"], 0, variants["y"], color=_COLOUR, linewidth=0.6, alpha=0.5, rasterized=is_dense)
     for trait, shape in zip(traits, _SHAPES):
         x, y = variants.filter(trait=trait)["x", "y"]
