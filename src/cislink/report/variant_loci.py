@@ -6,8 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from cislink.analysis.variants.alleles import VARIANT
-from cislink.analysis.variants.sources import LinkSource
+from cislink.analysis.variants.inputs import VARIANT
+from cislink.analysis.variants.outcomes import LINKED
+from cislink.analysis.variants.sources import PLACE, LinkSource
 from cislink.report.locus_view import Lane, Locus, in_view, view_around
 from cislink.report.promoter_kinds import with_promoter_kind
 
@@ -16,15 +17,18 @@ _AS_TEXT: dict[Any, Any] = {pl.Categorical: pl.String, pl.Enum: pl.String}
 
 
 def best_loci(variants: pl.DataFrame, links: pl.DataFrame, loci: pl.DataFrame, source: LinkSource) -> Iterator[Locus]:
-    """The sets with the highest PIP-weighted score. Each trait gets one before any gets a second."""
-    linked = loci.filter("linked", pl.col("rank") <= MOST_GENES).cast(_AS_TEXT)
-    best = linked.filter(rank=1).sort("pip_score", "score", descending=True, nulls_last=True, maintain_order=True)
+    """The sets with the highest PIP-weighted score. Each trait gets one before any gets a second.
+
+    Sets in promoters come last, since there is no distant link to see.
+    """
+    linked = loci.filter(pl.col("status") == LINKED, pl.col("rank") <= MOST_GENES).cast(_AS_TEXT)
+    best = linked.filter(rank=1).sort(
+        pl.col("class") != "promoter", "pip_score", "score", descending=True, nulls_last=True, maintain_order=True
+    )
     best = best.sort(pl.int_range(pl.len()).over("trait"), maintain_order=True).head(MOST_SETS)
-    elements = cache(lambda sample: _relative(source.elements(sample)))
+    elements = cache(lambda sample: _elements(source, sample))
     measure = "strength" if "strength" in links and links["strength"].is_not_null().any() else "score"
     genes = source.genes
-    if "start" not in genes:
-        genes = genes.with_columns(start="tss", end=pl.col("tss") + 1, strand=pl.lit("."))
     for trait, name in best.select("trait", "credible_set").rows():
         members = variants.filter(trait=trait, credible_set=name).cast(_AS_TEXT)
         focus = linked.filter(trait=trait, credible_set=name).sort("rank")["gene_id"].to_list()
@@ -46,7 +50,9 @@ def best_loci(variants: pl.DataFrame, links: pl.DataFrame, loci: pl.DataFrame, s
         yield Locus(f"{trait} · {name}", chrom, view, source.model, measure, near, focus, lanes, marked, members)
 
 
-def _relative(elements: pl.DataFrame) -> pl.DataFrame:
-    """Activity in multiples of the sample's mean. Published links may have none."""
-    activity = pl.col("activity") if "activity" in elements else pl.lit(None, pl.Float32)
-    return elements.select("chrom", "start", "end", activity=activity / activity.mean())
+def _elements(source: LinkSource, sample: str) -> pl.DataFrame:
+    """With their activity in multiples of the sample's mean, which published links do not tell."""
+    if source.results:
+        return source.elements(sample).with_columns(pl.col("activity") / pl.col("activity").mean())
+    known = (table.select(PLACE).cast(_AS_TEXT) for table in (source.elements(sample), source.enhancers(sample)))
+    return pl.concat(known).unique(maintain_order=True).with_columns(activity=pl.lit(None, pl.Float32))

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from cislink.analysis.variants.inputs import VARIANT
 from cislink.base.errors import InputError, examples
 from cislink.genome.chromosomes import match_names
 from cislink.genome.fasta import index_fasta, indexed_lengths, indexed_sequences
 from cislink.genome.intervals import chromosomes_of
 
-VARIANT = ("chrom", "start", "end", "variant")
 AS_GIVEN, SWAPPED = "as given", "swapped"
 # On another assembly, half of all SNVs still fit one way or the other by chance.
 MOST_MISFITS, FEW_MISFITS = 0.35, 5

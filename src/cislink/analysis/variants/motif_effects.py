@@ -7,9 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from cislink.analysis.variants.alleles import VARIANT, checked_alleles
+from cislink.analysis.sample_expression import LEAST_TPM, SampleExpression
+from cislink.analysis.tfs.activity import tpm_of_motifs
+from cislink.analysis.variants.alleles import checked_alleles
+from cislink.analysis.variants.inputs import VARIANT
 from cislink.genome.fasta import OTHER, Sequences
 from cislink.genome.intervals import expand_slices
+from cislink.results.folder import FinishedRun
 from cislink.tfs import trap
 from cislink.tfs.energies import Energies, energies
 from cislink.tfs.families import motif_families
@@ -66,19 +70,40 @@ def motif_effects(
     return MotifEffects(table, alleles.notes, facts)
 
 
-def mechanisms(links: pl.DataFrame, effects: pl.DataFrame) -> pl.DataFrame:
-    """Variant, sample, element, TF and gene: each link with the best motifs of its variant's most changed families."""
-    best = effects.filter(pl.col("effect").abs() >= LEAST_EFFECT)
-    best = best.unique([*VARIANT, "alt", "family"], keep="first", maintain_order=True)
-    best = best.filter(pl.int_range(pl.len()).over(*VARIANT, "alt") < FAMILIES_PER_LINK)
-    best = best.select(*VARIANT, "ref", "alt", "tf", "family", "effect").cast(
-        {name: links.schema[name] for name in VARIANT}, strict=False
+def mechanisms(links: pl.DataFrame, effects: pl.DataFrame, results: FinishedRun | None = None) -> pl.DataFrame:
+    """Variant, sample, element, TF and gene: each link with a motif from each of its variant's most changed families.
+
+    Where the run knows a sample's expression, a TF that it does not express gives way to one that it does.
+    """
+    links = links.cast(dict.fromkeys(("variant", "chrom", "sample"), pl.String)).drop("ref", "alt", strict=False)
+    changed = effects.filter(pl.col("effect").abs() >= LEAST_EFFECT).select(
+        *VARIANT, "ref", "alt", "tf", "family", "effect"
     )
-    table = links.drop("ref", "alt", strict=False).join(best, on=VARIANT, maintain_order="left_right")
-    element = pl.format("{}:{}-{}", "chrom", "element_start", "element_end")
-    first = "variant", "sample", "element", "tf", "gene_name", "family", "effect", "score"
-    table = table.with_columns(element=element).select(*first, pl.exclude(first))
-    return table.sort(-pl.col("effect").abs() * pl.col("score"), maintain_order=True)
+    found = (
+        links.select(*VARIANT, "sample")
+        .unique(maintain_order=True)
+        .join(changed, on=VARIANT, maintain_order="left_right")
+    )
+    found = found.with_columns(tf_tpm=_tf_expression(found, results))
+    found = found.sort((pl.col("tf_tpm") < LEAST_TPM).fill_null(False), maintain_order=True)
+    allele = *VARIANT, "alt", "sample"
+    found = found.unique([*allele, "family"], keep="first", maintain_order=True)
+    found = found.filter(pl.int_range(pl.len()).over(allele) < FAMILIES_PER_LINK)
+    table = links.join(found, on=[*VARIANT, "sample"], maintain_order="left_right")
+    table = table.with_columns(element=pl.format("{}:{}-{}", "chrom", "element_start", "element_end"))
+    first = "variant", "sample", "element", "tf", "gene_name", "family", "effect", "tf_tpm", "score"
+    return table.select(*first, pl.exclude(first)).sort(-pl.col("effect").abs() * pl.col("score"), maintain_order=True)
+
+
+def _tf_expression(found: pl.DataFrame, results: FinishedRun | None) -> pl.Series:
+    """The TPM of each row's `tf` in its `sample`, where it is known."""
+    tpm = np.full(len(found), np.nan)
+    if results is not None:
+        expression, tfs = SampleExpression(results), found["tf"].unique().to_list()
+        rows = found.select("sample", pl.col("tf").cast(pl.Enum(tfs)).to_physical()).with_row_index()
+        for (sample,), own in rows.group_by("sample"):
+            tpm[own["index"]] = tpm_of_motifs(expression, str(sample), tfs).gather(own["tf"]).to_numpy()
+    return pl.Series(tpm, nan_to_null=True)
 
 
 def _changes(variants: pl.DataFrame, matrices: Sequence[Energies], least_effect: float, threads: int) -> pl.DataFrame:

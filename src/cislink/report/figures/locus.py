@@ -54,7 +54,7 @@ def locus_figure(locus: Locus) -> Figure:
     heights = {
         "variants": 0 if locus.variants is None else 0.8,
         "genes": 0.24 * len(rows),
-        "tracks": 0.18 * len(locus.tracks),
+        "tracks": 0.27 * len(locus.tracks),
         "lanes": len(locus.lanes) * (0.42 if len(locus.lanes) > 6 else 0.95),
     }
     heights = {name: height for name, height in heights.items() if height}
@@ -65,10 +65,12 @@ def locus_figure(locus: Locus) -> Figure:
     if locus.tracks:
         draw_tracks(panels["tracks"], locus)
     keys = _draw_lanes(panels["lanes"], locus)
+    if locus.focus:
+        keys.append(Line2D([], [], color="black", linewidth=3.5, solid_capstyle="butt", label="Target gene"))
     if locus.variants is not None:
         keys += draw_variants(panels["variants"], locus, locus.variants)
     for label, intervals in locus.marked.items():
-        for panel in panels.keys() - {"genes"}:
+        for panel in panels.keys() & {"tracks", "lanes"}:
             _mark(panels[panel], intervals)
         keys.append(Line2D([], [], color=_MARKED, linewidth=2, label=label))
     figure.legend(handles=keys, loc="outside lower center", ncols=3, fontsize=7.5, handlelength=1.5, columnspacing=1.5)

@@ -12,21 +12,23 @@ from cislink.report.locus_view import Locus
 GREY, FAINT = "#9AA4AF", "#566270"
 MEGABASE = 1e6
 # As shares of the view's width.
-LETTER, _SHORTEST_GENE = 0.0125, 0.005
+LETTER, _SHORTEST_GENE = 0.013, 0.005
 _ROWS = 4
 
 GeneRows = list[list[dict[str, Any]]]
 
 
 def gene_rows(locus: Locus) -> GeneRows:
-    """The genes in focus first, then coding ones and long ones, each in the first row with room."""
+    """The genes in focus first, and coding and long ones before others, each in the first row with room."""
     low, high = locus.view
     rank = pl.col("gene_id").replace_strict({gene: at for at, gene in enumerate(locus.focus)}, default=len(locus.focus))
     is_other = pl.col("gene_type").ne_missing("protein_coding")
     rows: GeneRows = [[] for _ in range(_ROWS)]
-    for gene in locus.genes.sort(rank, is_other, pl.col("start") - pl.col("end"), "gene_id").iter_rows(named=True):
+    for gene in locus.genes.sort(
+        rank == len(locus.focus), (rank > 0) & is_other, rank, pl.col("start") - pl.col("end"), "gene_id"
+    ).iter_rows(named=True):
         name = shortened(gene["gene_name"])
-        words = {"-": f"← {name}", "+": f"{name} →"}.get(gene["strand"], name)
+        words = {"-": f"← {name}", "+": f"{name} →"}.get(gene.get("strand", ""), name)
         start, end, half = max(gene["start"], low), min(gene["end"], high), len(words) * LETTER * (high - low) / 2
         middle = np.clip((start + end) / 2, low + half, high - half)
         gap = LETTER * (high - low) / 2

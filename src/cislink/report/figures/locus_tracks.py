@@ -27,11 +27,12 @@ def bars(locus: Locus, intervals: pl.DataFrame, top: float, depth: np.ndarray | 
 
 
 def draw_tracks(axes: Axes, locus: Locus) -> None:
-    for level, intervals in enumerate(locus.tracks.values()):
-        axes.add_collection(bars(locus, intervals, level + 0.3, 0.6, FAINT))
+    for level, (name, intervals) in enumerate(locus.tracks.items()):
+        axes.add_collection(bars(locus, intervals, level + 0.15, 0.3, FAINT))
+        axes.text(locus.view[0] / MEGABASE, level - 0.27, shortened(name), size=7, color=FAINT)
     axes.hlines(range(len(locus.tracks)), *np.divide(locus.view, MEGABASE), color="#E3E6EA", linewidth=0.5, zorder=0)
-    axes.set(ylim=(len(locus.tracks) - 0.5, -0.5), frame_on=False)
-    axes.set_yticks(range(len(locus.tracks)), list(map(shortened, locus.tracks)), size=8)
+    axes.set(ylim=(len(locus.tracks) - 0.75, -0.7), frame_on=False)
+    axes.set_yticks([])
     axes.tick_params(length=0)
 
 
@@ -68,5 +69,5 @@ def _name_highest(axes: Axes, locus: Locus, variants: pl.DataFrame) -> None:
         half = len(shortened(name)) * LETTER * (high - low) / 2
         middle = np.clip(x, low + half, high - half)
         if all(abs(middle - other) > half + room for other, room in taken):
-            axes.text(middle, y + 0.09, shortened(name), ha="center", size=7)
+            axes.text(middle, y + 0.11, shortened(name), ha="center", size=7)
         taken.append((middle, half))

@@ -42,7 +42,7 @@ def enrichment_figure(table: pl.DataFrame) -> Figure:
     figure = _intervals(shown) if len(shown) <= MOST_INTERVALS else _grid(shown, traits)
     if len(traits) < table["trait"].n_unique() or len(samples) > MOST_NAMES:
         sizes = (f"{shown[name].n_unique()} of {table[name].n_unique():,} {name}s" for name in ("trait", "sample"))
-        figure.suptitle("The most significant " + " and ".join(sizes), size=8)
+        figure.suptitle(" and ".join(sizes) + ", the most significant first", size=8)
     return figure
 
 
