@@ -16,7 +16,7 @@ def write_knockout(counts: Path, design: Path, world: World, rng: np.random.Gene
     table, rows = world.elements.select("chrom", "start", "end"), []
     is_target = world.elements["specific_to"].to_numpy() == 0
     for batch in range(1, _BATCHES + 1):
-        level = _READS_PER_ACTIVITY * world.activity[0] * rng.lognormal(0, 0.25, len(table))
+        level = _READS_PER_ACTIVITY * world.activity[0] * rng.lognormal(0, 0.15, len(table))
         for condition, factor in (("CONTROL", 1), ("KO", _KNOCKED_DOWN)):
             means = level * np.where(is_target, factor, 1) * rng.uniform(0.6, 1.6)
             reads = rng.poisson(rng.gamma(1 / _DISPERSION, means * _DISPERSION))

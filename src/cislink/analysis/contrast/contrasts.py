@@ -23,6 +23,7 @@ from cislink.analysis.selection import default_model
 from cislink.analysis.strength import Strengths
 from cislink.analysis.tfs.robust import RobustAffinities, robust_affinities
 from cislink.base.errors import InputError, examples
+from cislink.cells.replicates import DONORS
 from cislink.results.folder import FinishedRun
 
 FEWEST_CELLS = 10
@@ -102,7 +103,7 @@ class _Work:
         self.notes += strengths.notes
         changes = self._changes(comparison, common)
         elements = element_table(common.elements, changes)
-        links, genes = link_and_gene_tables(self.results, strengths, comparison, self.model, elements)
+        links, genes = link_and_gene_tables(self.results, strengths, comparison, self.model, elements, changes)
         genes = self._with_expression(genes, comparison, common)
         tables = {
             "elements": elements.filter(np.any([own.mean > 0 for own in changes.values()], axis=0)),
@@ -136,7 +137,10 @@ class _Work:
                 points += [replicate for replicate in own.replicates if replicate.files[0][0] in left]
                 left = {sample: None for sample in left if sample not in own.comparison.samples}
         points += [
-            Replicate(sample, False, [(sample, at) for at in range(len(assay.values(sample)))]) for sample in left
+            Replicate(
+                sample, False, [(sample, at) for at in range(len(assay.values(sample)))], list(self.design[sample])
+            )
+            for sample in left
         ]
         scores, explained = principal_components(assay, points)
         rows = [self._described(point, first.comparison.column) for point in points]
@@ -150,6 +154,8 @@ class _Work:
             "replicate": replicate.name,
             "condition": level_of(samples[0], notes, column),
             "cell_type": value_of(notes, CELL_TYPE),
+            "donor": replicate.value(*DONORS),
+            "batch": replicate.value("batch"),
             "samples": ",".join(samples),
         }
 

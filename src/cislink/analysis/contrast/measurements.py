@@ -25,6 +25,7 @@ class Change(NamedTuple):
     mean: np.ndarray
     effect: np.ndarray
     p_value: np.ndarray
+    has_zero: np.ndarray
 
     @property
     def is_tested(self) -> bool:
@@ -53,7 +54,7 @@ def _change_in_counts(counts: np.ndarray, model: LinearModel) -> Change:
         from cislink.analysis.contrast.deseq import count_test
 
         effect[enough], p_value[enough] = count_test(counts[:, enough], sizes, model.matrix)
-    return Change(model, True, logs, normalised.mean(axis=0), effect, p_value)
+    return Change(model, True, logs, normalised.mean(axis=0), effect, p_value, (counts == 0).any(axis=0))
 
 
 def size_factors(counts: np.ndarray, in_condition: np.ndarray | None = None) -> np.ndarray:
@@ -87,11 +88,11 @@ def _mode(values: np.ndarray) -> float:
 def _change_in_signal(signal: np.ndarray, model: LinearModel) -> Change:
     normalised = _normalised_signal(signal)
     logs, p_value = _signal_logs(normalised), np.full(signal.shape[1], np.nan)
-    seen = signal.any(axis=0)
+    seen, has_zero = signal.any(axis=0), (signal == 0).any(axis=0)
     if model.residual_df and seen.sum() >= LEAST_FEATURES:
         own = logs[:, seen]
-        p_value[seen] = moderated_test(own, model.matrix, own.mean(axis=0), (signal[:, seen] == 0).any(axis=0))
-    return Change(model, False, logs, normalised.mean(axis=0), least_squares(logs, model.matrix)[0], p_value)
+        p_value[seen] = moderated_test(own, model.matrix, own.mean(axis=0), has_zero[seen])
+    return Change(model, False, logs, normalised.mean(axis=0), least_squares(logs, model.matrix)[0], p_value, has_zero)
 
 
 def _normalised_signal(signal: np.ndarray) -> np.ndarray:

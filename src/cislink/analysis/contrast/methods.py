@@ -14,10 +14,11 @@ _TESTS = {
     "none": "Where there were no replicates, only log2 fold changes were computed.",
 }
 _LINKS = (
-    "A link took the p-value of its element. The p-values of an element's assays, and of a gene's links weighted by "
-    "their strength, were combined by Simes's method (Simes 1986). False discovery rates were computed within each "
+    "A link took the p-value of its element. For a gene, the signal of its linked elements was summed in proportion to "
+    "link strength, and tested with a moderated t-test (Smyth 2004). False discovery rates were computed within each "
     "contrast by the Benjamini-Hochberg method."
 )
+_ASSAYS = "Each assay was tested on its own, and their p-values were combined by Simes's method (Simes 1986)."
 _TFS = (
     "A motif's effect was the slope of the elements' log2 fold change on its affinity rank, adjusted for GC content, "
     "width and mean activity."
@@ -35,7 +36,6 @@ def method_of(summary: Sequence[Mapping[str, Any]], has_tfs: bool) -> str:
     sentences = [f"Conditions were compared{within} ({examples(contrasts, 20)}){adjusted}."]
     sentences += [_TESTS[test].format(version("pydeseq2")) for test in tests]
     is_tested = list(tests) != ["none"]
-    sentences += [
-        text for text, applies in ((_LINKS, is_tested), (_TFS, has_tfs), (_TF_TEST, has_tfs and is_tested)) if applies
-    ]
-    return " ".join(sentences)
+    has_two_assays = any("," in row["assays"] for row in summary)
+    applies = {_ASSAYS: is_tested and has_two_assays, _LINKS: is_tested, _TFS: has_tfs, _TF_TEST: has_tfs and is_tested}
+    return " ".join([*sentences, *filter(applies.get, applies)])

@@ -5,7 +5,7 @@ from scipy.optimize import brentq
 from scipy.special import digamma, polygamma, stdtr
 
 _PER_BIN, _MOST_BINS = 200, 20
-_MOST_PRIOR_DF = 50
+_MOST_PRIOR_DF, _ROUNDING = 50, 1e-12
 
 
 def least_squares(values: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -28,10 +28,10 @@ def moderated_test(
     """
     df = matrix.shape[0] - matrix.shape[1]
     effects, squares = least_squares(values, matrix)
-    if not (squares > 1e-12).any():
+    if not (squares > _ROUNDING * df).any():
         return np.full(len(effects), np.nan)
     variances = squares / df
-    usual, prior_df = _prior(variances, df, level)
+    usual, prior_df = variance_prior(values, matrix, level)
     moderated = (prior_df * usual + df * variances) / (prior_df + df)
     if censored is not None:
         moderated = np.where(censored, np.maximum(moderated, usual), moderated)
@@ -48,9 +48,11 @@ def df_of_log_variance(spread: float) -> float:
     return brentq(lambda df: polygamma(1, df / 2) - spread, 1e-3, _MOST_PRIOR_DF)
 
 
-def _prior(variances: np.ndarray, df: int, level: np.ndarray) -> tuple[np.ndarray, float]:
+def variance_prior(values: np.ndarray, matrix: np.ndarray, level: np.ndarray) -> tuple[np.ndarray, float]:
     """Each feature's expected variance, and how many degrees of freedom that is worth."""
-    varying = np.flatnonzero(variances > 1e-12)
+    df = matrix.shape[0] - matrix.shape[1]
+    variances = least_squares(values, matrix)[1] / df
+    varying = np.flatnonzero(variances > _ROUNDING)
     varying = varying[np.argsort(level[varying], kind="stable")]
     logs = np.log(variances[varying]) - digamma(df / 2) + np.log(df / 2)
     bins = int(np.clip(len(logs) // _PER_BIN, 1, _MOST_BINS))

@@ -1,6 +1,7 @@
 """From the change in each assay to that of elements, links, genes and TFs."""
 
 from collections.abc import Mapping
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -8,9 +9,9 @@ import polars as pl
 from cislink.analysis.compared_links import DistinctLinks
 from cislink.analysis.contrast.comparisons import Comparison
 from cislink.analysis.contrast.measurements import Change
-from cislink.analysis.contrast.moderated import least_squares, moderated_test
+from cislink.analysis.contrast.moderated import least_squares, moderated_test, variance_prior
 from cislink.analysis.statistics import false_discovery_rates
-from cislink.analysis.strength import CLOSED, Strengths, Terms
+from cislink.analysis.strength import CLOSED, Pairs, Strengths, Terms
 from cislink.analysis.tfs.regression import motif_effects
 from cislink.analysis.tfs.robust import RobustAffinities
 from cislink.results.folder import FinishedRun
@@ -24,18 +25,10 @@ def outcome(effect: np.ndarray, p_value: np.ndarray, prefix: str = "") -> dict[s
     return {prefix + name: pl.Series(values, dtype=pl.Float64).fill_nan(None) for name, values in columns.items()}
 
 
-def simes(p_values: np.ndarray, weights: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
-    """Each group's p-value for a change in any member (Simes 1986; weights after Benjamini and Hochberg 1997).
-
-    It holds for members that rise and fall together. Those without a p-value are left out.
-    """
-    used = np.flatnonzero(~np.isnan(p_values) & (weights > 0))
-    used = used[np.lexsort((p_values[used], groups[used]))]
-    members = pl.DataFrame({"group": groups[used], "weight": weights[used].astype(np.float64)})
-    so_far = members.select(pl.col("weight").cum_sum().over("group")).to_series().to_numpy()
-    totals, combined = np.bincount(groups[used], weights[used], count), np.full(count, np.nan)
-    np.fmin.at(combined, groups[used], p_values[used] * totals[groups[used]] / so_far)
-    return combined.clip(max=1)
+def simes(p_values: np.ndarray) -> np.ndarray:
+    """For each column, the p-value of a change in any row (Simes 1986). It holds for assays that agree, too."""
+    ordered, tested = np.sort(p_values, axis=0), (~np.isnan(p_values)).sum(axis=0)
+    return np.fmin.reduce(ordered * tested / np.arange(1, len(ordered) + 1)[:, None])
 
 
 def element_table(elements: pl.DataFrame, changes: Mapping[str, Change]) -> pl.DataFrame:
@@ -44,19 +37,25 @@ def element_table(elements: pl.DataFrame, changes: Mapping[str, Change]) -> pl.D
         np.array([getattr(change, name) for change in changes.values()]) for name in ("mean", "effect", "p_value")
     )
     effect = (effects * (means > 0)).sum(axis=0) / np.maximum((means > 0).sum(axis=0), 1)
-    groups = np.tile(np.arange(len(elements)), len(changes))
-    p_value = simes(p_values.ravel(), np.ones(len(groups)), groups, len(elements))
-    table = elements.with_columns(mean=means[0], **outcome(effect, p_value))
+    table = elements.with_columns(mean=means[0], **outcome(effect, simes(p_values)))
     for name, change in changes.items() if len(changes) > 1 else ():
         table = table.with_columns(**outcome(change.effect, change.p_value, f"{name}_"))
     return table
 
 
 def link_and_gene_tables(
-    results: FinishedRun, strengths: Strengths, comparison: Comparison, model: str, elements: pl.DataFrame
+    results: FinishedRun,
+    strengths: Strengths,
+    comparison: Comparison,
+    model: str,
+    elements: pl.DataFrame,
+    changes: Mapping[str, Change],
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A link's effect is that of its element, contact and promoter together. Only the element's change is tested."""
     pairs = DistinctLinks(results, strengths, model).pairs
+    # A gene's own promoter may be a link even where no sample has any activity.
+    active = reduce(np.logical_or, map(strengths.activity.active, strengths.samples))[pairs.element]
+    pairs = Pairs(*(column[active] for column in pairs))
     sides = []
     for side in comparison.sides:
         sums = [np.zeros(len(pairs.gene)) for _ in Terms._fields]
@@ -68,8 +67,7 @@ def link_and_gene_tables(
     own = elements[pairs.element]
     of_element = own["effect"].to_numpy()
     effect = of_element + np.log2(np.divide(ours, theirs, out=np.ones(len(own)), where=theirs > 0))
-    # Where the promoter outweighs the element, the element is no evidence for the link's change.
-    p_value = np.maximum(own["p_value"].to_numpy(), effect * of_element < 0)
+    p_value = _unless_opposed(own["p_value"].to_numpy(), of_element, effect)
     links = own.select("chrom", "start", "end").hstack(strengths.genes["gene_id", "gene_name"][pairs.gene])
     links = links.with_columns(
         strength=sides[0].strength,
@@ -77,23 +75,44 @@ def link_and_gene_tables(
         element_effect=of_element,
         **outcome(effect, p_value),
     )
-    return links, _gene_table(strengths.genes, pairs.gene, links)
+    return links, _gene_table(strengths.genes, pairs, links, changes)
 
 
-def _gene_table(genes: pl.DataFrame, gene: np.ndarray, links: pl.DataFrame) -> pl.DataFrame:
-    """The change in the summed strength of each gene's links. Strong links weigh more in its p-value too."""
-    weight, effect = (links["strength"] + links["control_strength"]).to_numpy(), links["effect"].to_numpy()
-    ours, theirs = (np.bincount(gene, weight / (1 + np.exp2(sign * effect)), len(genes)) for sign in (-1, 1))
+def _unless_opposed(p_value: np.ndarray, tested: np.ndarray, effect: np.ndarray) -> np.ndarray:
+    """Where promoter and contact outweigh the `tested` change of the elements, that is no evidence for the `effect`."""
+    return np.maximum(p_value, effect * tested < 0)
+
+
+def _gene_table(genes: pl.DataFrame, pairs: Pairs, links: pl.DataFrame, changes: Mapping[str, Change]) -> pl.DataFrame:
+    """The change in the summed strength of each gene's links."""
+    weight, of_links = (links["strength"] + links["control_strength"]).to_numpy(), links["effect"].to_numpy()
+    rows, gene = np.unique(pairs.gene, return_inverse=True)
+    share = weight / np.bincount(gene, weight)[gene]
+    ours, theirs = (np.bincount(gene, share / (1 + np.exp2(sign * of_links))) for sign in (-1, 1))
+    effect = np.log2(ours / theirs)
+    tests = np.array([_summed_test(change, pairs.element, gene, share) for change in changes.values()])
     changed = (links["fdr"] < FDR).fill_null(False).to_numpy()
-    return genes.select("gene_id", "gene_name").with_columns(
-        links=np.bincount(gene, minlength=len(genes)),
-        links_up=np.bincount(gene[changed & (effect > 0)], minlength=len(genes)),
-        links_down=np.bincount(gene[changed & (effect < 0)], minlength=len(genes)),
-        **outcome(
-            np.log2(np.divide(ours, theirs, out=np.full(len(genes), np.nan), where=theirs > 0)),
-            simes(links["p_value"].to_numpy(), weight, gene, len(genes)),
-        ),
+    table = genes["gene_id", "gene_name"][rows].with_columns(
+        links=np.bincount(gene),
+        links_up=np.bincount(gene[changed & (of_links > 0)], minlength=len(rows)),
+        links_down=np.bincount(gene[changed & (of_links < 0)], minlength=len(rows)),
+        **outcome(effect, _unless_opposed(simes(tests[:, 1]), tests[:, 0].mean(axis=0), effect)),
     )
+    return genes["gene_id", "gene_name"].join(table.drop("gene_name"), "gene_id", "left", maintain_order="left")
+
+
+def _summed_test(change: Change, element: np.ndarray, gene: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Effects and p-values of each replicate's sum over a gene's elements, to which each gives its usual `share`."""
+    relative, matrix = np.exp2(change.logs), change.model.matrix
+    relative /= relative.mean(axis=0)
+    sums = np.log2([np.bincount(gene, share * row[element]) for row in relative])
+    p_value = np.full(sums.shape[1], np.nan)
+    if change.is_tested:
+        # A gene with one weak element varies more than a gene with many strong ones.
+        usual, _ = variance_prior(change.logs, matrix, change.logs.mean(axis=0))
+        noise = np.log(np.bincount(gene, share**2 * usual[element]))
+        p_value = moderated_test(sums, matrix, noise, np.bincount(gene, share * change.has_zero[element]) > 0.25)
+    return np.array([least_squares(sums, matrix)[0], p_value])
 
 
 def tf_table(affinities: RobustAffinities, changes: Mapping[str, Change]) -> pl.DataFrame:

@@ -29,6 +29,8 @@ def ma_figure(elements: pl.DataFrame) -> Figure:
     def finish(axes: Axes) -> None:
         axes.axhline(0, color="black", linewidth=0.6)
         axes.set(xscale="log", xlabel="Mean normalised signal", ylabel=_FOLD)
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter("")
 
     return _panels(elements.filter(pl.col("mean") > 0).with_columns(x="mean", y="effect"), finish)
 
