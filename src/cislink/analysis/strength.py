@@ -16,7 +16,7 @@ from cislink.base.jit import kernel
 from cislink.genome.intervals import expand_slices, slices
 from cislink.predictors.learned.genes import has_promoters
 from cislink.predictors.opening import open_model
-from cislink.predictors.relative import OPEN_REACH
+from cislink.predictors.relative import OPEN_REACH, SITE_REACH
 from cislink.results.folder import FinishedRun
 from cislink.results.sample import Sample
 
@@ -33,11 +33,15 @@ class Pairs(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """What some pairs' strength is made of, in one sample. `promoter` is its activity, and at most 1."""
+    """What some pairs' strength is made of, in one sample.
+
+    `promoter` is the promoter's activity, up to 1. `beside` is the activity of the element's close neighbours.
+    """
 
     activity: np.ndarray
     contact: np.ndarray
     promoter: np.ndarray
+    beside: np.ndarray
     pseudocount: np.ndarray | float
 
     def promoter_state(self, pseudocount: np.ndarray | float = CLOSED) -> np.ndarray:
@@ -50,9 +54,12 @@ class Terms(NamedTuple):
     def fold_over(self, other: "Terms") -> np.ndarray:
         """The ratio of strengths, with the pseudocount of the noisier sample. Weak links come out near 1."""
         pseudocount = np.maximum(self.pseudocount, other.pseudocount, dtype=np.float32)
-        floor = pseudocount * np.maximum(self.contact, other.contact)
+        floor = np.maximum(pseudocount * np.maximum(self.contact, other.contact), np.finfo(np.float32).tiny)
         at_promoter = np.maximum(pseudocount, np.float32(CLOSED))
-        ours, theirs = (some.activity * some.contact * some.promoter_state(at_promoter) for some in (self, other))
+        # Where the other sample has no peak but more activity next door, its peak was probably called a little aside.
+        moved = np.maximum(other.beside - self.beside, 0) * (other.activity == 0)
+        ours = self.activity * self.contact * self.promoter_state(at_promoter)
+        theirs = (other.activity + moved) * other.contact * other.promoter_state(at_promoter)
         return (ours + floor) / (theirs + floor)
 
 
@@ -112,9 +119,10 @@ class Strengths:
     def terms(self, sample: str, pairs: Pairs) -> Terms:
         activity, pseudocount = self.activity.level(sample)
         contact = pairs.contact * self._over_distance(sample, pairs) if self.uses_maps else pairs.contact
-        # The row -1 picks the 0 at the end.
-        at_elements, at_genes = (np.append(some, np.float32(0)) for some in (activity, self.promoters(sample)))
-        return Terms(at_elements[pairs.element], contact, at_genes[pairs.gene], pseudocount)
+        element, neighbour = self._neighbours
+        beside = np.bincount(element, activity[neighbour], len(activity)).astype(np.float32)
+        promoter = _picked(self.promoters(sample), pairs.gene)
+        return Terms(_picked(activity, pairs.element), contact, promoter, _picked(beside, pairs.element), pseudocount)
 
     def promoters(self, sample: str) -> np.ndarray:
         """The activity around each gene's most active TSS, up to that of the average element, which is 1."""
@@ -175,10 +183,17 @@ class Strengths:
 
     @cached_property
     def _at_tss(self) -> tuple[np.ndarray, np.ndarray]:
-        left, right = self._tss - OPEN_REACH, self._tss + OPEN_REACH
-        tss, element = expand_slices(*slices(self.activity.starts, self.activity.ends, left, right))
-        near = self.activity.ends[element] > left[tss]
-        return tss[near], element[near]
+        return self._elements_in(self._tss - OPEN_REACH, self._tss + OPEN_REACH)
+
+    @cached_property
+    def _neighbours(self) -> tuple[np.ndarray, np.ndarray]:
+        element, other = self._elements_in(self.activity.starts - SITE_REACH, self.activity.ends + SITE_REACH)
+        return element[element != other], other[element != other]
+
+    def _elements_in(self, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        window, element = expand_slices(*slices(self.activity.starts, self.activity.ends, left, right))
+        inside = self.activity.ends[element] > left[window]
+        return window[inside], element[inside]
 
     def _own_pairs(self, sample: Sample, pairs: Pairs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each pair's number, with the sample's own elements there and its own row of the gene; sorted by those."""
@@ -208,6 +223,11 @@ class Strengths:
             mean = np.divide(sums, sizes, out=np.ones(len(sums)), where=sizes > 0)
             self._map_cache = key, pairs, ((mean + 1) / 2).astype(np.float32)
         return self._map_cache[2]
+
+
+def _picked(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The row -1 gives 0."""
+    return np.append(values, np.float32(0))[rows]
 
 
 @kernel()

@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.cells.barcodes import Seen, match_barcodes
 from cislink.cells.counts import checked
 from cislink.cells.labels import CellLabels
-from cislink.cells.matrix_files import gene_features, open_matrix
+from cislink.cells.matrix_files import cell_rows, gene_features, open_matrix
 from cislink.elements.expression import column_of
 
 # So large a result means many groups of few cells, whose sums float32 holds exactly.
@@ -54,8 +53,7 @@ def group_counts(path: Path, labels: CellLabels) -> GroupCounts:
     is_gene = gene_features(matrix)
     names = matrix.features.filter(is_gene).unique().sort()
     columns = np.where(is_gene.to_numpy(), names.search_sorted(matrix.features).to_numpy().astype(np.int64), -1)
-    (match,) = match_barcodes([Seen(matrix.path, matrix.barcodes, np.ones(len(matrix.barcodes), int))], labels)
-    rows, shape = np.where(match < 0, -1, labels.numbers[match]), (len(labels.groups), len(names))
+    rows, shape = cell_rows(matrix, labels), (len(labels.groups), len(names))
     sums, squares = np.zeros((2, shape[0] * shape[1]), np.float32 if np.prod(shape) > _MOST_DOUBLES else np.float64)
     for features, cells, values in checked(matrix, matrix.entries()):
         row, column = rows[cells], columns[features]

@@ -20,17 +20,6 @@ from cislink.genome.genes import match_genes
 _USUAL_MATCH = 0.9
 
 
-def expression_values(
-    samples: Sequence[str],
-    genes: pl.DataFrame,
-    files: Mapping[str, Path],
-    cells: Mapping[str, Path],
-    column: str | None,
-    pooled: Collection[str] = (),
-) -> np.ndarray:
-    return expression_arrays(samples, genes, files, cells, column, pooled)["expression"]
-
-
 def expression_arrays(
     samples: Sequence[str],
     genes: pl.DataFrame,

@@ -66,23 +66,19 @@ def _draw_members(axes: Axes, member: np.ndarray) -> None:
 
 @styled()
 def specific_figure(links: pl.DataFrame, samples: Sequence[str]) -> Figure | None:
-    """The links that differ most, taken from each sample in turn and one for each gene. None if there are none."""
+    """The best link of the genes whose links differ most, taken from each sample in turn. None if none differs."""
     columns = {f"strength_{sample}": sample for sample in samples}
     if not columns.keys() <= set(links.columns) or not links["unique_to"].count():
         return None
-    # An element differs as much for a far gene as for a near one, so the product picks its likeliest gene.
-    rank = -pl.col("log2_fold_change") * pl.col("strength")
     specific = links.select(
-        "chrom",
-        "start",
-        "gene_name",
-        "unique_to",
-        "strength",
-        *columns,
-        rank=rank,
-        unnamed=pl.col("gene_name") == pl.col("gene_id"),
+        "chrom", "start", "gene_id", "gene_name", "unique_to", "log2_fold_change", "strength", *columns
     )
-    best = specific.drop_nulls("unique_to").sort("unnamed", "rank", maintain_order=True)
+    # Genes with many specific links come first, since one peak can differ by accident.
+    weight = pl.col("log2_fold_change") * pl.col("strength").sqrt()
+    unnamed = pl.col("gene_name") == pl.col("gene_id")
+    best = specific.drop_nulls("unique_to").sort(
+        unnamed, -weight.sum().over("gene_id", "unique_to"), -weight, maintain_order=True
+    )
     best = best.unique("gene_name", keep="first", maintain_order=True)
     best = best.unique(["chrom", "start"], keep="first", maintain_order=True)
     shown = best.sort(pl.int_range(pl.len()).over("unique_to"), maintain_order=True).head(MOST_ROWS)

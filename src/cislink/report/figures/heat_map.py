@@ -46,7 +46,7 @@ def heat_map(cells: pl.DataFrame, rows: Sequence[str], samples: Sequence[str], m
     width, height = min(max(0.22 * len(samples), 1.0), 6.0), max(0.17 * len(rows), 1.6)
     figure = new_figure(width + name_room(rows) + 1.2, height + name_room(samples) + 0.3)
     axes, limit = figure.subplots(), np.nanmax(np.abs(values)) or 1
-    colours = colormaps["RdBu_r" if signed else "viridis_r"].with_extremes(bad="#EEEEEE")
+    colours = colormaps["RdBu_r" if signed else "YlGnBu"].with_extremes(bad="#EEEEEE")
     image = axes.imshow(
         values, cmap=colours, vmin=-limit if signed else 0, vmax=limit, aspect="auto", interpolation="none"
     )
