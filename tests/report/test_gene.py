@@ -94,12 +94,12 @@ def test_explain_prints_or_writes_the_table(results, capsys, tmp_path):
 
 
 def test_arcs_join_the_tss_to_each_element_and_rise_with_the_strength(results):
-    pairs = explain_gene(results, GENE, ["plain"], "gabc")
+    pairs = explain_gene(results, "ALPHA", ["plain"], "gabc")
     links = pairs.filter("linked", pl.col("promoter").ne_missing("own promoter")).sort("strength")
-    lanes = plot_locus(results, GENE, ["plain"]).axes[1]
+    lanes = plot_locus(results, "ALPHA", ["plain"]).axes[1]
     drawn = [own for own in lanes.collections if isinstance(own, LineCollection)][-1]
     arcs = np.array(drawn.get_segments())
-    assert arcs[:, 0, 0] * 1e6 == pytest.approx(149_999)
+    assert arcs[:, 0, 0] * 1e6 == pytest.approx(100_000)
     assert arcs[:, -1, 0] * 1e6 == pytest.approx(links.select((pl.col("start") + pl.col("end")) / 2).to_numpy()[:, 0])
     assert arcs[:, :, 1].max(axis=1) ** 2 == pytest.approx(
         (links["strength"] / links["strength"].max()).to_numpy(), 1e-5
@@ -154,8 +154,8 @@ def test_a_genes_own_promoters_are_told_from_anothers():
 
 def test_an_enhancer_belongs_to_the_sample_where_it_is_strong_though_another_gives_it_a_larger_share(tmp_path, write):
     gene = write("gene.gtf", 'chr1\tx\tgene\t100001\t101000\t.\t+\t.\tgene_id "G"; gene_type "protein_coding";\n')
-    rows = [(99_800 + 1000 * step, 50, 0) for step in range(10)] + [(160_000, 16, 2)]
-    rows += [(9_000_000 + 1000 * step, 20 + step, 20 + step) for step in range(50)]
+    rows = [(99_800 + 1000 * step, 5000, 0) for step in range(10)] + [(160_000, 4000, 500)]
+    rows += [(9_000_000 + 1000 * step, 900 + step, 900 + step) for step in range(50)]
     lines = "".join(f"chr1\t{start}\t{start + 500}\t{on}\t{off}\n" for start, on, off in rows)
     regions = write("regions.bed", "#chrom\tstart\tend\ton\toff\n" + lines)
     results = run(tmp_path / "results", regions=str(regions), annotation=str(gene))
