@@ -21,7 +21,7 @@ demo:
 	$(MAKE) --no-print-directory .venv/installed || exit; \
 	if wait $$nextflow; then \
 		set -x; scripts/nextflow -log demo/nextflow.log run . -profile test -ansi-log false -work-dir demo/work \
-			--shard_megabases 100 --outdir demo/results; \
+			--outdir demo/results; \
 	else \
 		echo "Running the demo with 'cislink run' instead of Nextflow."; \
 		set -x; $(BIN)/cislink simulate demo/data && \

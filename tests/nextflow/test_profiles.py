@@ -11,7 +11,8 @@ from tests.support.nextflow import OLDEST, ROOT, STRICT, Nextflow, digests, simu
 @pytest.fixture(scope="module")
 def from_reads(tmp_path_factory):
     nextflow = Nextflow(tmp_path_factory.mktemp("reads") / "launch folder", outdir="my results")
-    return nextflow, nextflow.run("-profile", "test").succeeded()
+    as_by_default = "params.shard_megabases = null\nparams.batch_size = null\n"
+    return nextflow, nextflow.run("-profile", "test", config=as_by_default).succeeded()
 
 
 def test_the_test_profile_gives_the_files_of_cislink_run(from_reads, tmp_path):
@@ -53,10 +54,8 @@ def test_pipeline_info_has_nextflows_reports(from_reads):
 
 def test_single_cells_under_the_strict_parser(tmp_path):
     nextflow = Nextflow(tmp_path, STRICT)
-    done = nextflow.run(
-        "-profile", "test_single_cell", report="false", threads=1, shard_megabases=800, batch_size=2
-    ).succeeded()
-    settings = simulated(tmp_path / "data", "params.single_cell.yaml")
+    done = nextflow.run("-profile", "test_single_cell", report="false", threads=1, gene_tf="false").succeeded()
+    settings = simulated(tmp_path / "data", "params.single_cell.yaml") | {"gene_tf": "false"}
     assert digests(nextflow.results) == without_nextflow(tmp_path / "local", **settings, report="false", threads=2)
     assert {task["cpus"] for task in done.tasks} == {"1"}
     assert "undefined parameter" not in done.output
@@ -68,7 +67,12 @@ def test_a_stub_run_within_caps_on_a_small_machine(tmp_path):
     nextflow.environment["NXF_OPTS"] = "-XX:ActiveProcessorCount=1"
     arguments = "-profile", "test_single_cell", "-stub-run"
     done = nextflow.run(
-        *arguments, compare="true", models="auto,re2g", export="abc,stare,e2g,tracks", max_memory="1.GB", max_time="1.h"
+        *arguments,
+        compare="true",
+        models="auto,re2g",
+        export="abc,stare,e2g,tracks,anndata",
+        max_memory="1.GB",
+        max_time="1.h",
     ).succeeded()
     others = {"reference", "regions", "cell_matrix", "promoters", "reads", "rna", "correlation"}
     assert {name.partition("-")[0] for name in done.ran} >= STAGE_SETTINGS.keys() - others

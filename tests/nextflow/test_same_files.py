@@ -6,8 +6,10 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import pysam
 import pytest
 
+from cislink.analysis.registry import ANALYSES
 from tests.support.nextflow import ISOLATED, STRICT, Nextflow, digests, simulated, without_nextflow
 from tests.support.runs import table
 
@@ -40,9 +42,11 @@ def test_k562_chr22_with_hic(shared, tmp_path):
     settings = {
         "regions": data / "k562-chr22/regions.bed",
         "annotation": data / "annotation/gencode.v44.chr22.hg38.gtf.gz",
+        "link_tables": "false",
     }
     compare_engines(nextflow, ISOLATED, **settings, contacts=data / "derived/chr22.hg38.mcool", gabc_threshold="1e-2")
     assert record(nextflow)["contacts"]
+    assert not list(nextflow.results.glob("samples/*/*.links.tsv.gz"))
     assert record(nextflow)["settings"]["gabc_threshold"] == 0.01
 
 
@@ -96,14 +100,24 @@ def website(tmp_path):
         server.shutdown()
 
 
-def test_every_analysis_and_export_with_inputs_from_a_web_server(tmp_path, website):
+def test_every_analysis_and_export_with_inputs_from_a_web_server(tmp_path, website, write):
     settings = simulated(tmp_path / "data", "params.regions.yaml", cell_types=3)
+    write("data/conditions.csv", "sample,condition\ntype1,day 1\ntype2,control\ntype3,control\n")
+    write("data/candidates.txt", "".join(f"GENE{number}\n" for number in range(1, 30)))
+    sizes = [(record.name, len(record.sequence)) for record in pysam.FastxFile(tmp_path / "data/genome.fa")]
+    chains = (f"chain 1 {chrom} {size} + 0 {size} {chrom} {size} + 0 {size} 1\n{size}\n\n" for chrom, size in sizes)
+    write("data/same.chain", "".join(chains))
+    write("data/background.bed", "".join(f"chr1\t{at}\t{at + 1}\n" for at in range(1000, sizes[0][1], 500)))
     files = {"regions": "regions.bed", "annotation": "genes.gtf", "fasta": "genome.fa", "gene_sets": "gene_sets.gmt"}
-    files |= {"crispr_labels": "crispr.tsv", "eqtls": "eqtls.tsv", "variants": "variants.vcf"}
+    files |= {"crispr_labels": "crispr.tsv", "eqtls": "eqtls.tsv", "design": "conditions.csv"}
+    files |= {"variants": "variants.vcf", "variant_chain": "same.chain", "variant_genes": "candidates.txt"}
+    files |= {"variant_background": "background.bed"}
     settings |= {name: f"{website}/data/{file}" for name, file in files.items()}
-    settings |= dict.fromkeys(("compare", "train", "expression_model", "report"), "true")
-    done = compare_engines(
-        Nextflow(tmp_path), ISOLATED, **settings, export="abc,stare,tracks,anndata", shard_megabases=800, batch_size=3
-    )
-    analyses = {f"analyse-{name}" for name in ("compare", "crispr", "train", "eqtl", "variants", "expression")}
-    assert analyses | {"tracks-tracks", "report-report", "links-type1"} <= done.ran
+    settings |= dict.fromkeys(("compare", "network", "train", "expression_model", "report"), "true")
+    settings |= {"contrast": "day 1:control", "variant_gene_types": "all", "export": "abc,stare,tracks,anndata,gene-tf"}
+    nextflow = Nextflow(tmp_path)
+    done = compare_engines(nextflow, ISOLATED, **settings, shard_megabases=800, batch_size=3)
+    analyses = {f"analyse-{name}" for name in ANALYSES}
+    assert analyses | {"tracks-tracks", "export_tables-tables", "report-report", "links-type1"} <= done.ran
+    assert set(files.values()) <= {file["name"] for file in record(nextflow)["inputs"]}
+    assert (nextflow.results / "analysis/variants/motifs.tsv.gz").is_file()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 import polars as pl
 
-from cislink.api.frames import FilePath
+from cislink.api.frames import FilePath, intervals_from
 from cislink.base.errors import InputError, examples
 from cislink.base.progress import say, warn
 from cislink.genome.genes import named_genes
@@ -99,11 +99,26 @@ class Results:
 
         return explain_gene(self._stored, gene, _listed(samples), model).to_pandas()
 
-    def plot(self, gene: str, samples: Names = None, model: str | None = None, reach: int | None = None) -> "Figure":
-        """The gene's locus, one lane a sample."""
+    def plot(
+        self,
+        gene: str,
+        samples: Names = None,
+        model: str | None = None,
+        reach: int | None = None,
+        *,
+        variants: FilePath | None = None,
+        tracks: FilePaths | Mapping[str, FilePath | pd.DataFrame] = (),
+    ) -> "Figure":
+        """The locus of a gene, a region or a variant, with one lane per sample. `tracks` are BED files or tables."""
         from cislink.report.figures.locus import plot_locus
 
-        return plot_locus(self._stored, gene, _listed(samples), model, reach)
+        place = self._stored, gene, _listed(samples), model, reach, _path(variants)
+        if not isinstance(tracks, Mapping):
+            return plot_locus(*place, _paths(tracks))
+        named = {
+            name: intervals_from(own) if isinstance(own, pd.DataFrame) else Path(own) for name, own in tracks.items()
+        }
+        return plot_locus(*place, named)
 
     def compare(
         self,
@@ -120,6 +135,21 @@ class Results:
 
         options = {"expression": _path(expression), "model": model, "samples": _listed(samples)}
         return self._analyse(compare_samples, compare.run, outdir, _path(gene_sets), **options)
+
+    def contrast(
+        self,
+        *contrasts: str,
+        design: FilePath | None = None,
+        covariates: Names = None,
+        model: str | None = None,
+        outdir: FilePath | None = None,
+    ) -> Tables:
+        """What changes between conditions, as `cislink contrast`. Each contrast is written as "KO:CONTROL"."""
+        from cislink.commands.contrast import run
+
+        adjusted = None if covariates is None else ",".join(_listed(covariates) or ["none"])
+        found = run(self._stored, _path(outdir), _path(design), contrasts=contrasts, covariates=adjusted, model=model)
+        return _tables(found, tell=outdir is None)
 
     def network(self, sample: str | None = None, *, expression: FilePath | None = None, **options: Any) -> Tables:
         """One sample's `triplets` and `network`, as `cislink network`. Options: `model` and `top_percent`."""

@@ -7,6 +7,7 @@ import typer
 from cislink.cli import (
     compare,
     contacts,
+    contrast,
     crispr,
     eqtl,
     explain,
@@ -56,8 +57,8 @@ benchmark.command()(eqtl.eqtl)
 
 for command in (
     *(run.run, simulate.simulate, explain.explain, plot.plot, report.report, tracks.tracks, export.export),
-    *(compare.compare, network.network, expression_model.expression, variants.variants, train.train),
-    *(stare.stare, stare.stare_abc),
+    *(compare.compare, contrast.contrast, network.network, expression_model.expression, variants.variants),
+    *(train.train, stare.stare, stare.stare_abc),
 ):
     app.command()(command)
 app.add_typer(benchmark, name="benchmark")

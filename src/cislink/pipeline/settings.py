@@ -54,7 +54,7 @@ class Settings:
     )
     cells: str | None = _file(INPUT, "Table of cell barcodes and their groups, unless the sample sheet gives one.")
     group_column: str | None = _setting(
-        INPUT, "The column of the cell table, or of an h5ad file, that holds the groups."
+        INPUT, "The column of the cell table or h5ad file that holds the groups, or several, as in cell_type,donor."
     )
     design: str | None = _file(
         INPUT, "Table with the columns sample, condition and any covariates, for a count table or cell groups."
@@ -200,7 +200,9 @@ class Settings:
         ANALYSES, "Conditions to compare, as KO:CONTROL. Separate several with commas.", ()
     )
     covariates: str | None = _setting(
-        ANALYSES, "Columns to adjust --contrast for, such as donor,age, or none. Default: donor and batch, where given."
+        ANALYSES,
+        "Columns to adjust --contrast for, such as donor,age, or none. "
+        "Default: donor, batch and other usual ones, where given.",
     )
     network: bool = _setting(
         ANALYSES, "Write each sample's TF-element-gene triplets and its TF-gene network. Needs --motifs.", False
@@ -278,7 +280,7 @@ class Settings:
 
 
 FIELDS = {own.name: own for own in fields(Settings)}
-_TEXT_LISTS = ("activity_columns", "covariates", "variant_gene_types")
+_TEXT_LISTS = ("activity_columns", "group_column", "covariates", "variant_gene_types")
 FILE_SETTINGS = [name for name, own in FIELDS.items() if own.metadata["kind"] == "file"]
 
 
