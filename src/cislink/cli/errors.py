@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from cislink.base.errors import InputError
+from cislink.base.memory import keep_freed_memory
 from cislink.base.progress import say
 
 BAD_INPUT = 2
@@ -17,6 +18,7 @@ OUT_OF_MEMORY = 137
 
 def run_and_exit(command: Callable[[], object]) -> NoReturn:
     """Turn what users can fix into one message, and leave without tearing down the imported libraries."""
+    keep_freed_memory()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = exit_status(command)
     for stream in (sys.stdout, sys.stderr):

@@ -108,7 +108,10 @@ def _from_series(series: pl.Series) -> Column:
         return series.to_numpy()
     if series.dtype == pl.Boolean:
         return _BOOLEANS, series.cast(pl.UInt8).fill_null(2).to_numpy()
-    return series.cast(pl.String).str.replace_all(r"[\t\r\n]", " "), np.arange(len(series))
+    texts, numbers = series, np.arange(len(series))
+    if isinstance(series.dtype, pl.Enum) and not series.has_nulls():
+        texts, numbers = series.dtype.categories, series.to_physical().to_numpy()
+    return texts.cast(pl.String).str.replace_all(r"[\t\r\n]", " "), numbers
 
 
 def _height(column: Column) -> int:

@@ -18,7 +18,6 @@ _PART = r"(?i)^(exon|cds)$"
 _STRANDS = {"+": "+", "-": "-", "1": "+", "+1": "+", "-1": "-", ".": ".", "?": "?", "*": "."}
 _IS_CANONICAL = pl.col("attributes").str.contains("Ensembl_canonical|MANE.Select|RefSeq.Select")
 _IS_GENE = pl.col("feature").str.contains(_GENE)
-_KIND = pl.when(_IS_GENE).then(pl.lit("gene")).otherwise(pl.lit("transcript"))
 
 
 def feature_rows(layout: Layout, one_based: bool) -> tuple[pl.DataFrame, pl.DataFrame | None]:
@@ -36,9 +35,11 @@ def places_of(table: Table, one_based: bool) -> pl.DataFrame:
     roles = table.layout.roles
     table.integers(roles["start"], least=int(one_based))
     strands = table.text(roles["strand"], required=False)
-    table.refuse(~strands.is_in(list(_STRANDS)), roles["strand"], "a strand (+ or -)")
+    if not strands.is_in(["+", "-"]).all():
+        table.refuse(~strands.is_in(list(_STRANDS)), roles["strand"], "a strand (+ or -)")
+        strands = strands.replace(_STRANDS)
     places = intervals_of(table, (roles["chrom"], roles["start"], roles["end"]))
-    return places.with_columns(pl.col("start") - int(one_based), strand=strands.replace(_STRANDS))
+    return places.with_columns(pl.col("start") - int(one_based), strand=strands)
 
 
 def _pieces(layout: Layout) -> Iterator[Table]:
@@ -54,15 +55,20 @@ def _pieces(layout: Layout) -> Iterator[Table]:
 
 
 def _of_kind(table: Table, *patterns: str) -> Table:
-    kinds = table.text(table.layout.roles["feature"])
-    names = kinds.unique()
-    return table.where(kinds.is_in(names.filter(names.str.contains("|".join(patterns))).to_list()))
+    return table.where(_matching(table.text(table.layout.roles["feature"]), "|".join(patterns)))
+
+
+def _matching(features: pl.Series, pattern: str) -> pl.Series:
+    """A file has few distinct features, so only those are searched."""
+    names = features.unique()
+    return features.is_in(names.filter(names.str.contains(pattern)).to_list())
 
 
 def _rows(table: Table, one_based: bool) -> pl.DataFrame:
     roles = table.layout.roles
     columns = {"feature": table.text(roles["feature"]), "attributes": table.text(roles["attributes"], required=False)}
-    return places_of(table, one_based).with_columns(**columns).with_columns(kind=_KIND, canonical=_IS_CANONICAL)
+    kind = pl.when(_matching(columns["feature"], _GENE)).then(pl.lit("gene")).otherwise(pl.lit("transcript"))
+    return places_of(table, one_based).with_columns(**columns).with_columns(kind=kind, canonical=_IS_CANONICAL)
 
 
 def _with_implied_types(rows: pl.DataFrame) -> pl.DataFrame:
@@ -90,15 +96,18 @@ def _gtf_rows(layout: Layout, one_based: bool) -> tuple[pl.DataFrame, pl.DataFra
     whole, parts = [], []
     for table in _pieces(layout):
         whole.append(_named(_of_kind(table, _GENE, _TRANSCRIPT), one_based))
-        table = _of_kind(table, _PART)
+        if not len(table := _of_kind(table, _PART)):
+            continue
         transcripts = whole[-1].filter(pl.col("gene_id").ne_missing(pl.col("transcript_id")), kind="transcript")
         gene_id = _gtf_value("gene_id", str(layout.roles["attributes"]))
         known = table.frame.select(gene_id.is_in(transcripts["gene_id"].implode())).to_series().fill_null(False)
         parts.append(_named(table.where(~known), one_based))
-    rows, exons = pl.concat(whole), pl.concat(parts)
+    rows, exons = pl.concat(whole), pl.concat([whole[0].clear(), *parts])
     if nameless := sum(part.filter(pl.col("gene_id").is_null(), ~pl.col("is_bare")).height for part in (rows, exons)):
         warn(f"{layout.path.name}: rows with an empty gene_id are skipped ({nameless:,} of them).")
     rows, exons = rows.drop_nulls("gene_id"), exons.drop_nulls("gene_id")
+    if exons.is_empty():
+        return rows, exons
     # Some exons name only their transcript, which is then no gene of its own.
     of_genes = rows.filter(pl.col("gene_id") != pl.col("transcript_id")).select("chrom", gene_id="transcript_id")
     exons = exons.join(of_genes, on=["chrom", "gene_id"], how="anti")
@@ -110,15 +119,22 @@ def _gtf_rows(layout: Layout, one_based: bool) -> tuple[pl.DataFrame, pl.DataFra
     return pl.concat([rows, spans.select(rows.columns)]), exons
 
 
+def _of_gene(rows: pl.DataFrame, key: str) -> pl.Series:
+    """A gene's attribute for each row. Its transcripts repeat it, so it is read once for a run of them if possible."""
+    gene_id = pl.col("gene_id")
+    opens = rows.select((gene_id != gene_id.shift()).fill_null(True) | (pl.col("kind") == "gene")).to_series()
+    values = rows.filter(opens).select(_gtf_value(key)).to_series()
+    return rows.select(_gtf_value(key)).to_series() if values.has_nulls() else values.gather(opens.cum_sum() - 1)
+
+
 def _named(table: Table, one_based: bool) -> pl.DataFrame:
     """`gene_id` is null where it is empty, and on BRAKER's gene and transcript rows, which hold only a bare ID."""
     attributes = pl.col("attributes")
     rows = _rows(table, one_based).with_columns(
-        gene_id=_gtf_value("gene_id"),
-        transcript_id=_gtf_value("transcript_id"),
-        gene_name=_gtf_value("gene_(?:name|symbol)"),
-        gene_type=_gtf_value("gene_(?:bio)?type"),
-        is_bare=False,
+        gene_id=_gtf_value("gene_id"), transcript_id=_gtf_value("transcript_id"), is_bare=False
+    )
+    rows = rows.with_columns(
+        gene_name=_of_gene(rows, "gene_(?:name|symbol)"), gene_type=_of_gene(rows, "gene_(?:bio)?type")
     )
     if rows["gene_name"].has_nulls():  # RefSeq's key, which is slow to look for
         rows = rows.with_columns(
