@@ -181,7 +181,7 @@ def test_ncbi_names_come_from_the_gene_attribute_and_rows_without_a_gene_are_cou
     trna = ("exon", 20, 90, 'gene_id ""; transcript_id "unknown_transcript_1";')
     with keeping_warnings() as warnings:
         assert read_genes(write("a.gtf", gtf(gene, trna)))["gene_name"].to_list() == ["SNHG1"]
-    assert warnings == ["a.gtf: rows with an empty gene_id are left out (1 of them)."]
+    assert warnings == ["a.gtf: rows with an empty gene_id are skipped (1 of them)."]
 
 
 @pytest.mark.parametrize("gff3", [False, True])

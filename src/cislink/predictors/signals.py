@@ -1,11 +1,14 @@
 """The features that the elements stage measures from reads, since activity alone does not give them."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from cislink.base.errors import InputError
 from cislink.elements.activity import PROMOTER_QUANTILE_CUTOFF, ElementActivity, GeneActivity
 from cislink.elements.signals import quantiles
 from cislink.links.geometry import scored_genes
+from cislink.links.landscape import Landscape
 from cislink.links.models import Abc
 from cislink.predictors.references import housekeeping
 from cislink.results.sample import Sample
@@ -31,6 +34,11 @@ def values_to_store(
 def abc_settings(sample: Sample) -> Abc:
     model = sample.cohort.models.get(Abc.name)
     return model if isinstance(model, Abc) else Abc()
+
+
+@lru_cache(maxsize=2)
+def _housekeeping(landscape: Landscape) -> np.ndarray:
+    return housekeeping(landscape.genes)
 
 
 class Signals:
@@ -59,7 +67,7 @@ class Signals:
         return self._stored("normalised_h3k27ac")
 
     def housekeeping(self) -> np.ndarray:
-        return housekeeping(self._sample.genes).astype(np.float64)
+        return _housekeeping(self._sample.cohort.landscape).astype(np.float64)
 
     def _stored(self, name: str) -> np.ndarray:
         for table in (self._sample.genes, self._sample.elements):
