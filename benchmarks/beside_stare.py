@@ -71,8 +71,8 @@ class Bench:
             self.threads,
         ]
         ours = in_scratch(script, self.scratch, repeats=3)
-        nanoseconds = [f"{total / int(ours.log) * 1e9:.3g} ns" for total in (seconds, ours.seconds)]
-        row("TRAP alone, per position and motif", *nanoseconds, f"{seconds / ours.seconds:.0f}")
+        nanoseconds = [f"{total / int(ours.log) * 1e9:.3g} ns" for total in (seconds, ours.cpu_seconds)]
+        row("TRAP alone, per position and motif", *nanoseconds, f"{seconds / ours.cpu_seconds:.0f}")
 
     def columns(self) -> None:
         self.scoring("Scoring, 100 Mb, 200 cell types", self.flags(self.workload("columns200")))
@@ -89,8 +89,8 @@ class Bench:
         """Also what each further cell type costs, from the difference between 8 and 24 of them."""
         few = self.scoring("Scoring, genome size, 8 cell types", self.flags(self.workload("genome")))
         more = self.scoring("Scoring, genome size, 24 cell types", self.flags(self.workload("genome24")))
-        theirs, ours = ((many.seconds - some.seconds) / 16 for some, many in zip(few, more))
-        row("Each further cell type", f"{theirs:.2f} s", f"{ours:.3f} s", f"{theirs / ours:.0f}")
+        theirs, ours = ((many.cpu_seconds - some.cpu_seconds) / 16 for some, many in zip(few, more))
+        row("Each further cell type", f"{theirs:.2f} s", f"{ours:.3f} s", f"{theirs / ours:.1f}")
 
     def metacells(self) -> None:
         """With cislink's own files: gABC links, indexed and in Parquet, gene tables and the report."""

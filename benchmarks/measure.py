@@ -90,4 +90,6 @@ def row(*cells: object) -> None:
 
 
 def beside(job: str, theirs: Measured, ours: Measured) -> None:
-    row(job, theirs, ours, f"{theirs.seconds / ours.seconds:.0f}")
+    """In processor seconds, so that a second core helps neither side."""
+    sides = (f"{side.cpu_seconds:.2f} s, {side.megabytes:,.0f} MB" for side in (theirs, ours))
+    row(job, *sides, f"{theirs.cpu_seconds / ours.cpu_seconds:.1f}")
