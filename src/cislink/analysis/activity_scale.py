@@ -11,7 +11,7 @@ _MOST_FITTED, _ELEMENTS_PER_KNOT, _MOST_KNOTS = 20_000, 200, 20
 # The root of a Poisson count has the standard deviation 0.5. Two of them differ by this much once in 1,000 times.
 _ROOTS_APART = 2.33
 _WEAK_QUANTILE = 0.25
-_FEWEST_FOR_STEPS, _STEPS = 200, 9
+_FEWEST_FOR_STEPS, _STEPS = 100, 6
 
 
 class Curve(NamedTuple):
