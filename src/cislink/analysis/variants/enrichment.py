@@ -13,7 +13,7 @@ from cislink.analysis.variants.enrichment_loci import (
     weighted_enhancers,
     weighted_loci,
 )
-from cislink.analysis.variants.enrichment_null import REACH, Enhancers, Loci, null_sums
+from cislink.analysis.variants.enrichment_null import REACH, Enhancers, trait_sums
 from cislink.base.errors import InputError, examples
 from cislink.genome.intervals import chromosomes_of
 from cislink.results.wording import length
@@ -50,15 +50,16 @@ def trait_enrichment(
     if background is not None:
         chromosomes += [chrom for chrom in chromosomes_of(background) if chrom not in chromosomes]
         controls = np.unique(positions_of(background.filter(NONCODING), chromosomes))
-    traits, loci, weight = weighted_loci(variants, chromosomes)
-    if not traits:
+    traits, loci = weighted_loci(variants, chromosomes)
+    if not len(loci.weight):
         return _untested("no variant is non-coding and has a PIP above 0")
     everywhere, tallies, sizes = np.sort(positions_of(variants, chromosomes)), [], []
     for sample, intervals in enhancers:
         placed = weighted_enhancers(intervals, chromosomes)
-        held = (_counts(everywhere, placed.starts + shift, placed.ends + shift) for shift in (0, LOCUS_GAP))
-        sizes.append((len(placed.starts), np.count_nonzero(placed.high), *map(np.count_nonzero, held)))
-        tally = _tally(loci, weight, placed, len(traits))
+        if published:
+            held = (_counts(everywhere, placed.starts + shift, placed.ends + shift) for shift in (0, LOCUS_GAP))
+            sizes.append((len(placed.starts), np.count_nonzero(placed.high), *map(np.count_nonzero, held)))
+        tally = trait_sums(loci, placed, len(traits)) | {"rate_error": np.zeros(len(traits))}
         if not tally["variants"].any():
             continue
         if controls is not None:
@@ -69,7 +70,7 @@ def trait_enrichment(
     if published and _is_cut_down(np.array(sizes)):
         return _untested("the links seem to have been cut down to those that hold a variant. Give genome-wide links")
     table = _ranked(_tested(pl.concat(tallies)))
-    return Enrichment(table, _notes(table, len(weight)), {"method": _method(controls)})
+    return Enrichment(table, _notes(table, len(loci.weight)), {"method": _method(controls)})
 
 
 def _untested(reason: str) -> Enrichment:
@@ -79,18 +80,6 @@ def _untested(reason: str) -> Enrichment:
 def _counts(positions: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """How many of the sorted positions each interval holds."""
     return np.searchsorted(positions, ends) - np.searchsorted(positions, starts)
-
-
-def _tally(loci: Loci, weight: np.ndarray, enhancers: Enhancers, traits: int) -> _Tally:
-    """Each trait's totals, over the variants between a chromosome's first and last enhancer."""
-    trait, chromosome = (np.repeat(values, np.diff(loci.offsets)) for values in (loci.trait, loci.chromosome))
-    covered = (enhancers.low[chromosome] <= loci.position) & (loci.position < enhancers.high[chromosome])
-    begun = np.searchsorted(enhancers.starts, loci.position, side="right")
-    level = np.r_[0, enhancers.level][begun] * (loci.position < np.r_[0, enhancers.ends][begun])
-    weight = weight * covered
-    parts = {"variants": covered, "variants_in_enhancers": level > 0, "weight": weight, "observed": weight * level}
-    totals = {name: np.bincount(trait, values, traits) for name, values in parts.items()}
-    return totals | null_sums(loci, weight, enhancers, totals["observed"]) | {"rate_error": np.zeros(traits)}
 
 
 def _against_background(tally: _Tally, controls: np.ndarray, enhancers: Enhancers, sample: str) -> _Tally:

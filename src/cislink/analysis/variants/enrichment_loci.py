@@ -20,24 +20,31 @@ def positions_of(variants: pl.DataFrame, chromosomes: Sequence[str]) -> np.ndarr
     return (starts + ends) // 2
 
 
-def weighted_loci(variants: pl.DataFrame, chromosomes: Sequence[str]) -> tuple[list[str], Loci, np.ndarray]:
-    """The traits, their loci, and each non-coding variant's weight: its PIP, or else an equal share of its set.
+def weighted_loci(variants: pl.DataFrame, chromosomes: Sequence[str]) -> tuple[list[str], Loci]:
+    """The traits and their non-coding variants. A variant's weight is its PIP, or else an equal share of its set.
 
     Variants that have neither share their locus equally, since neighbours in a plain list are usually in LD.
     """
-    table = variants.select(pl.col("trait", "credible_set").cast(pl.String), "pip", noncoding=NONCODING)
-    table = table.with_columns(position=positions_of(variants, chromosomes))
-    table = table.group_by("trait", "credible_set", "position").agg(pl.col("pip").max(), pl.col("noncoding").all())
-    table = _with_locus(table.with_columns(chromosome=pl.col("position") // CHROMOSOME_SPACING))
-    table = table.with_columns(weight=pl.col("pip").fill_null(1 / pl.len().over("locus", "credible_set")))
-    table = table.filter("noncoding", pl.col("weight") > _LEAST_WEIGHT)
-    # A variant that several methods or cohorts put in their sets counts once.
-    table = table.group_by("trait", "chromosome", "locus", "position").agg(pl.col("weight").max())
-    table = table.sort("locus", "position")
+    traits = pl.Enum(variants["trait"].cast(pl.String).unique().sort())
+    names = pl.col("trait", "credible_set").cast(pl.String)
+    table = variants.select(names, "pip", noncoding=NONCODING, position=positions_of(variants, chromosomes))
+    table = table.with_columns(
+        pl.col("trait").cast(traits).to_physical().cast(pl.Int64),
+        pl.col("credible_set").cast(pl.Categorical).to_physical(),
+        chromosome=pl.col("position") // CHROMOSOME_SPACING,
+    )
+    table = _with_locus(table)
+    if table["pip"].has_nulls():
+        table = table.with_columns(
+            pl.col("pip").fill_null(1 / pl.col("position").n_unique().over("locus", "credible_set"))
+        )
+    # A variant that several methods or cohorts put in their sets counts once, with its highest PIP.
+    table = table.filter("noncoding", pl.col("pip") > _LEAST_WEIGHT).sort("locus", "position", -pl.col("pip"))
+    table = table.filter(pl.struct("locus", "position").rle_id().is_first_distinct())
     offsets = np.flatnonzero(np.diff(table["locus"].cast(pl.Int64), prepend=-1, append=-1))
-    firsts = table[offsets[:-1]].with_columns(pl.col("trait").rle_id().cast(pl.Int64))
-    loci = Loci(table["position"].to_numpy(), offsets, firsts["trait"].to_numpy(), firsts["chromosome"].to_numpy())
-    return table["trait"].unique(maintain_order=True).to_list(), loci, table["weight"].to_numpy()
+    trait, chromosome = (column.to_numpy() for column in table["trait", "chromosome"][offsets[:-1]])
+    loci = Loci(table["position"].to_numpy(), table["pip"].to_numpy(), offsets, trait, chromosome)
+    return traits.categories.to_list(), loci
 
 
 def weighted_enhancers(intervals: pl.DataFrame, chromosomes: Sequence[str]) -> Enhancers:
@@ -60,12 +67,11 @@ def weighted_enhancers(intervals: pl.DataFrame, chromosomes: Sequence[str]) -> E
 
 def _with_locus(table: pl.DataFrame) -> pl.DataFrame:
     """Number the loci in the order of trait and place. A credible set is never divided."""
-    position, has_set = pl.col("position"), pl.col("credible_set").is_not_null()
-    first, last = (
-        pl.when(has_set).then(edge.over("trait", "credible_set", "chromosome")).otherwise(position)
-        for edge in (position.min(), position.max())
-    )
-    table, first = table.with_columns(first=first, last=last).sort("trait", "first"), pl.col("first")
-    opens = (first > pl.col("last").cum_max().shift().over("trait") + LOCUS_GAP).fill_null(True)
-    piece = (first - first.min().over("chain")) // LONGEST_LOCUS
-    return table.with_columns(chain=opens.cum_sum()).with_columns(locus=pl.struct("chain", piece).rle_id())
+    position, first, last = pl.col("position"), pl.col("first"), pl.col("last")
+    key = "trait", "credible_set", "chromosome"
+    spans = table.drop_nulls("credible_set").group_by(key).agg(first=position.min(), last=position.max())
+    table = table.join(spans, on=key, how="left").with_columns(first.fill_null(position), last.fill_null(position))
+    opens = (first > last.cum_max().shift().over("trait") + LOCUS_GAP).fill_null(True)
+    table = table.sort("trait", "first").with_columns(opens=opens)
+    chain = pl.when("opens").then(first).forward_fill()
+    return table.with_columns(locus=pl.struct("trait", chain=chain, piece=(first - chain) // LONGEST_LOCUS).rle_id())

@@ -12,10 +12,11 @@ from cislink.base.jit import kernel
 
 STEP, STEPS = 512, 488
 REACH = STEP * STEPS
+_FOUND = "loci", "loci_in_enhancers", "variants", "variants_in_enhancers", "weight", "observed"
 # `alone` is -log of the chance that no one locus reaches the trait's observed sum. The last three are sums of
 # products of each locus's expected sum and its whole weight.
-SUMS = (
-    *("loci", "loci_in_enhancers", "expected", "variance", "third_cumulant", "alone"),
+_BY_CHANCE = (
+    *("expected", "variance", "third_cumulant", "alone"),
     *("expected_squared", "expected_by_weight", "weight_squared"),
 )
 
@@ -24,6 +25,7 @@ class Loci(NamedTuple):
     """Locus `i` has the variants `offsets[i]:offsets[i + 1]`, sorted by their `position` on the genome's axis."""
 
     position: np.ndarray
+    weight: np.ndarray
     offsets: np.ndarray
     trait: np.ndarray
     chromosome: np.ndarray
@@ -42,60 +44,80 @@ class Enhancers(NamedTuple):
     high: np.ndarray
 
 
-def null_sums(loci: Loci, weight: np.ndarray, enhancers: Enhancers, observed: np.ndarray) -> dict[str, np.ndarray]:
-    """Each trait's `SUMS` over its loci. Variants without weight are passed over."""
-    sums = np.zeros((len(observed), len(SUMS)))
-    nearest = np.searchsorted(enhancers.ends, loci.position - REACH, side="right")
-    _add_loci(*loci, weight, nearest, *enhancers, observed, sums)
-    return dict(zip(SUMS, sums.T))
+def trait_sums(loci: Loci, enhancers: Enhancers, traits: int) -> dict[str, np.ndarray]:
+    """Each trait's sums, over its variants that lie between a chromosome's first and last enhancer."""
+    found, by_chance = np.zeros((traits, len(_FOUND))), np.zeros((traits, len(_BY_CHANCE)))
+    nearest = np.searchsorted(enhancers.ends, loci.position[loci.offsets[:-1]] - REACH, side="right")
+    _add_found(loci, enhancers, nearest, found)
+    _add_shifted(loci, enhancers, nearest, found[:, _FOUND.index("observed")].copy(), by_chance)
+    return dict(zip((*_FOUND, *_BY_CHANCE), (*found.T, *by_chance.T)))
+
+
+@kernel(inline="always")
+def _covered(loci: Loci, enhancers: Enhancers, locus: int) -> tuple[int, int]:
+    first, last, chromosome = loci.offsets[locus], loci.offsets[locus + 1], loci.chromosome[locus]
+    while first < last and loci.position[first] < enhancers.low[chromosome]:
+        first += 1
+    while first < last and loci.position[last - 1] >= enhancers.high[chromosome]:
+        last -= 1
+    return first, last
 
 
 @kernel()
-def _add_loci(
-    position: np.ndarray,
-    offsets: np.ndarray,
-    trait: np.ndarray,
-    chromosome: np.ndarray,
-    weight: np.ndarray,
-    nearest: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
-    level: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    observed: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    inside, touched = np.zeros(2 * STEPS + 1), np.empty(2 * STEPS + 2, np.int64)
-    for locus in range(len(trait)):
-        # A shift may not carry the locus past the enhancers' extent, where nothing was measured.
-        first, last, whole, count = -STEPS, STEPS, 0.0, 0
-        for at in range(offsets[locus], offsets[locus + 1]):
-            if weight[at] > 0:
-                whole += weight[at]
-                first = max(first, -((position[at] - low[chromosome[locus]]) // STEP))
-                last = min(last, (high[chromosome[locus]] - 1 - position[at]) // STEP)
-        if whole == 0:
-            continue
-        for at in range(offsets[locus], offsets[locus + 1]):
-            place, enhancer = position[at], nearest[at]
-            while weight[at] > 0 and enhancer < len(starts) and starts[enhancer] <= place + REACH:
-                entering, leaving = -((place - starts[enhancer]) // STEP), (ends[enhancer] - 1 - place) // STEP
-                for shift in range(max(entering, first) + STEPS, min(leaving, last) + STEPS + 1):
-                    touched[count] = shift
-                    count += inside[shift] == 0
-                    inside[shift] += weight[at] * level[enhancer]
+def _add_found(loci: Loci, enhancers: Enhancers, nearest: np.ndarray, sums: np.ndarray) -> None:
+    for locus, enhancer in enumerate(nearest):
+        first, last = _covered(loci, enhancers, locus)
+        hits = whole = observed = 0.0
+        for at in range(first, last):
+            while enhancers.ends[enhancer] <= loci.position[at]:
                 enhancer += 1
-        is_hit, share = inside[STEPS] > 0, 1 / (last - first + 1)
-        mean = square = cube = reaching = 0.0
+            whole += loci.weight[at]
+            if enhancers.starts[enhancer] <= loci.position[at]:
+                hits += 1
+                observed += loci.weight[at] * enhancers.level[enhancer]
+        values = 1.0 * (last > first), 1.0 * (hits > 0), 1.0 * (last - first), hits, whole, observed
+        for column, value in enumerate(values):
+            sums[loci.trait[locus], column] += value
+
+
+@kernel()
+def _add_shifted(loci: Loci, enhancers: Enhancers, nearest: np.ndarray, observed: np.ndarray, sums: np.ndarray) -> None:
+    starts, ends, level, low, high = enhancers
+    inside, touched = np.zeros(2 * STEPS + 1), np.empty(2 * STEPS + 2, np.uint64)
+    for locus, leftmost in enumerate(nearest):
+        first, last = _covered(loci, enhancers, locus)
+        if first == last:
+            continue
+        # A shift may not carry the locus past the enhancers' extent, where nothing was measured.
+        back = min(STEPS, (loci.position[first] - low[loci.chromosome[locus]]) // STEP)
+        forth = min(STEPS, (high[loci.chromosome[locus]] - 1 - loci.position[last - 1]) // STEP)
+        whole, count = 0.0, np.uint64(0)
+        for at in range(first, last):
+            origin, reach, weight = loci.position[at] - back * STEP, (back + forth) * STEP, loci.weight[at]
+            whole += weight
+            while ends[leftmost] <= origin:
+                leftmost += 1
+            # Unsigned numbers spare numba its checks for negative ones, which would double the time.
+            for enhancer in range(np.uint64(leftmost), np.uint64(len(starts))):
+                if starts[enhancer] - origin > reach:
+                    break
+                entering = np.uint64(max(starts[enhancer] - origin, 0) + STEP - 1) // np.uint64(STEP)
+                leaving = np.uint64(min(ends[enhancer] - 1 - origin, reach) + STEP) // np.uint64(STEP)
+                for shift in range(entering, leaving):
+                    touched[count] = shift
+                    count += np.uint64(inside[shift] == 0)
+                    inside[shift] += weight * level[enhancer]
+        total = squares = cubes = reaching = 0.0
+        as_much = observed[loci.trait[locus]] * (1 - 1e-9)
         for shift in touched[:count]:
             value, inside[shift] = inside[shift], 0
-            mean += share * value
-            square += share * value**2
-            cube += share * value**3
-            reaching += share * (value >= observed[trait[locus]] * (1 - 1e-9))
+            total += value
+            squares += value * value
+            cubes += value * value * value
+            reaching += value >= as_much
+        shifts = back + forth + 1
+        mean, square, cube = total / shifts, squares / shifts, cubes / shifts
         variance, third = square - mean**2, cube - 3 * mean * square + 2 * mean**3
-        alone = -np.log1p(-min(reaching, 1.0))
-        values = 1.0, 1.0 * is_hit, mean, variance, third, alone, mean**2, mean * whole, whole**2
+        values = mean, variance, third, -np.log1p(-reaching / shifts), mean**2, mean * whole, whole**2
         for column, value in enumerate(values):
-            sums[trait[locus], column] += value
+            sums[loci.trait[locus], column] += value

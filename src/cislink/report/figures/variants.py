@@ -21,7 +21,13 @@ _SIGNIFICANT = "#D55E00"
 @styled()
 def variant_figure(links: pl.DataFrame, samples: Sequence[str]) -> Figure:
     """Grey means no link in that sample."""
-    cells = links.group_by("sample", row=pl.format("{} → {}", "variant", "gene_name")).agg(value=pl.col("score").max())
+    # Millions of links are cut down to the variants that may be drawn before any is named.
+    scores = links.group_by("variant").agg(pl.col("score").max()).cast({"variant": pl.String})
+    strongest = scores.top_k(MOST_ROWS, by=["score", "variant"], reverse=[False, True])["variant"]
+    links = links.filter(pl.col("variant").is_in(strongest.cast(links["variant"].dtype).implode()))
+    cells = links.group_by(pl.col("sample").cast(pl.String), row=pl.format("{} → {}", "variant", "gene_name")).agg(
+        value=pl.col("score").max()
+    )
     best = (
         cells.sort(-pl.col("value"), "row", "sample").unique("row", keep="first", maintain_order=True).head(MOST_ROWS)
     )
