@@ -162,8 +162,8 @@ def test_an_enhancer_belongs_to_the_sample_where_it_is_strong_though_another_giv
     pairs = explain_gene(results, "G", model="abc").filter(start=160_000)
     assert pairs["sample", "linked", "strongest_in"].rows() == [("on", False, "on"), ("off", True, "on")]
     on, off = (lane.links.filter(start=160_000) for lane in locus_of(results, "G", None, "abc", None).lanes)
-    assert on["height"].item() > 8 * off["height"].item()
-    assert "Linked only in a weaker sample" in keys(plot_locus(results, "G", model="abc"))
+    assert on["height"].item() == pytest.approx(8 * off["height"].item())
+    assert "Below the threshold here" in keys(plot_locus(results, "G", model="abc"))
 
 
 @pytest.mark.parametrize(("ending", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("PDF", b"%PDF")])

@@ -36,6 +36,9 @@ def plot(
         ),
     ] = None,
     variants: Annotated[Path | None, typer.Option(help="Variants or credible sets to draw, with their PIPs.")] = None,
+    chain: Annotated[
+        Path | None, typer.Option(help="A chain file that lifts --variants to the run's assembly.")
+    ] = None,
     track: Annotated[list[Path] | None, typer.Option(help="A BED file to draw as a track; repeat for more.")] = None,
 ) -> None:
     """Draw a locus: links as arcs by strength and elements by activity, one track per sample.
@@ -55,7 +58,7 @@ def plot(
     if output and output.suffix[1:].lower() not in FORMATS:
         raise InputError("give --output a file whose name ends in .png, .svg or .pdf.", output)
     opened = FinishedRun(results)
-    figure = plot_locus(opened, what, sample, model, reach, variants, track or ())
+    figure = plot_locus(opened, what, sample, model, reach, variants, track or (), chain)
     if output:
         with named_file(opened, output) as scratch:
             save_figure(figure, scratch)

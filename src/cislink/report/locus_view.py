@@ -8,6 +8,7 @@ import polars as pl
 
 from cislink.analysis.selection import assembly_of, distinct_names
 from cislink.analysis.strength import Strengths
+from cislink.analysis.variants.inputs import load_variants
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.files.folders import plain_name
@@ -75,6 +76,7 @@ def locus_of(
     reach: int | None,
     variants: Path | None = None,
     tracks: Tracks = (),
+    chain: Path | None = None,
 ) -> Locus:
     """The links of a gene, a region or a variant. The view reaches `reach` bases to each side, or else holds them."""
     names, model = shown_samples(results, samples), shown_model(results, model)
@@ -83,7 +85,9 @@ def locus_of(
     first = results.sample(names[0])
     geometry = first.cohort.models[results.record(first.name)["models"][model]["tss_of"]] if model else Gabc()
     genes = first.genes.with_columns(tss=shown_tss(first.genes, geometry))
-    listed = None if variants is None else _variants(results, first.name, variants)
+    if chain and not variants:
+        raise InputError("--chain lifts the file given with --variants. Add that file, or leave --chain out.")
+    listed = load_variants([variants], first.genes, assembly_of(results, first.name), chain).table if variants else None
     is_gene = len(match_genes(pl.Series([what.strip()]), genes)) > 0
     place = None if is_gene else find_place(what, chromosomes_of(genes), listed)
     scanned = results.scan_links(names, model).select(_LINK_COLUMNS)
@@ -163,12 +167,6 @@ def _with_strength(links: pl.DataFrame, strengths: Strengths) -> pl.DataFrame:
     others = others.filter(found["strength"] > pairs["height"].gather(found["pair"]))
     others = others.join(links, on=["sample", "element", "gene_id"], how="anti", maintain_order="left")
     return pl.concat([links, others], how="vertical_relaxed")
-
-
-def _variants(results: FinishedRun, sample: str, path: Path) -> pl.DataFrame:
-    from cislink.analysis.variants.inputs import load_variants
-
-    return load_variants([path], results.sample(sample).genes, assembly_of(results, sample)).table
 
 
 def _read_tracks(tracks: Tracks, genes: pl.DataFrame) -> dict[str, pl.DataFrame]:

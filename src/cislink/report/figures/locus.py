@@ -43,9 +43,10 @@ def plot_locus(
     reach: int | None = None,
     variants: Path | None = None,
     tracks: Tracks = (),
+    chain: Path | None = None,
 ) -> Figure:
     """The links of a gene, a region or a variant, and the activity around them."""
-    return locus_figure(locus_of(results, what, samples, model, reach, variants, tracks))
+    return locus_figure(locus_of(results, what, samples, model, reach, variants, tracks, chain))
 
 
 @styled()
@@ -108,7 +109,7 @@ def _draw_lanes(axes: Axes, locus: Locus) -> list[Artist]:
         label = f"{MODELS.get(locus.model or '', 'Published')} link (height: √{locus.measure})"
         keys.append(Line2D([], [], color=colour, label=label))
     if not links.filter(_HAS_ARC)["linked"].all():
-        keys.append(Line2D([], [], color=colour, linestyle=_DASHES, label="Linked only in a weaker sample"))
+        keys.append(Line2D([], [], color=colour, linestyle=_DASHES, label="Below the threshold here"))
     if len(links):
         keys.append(Patch(color=colour, label="Linked element"))
     if top_activity:
