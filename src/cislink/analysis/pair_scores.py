@@ -22,7 +22,7 @@ def scored_pairs(model: LinkModel, element: np.ndarray, gene: np.ndarray) -> Ite
     if isinstance(model, BaseModel):
         return _shares(model.sample, store, element, gene)
     if isinstance(model, Learned) and model.model.format_version > 1:
-        return map(model._scored, _shares(model.sample, PlainShares(store), element, gene))
+        return map(model.scored, _shares(model.sample, PlainShares(store), element, gene))
     # The other models' features depend on all of a gene's candidates.
     return (pairs for pairs, _ in model.pairs(np.unique(gene)))
 

@@ -15,7 +15,7 @@ from cislink.analysis.selection import assembly_of, by_annotation, chosen_sample
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figure, write_findings
+from cislink.commands.writing import write_figure, write_findings, write_record
 from cislink.interop.link_files import read_scores
 from cislink.links.models import Abc, Gabc
 from cislink.predictors.registry import TRAINED
@@ -87,6 +87,7 @@ def run(
             cell_type=cell_type,
             rules=rules,
         )
+        write_record(folder, "crispr", results, inputs={"labels": labels, "scores": list((scores or {}).values())})
         write_findings(folder, found, missing="NA")
         for (sample,), summary in found.summary.group_by("sample", maintain_order=True):
             name = results.record(sample)["folder"]

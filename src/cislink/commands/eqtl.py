@@ -6,7 +6,7 @@ from pathlib import Path
 from cislink.analysis.eqtl_files import match_eqtls, read_eqtls
 from cislink.analysis.eqtl_recall import EqtlOptions, EqtlRecall, eqtl_recall
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figure, write_findings
+from cislink.commands.writing import write_figure, write_findings, write_record
 from cislink.results.destinations import analysis_files
 from cislink.results.folder import FinishedRun
 
@@ -28,6 +28,7 @@ def run(
     paths, options = [eqtls] if isinstance(eqtls, Path) else eqtls, options or EqtlOptions()
     with analysis_files(results, outdir, "eqtl", (*paths, options.coaccessibility)) as folder:
         found = eqtl_recall(results, paths, options, samples)
+        write_record(folder, "eqtl", results, inputs={"eqtls": paths, "coaccessibility": options.coaccessibility})
         write_findings(folder, found)
         write_figure(folder, "recall", recall_figure(found.curves))
     return found

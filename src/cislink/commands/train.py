@@ -8,7 +8,7 @@ from cislink.analysis.crispr.screen_files import read_screen
 from cislink.analysis.learned.training import Trained, best_sample, require_trainable, train
 from cislink.analysis.selection import assembly_of, by_annotation
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figure, write_findings
+from cislink.commands.writing import write_figure, write_findings, write_record
 from cislink.predictors.learned.model_file import save_model
 from cislink.results.destinations import analysis_files
 from cislink.results.folder import FinishedRun
@@ -53,6 +53,7 @@ def run(
     with analysis_files(results, outdir, "train", [labels]) as folder:
         trained = compute(results, labels, sample=sample, cell_type=cell_type, rules=rules)
         save_model(folder / MODEL, trained.model)
+        write_record(folder, "train", results, inputs={"labels": labels}, sample=trained.model.training.sample)
         write_findings(folder, trained)
         write_findings(folder, trained.benchmark, missing="NA")
         title = f"{trained.model.training.sample}, on held-out chromosomes"

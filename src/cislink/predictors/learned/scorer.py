@@ -90,7 +90,7 @@ class Learned(TrainedModel):
 
     def pairs(self, genes: np.ndarray) -> Iterator[tuple[Links, np.ndarray]]:
         wanted = np.bincount(genes, minlength=len(self.sample.genes)) > 0
-        for pairs in map(self._scored, self._features.all_candidates(wanted)):
+        for pairs in map(self.scored, self._features.all_candidates(wanted)):
             yield pairs, self._is_link(pairs)
 
     def _promising(self, wanted: np.ndarray) -> Iterator[Links]:
@@ -103,14 +103,14 @@ class Learned(TrainedModel):
             self.sample.activity, self._features.relative, lines, self._log_odds.of_elements, needed
         )
 
-    def _scored(self, pairs: Links) -> Links:
+    def scored(self, pairs: Links) -> Links:
         score = logistic(self._log_odds(pairs))
         if self._is_format_1:
             return pairs._replace(score=score * self._features.of_pairs("site_share", pairs))
         return pairs._replace(score=score * (self._kept_genes[pairs.gene] & (pairs.score > 0)))
 
     def _linked(self, candidates: Links) -> Links:
-        pairs = self._scored(candidates)
+        pairs = self.scored(candidates)
         return pairs.where(np.flatnonzero(self._is_link(pairs)))
 
     def _is_link(self, pairs: Links) -> np.ndarray:
