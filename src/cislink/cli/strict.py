@@ -1,15 +1,17 @@
-"""Commands that refuse an option given twice. The parser by itself would silently keep the last value."""
+"""Commands with a readable --help that refuse an option given twice, of which typer would keep the last value."""
 
+import re
 from collections import Counter
 from typing import Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperOption
 
 from cislink.base.progress import warn
 
 # These must run the command lines that STARE runs, and its own tests repeat flags.
 _LIKE_STARE = ("stare", "stare-abc")
+_PLACEHOLDERS = {"path": "PATH", "str": "TEXT", "int": "N", "float": "N"}
 
 
 class StrictCommand(TyperCommand):
@@ -22,6 +24,18 @@ class StrictCommand(TyperCommand):
                     ctx.fail(f"{problem} Give it once.")
                 warn(f"{problem} The last one counts, as in STARE.")
         return super().parse_args(ctx, args)
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        """Write PATH, TEXT or N where typer would write a Python type such as <list[Path]>."""
+        for option in self.params:
+            if isinstance(option, TyperOption) and option.metavar is None:
+                words = re.findall(r"\w+", str(option.display_type(ctx)).lower())
+                option.metavar = next((_PLACEHOLDERS[word] for word in words if word in _PLACEHOLDERS), None)
+        super().format_help(ctx, formatter)
+
+    def get_short_help_str(self, limit: int = 45) -> str:
+        """The list of commands has each one's whole summary, which typer would cut off."""
+        return " ".join((self.help or "").partition("\n\n")[0].split())
 
 
 def make_strict(app: typer.Typer) -> None:
