@@ -14,23 +14,10 @@ import pytest
 from scipy import sparse
 
 from cislink.pipeline.sheet import read_sheet
+from tests.docs.pages import PAGES, ROOT, blocks, run_commands
 from tests.support.folder_server import serving_folder
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-# An example that is run elsewhere says so in a comment just above it.
-RUN_ELSEWHERE = r"<!-- Run by (make test-deploy|tests/|benchmarks/)[^>]*-->\n"
 USERS_CELL_TYPES = ("K562", "GM12878")
-
-
-def blocks(page, language):
-    """Without the lines that would start the tests again, or do what this test or `make test-deploy` does."""
-    found = re.findall(rf"({RUN_ELSEWHERE})?```{language}\n(.*?)```", page.read_text(), re.DOTALL)
-    return [
-        re.sub(r"(?m)^(make test|make demo|source .venv|cd data).*", "", code)
-        for elsewhere, _, code in found
-        if not elsewhere
-    ]
 
 
 def add_users_files(folder, shared):
@@ -44,31 +31,31 @@ def add_users_files(folder, shared):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:sh|python)")], ids=lambda page: page.name)
-def test_a_pages_examples_run(shared, simulated, tmp_path, page):
+def test_a_pages_examples_run(shared, simulated, tmp_path, monkeypatch, page):
     folder = shutil.copytree(simulated, tmp_path / "data")
     add_users_files(folder, shared)
-    (folder / "nextflow.config").write_text("params.shard_megabases = 800\nparams.batch_size = 3\n")  # Fewer tasks.
-    with serving_folder(shared / "data/reference") as address:
-        environment = os.environ | {
-            "CISLINK": str(ROOT),
-            "DATA": str(shared / "data"),
-            "CISLINK_REFERENCE_URL": address,
-            "CISLINK_CACHE": str(tmp_path / "cache"),
-        }
-        environment["PATH"] = os.pathsep.join(
-            [str(Path(sys.executable).parent), str(ROOT / "scripts"), os.environ["PATH"]]
-        )
-        script = "\n".join(blocks(page, "sh")).replace("nextflow run .", 'nextflow run "$CISLINK"')
-        for command in (["bash", "-euc", script], [sys.executable, "-c", "\n".join(blocks(page, "python"))]):
-            done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
-            assert done.returncode == 0, done.stderr[-2000:]
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("CISLINK", str(ROOT))
+    monkeypatch.setenv("DATA", str(shared / "data"))
+    monkeypatch.setenv("CISLINK_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    with serving_folder(shared / "data/reference") as url:
+        monkeypatch.setenv("CISLINK_REFERENCE_URL", url)
+        # Without the lines that would start the tests again, or make the simulated data again.
+        run_commands(re.sub(r"(?m)^(make |cd data).*", "", "\n".join(blocks(page, "sh"))))
+        exec("\n".join(blocks(page, "python")), {})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_block_says_what_it_is_so_that_none_escapes(page):
     languages = re.findall(r"^```(.*)$", page.read_text(), re.MULTILINE)[::2]
-    assert set(languages) <= {"sh", "python", "csv", "tsv", "text", "groovy"}
+    assert set(languages) <= {"sh", "python", "csv", "tsv", "text", "groovy", "r"}
     assert not re.search(r"\n\n    (cislink|nextflow|make) ", page.read_text())
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_test_that_is_said_to_run_an_example_exists(page):
+    assert all((ROOT / test).is_file() for test in re.findall(r"<!-- Run by (tests/\S+\.py)", page.read_text()))
 
 
 def test_the_example_sheets_name_files_that_exist(simulated, write):
