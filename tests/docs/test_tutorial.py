@@ -31,7 +31,7 @@ CONTROL_REGION = pl.col("start").is_between(5_296_000, 5_313_000) & (pl.col("gen
 
 
 def stand_in_chain(data):
-    """../shared lacks UCSC's chain, but has MCHC's likely variants on both assemblies. Each one lifts its surroundings."""
+    """../shared lacks the chain, but has some MCHC variants on both assemblies. Each lifts its surroundings."""
     hg19 = table(data / "gwas/UKBB.five_traits.hg19.tsv.gz").filter(trait="MCHC").select("rsid", lifted="position")
     known = table(data / COPIES["variant.list.txt"]).join(hg19, on="rsid").unique(["chr", "position"])
     position = pl.col("position")
