@@ -1,4 +1,4 @@
-"""A sample's links from links.parquet, joined to the rows of its elements and genes."""
+"""A sample's links from links.parquet, with the rows of their elements and genes."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,30 +6,36 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from cislink.links.landscape import Landscape
 from cislink.results.folder import FinishedRun
 from cislink.results.link_parquet import ROWS_PER_GROUP
 from cislink.results.sample import Sample
-
-_PLACE = ("chrom", "start", "end")
 
 
 class LinkRows(NamedTuple):
     element: np.ndarray
     gene: np.ndarray
-    distance: np.ndarray
-    score: np.ndarray
-    self_promoter: np.ndarray
-    from_map: np.ndarray
+    columns: pl.DataFrame
 
 
-def link_rows(results: FinishedRun, sample: Sample, model: str) -> Iterator[LinkRows]:
-    """The links in genome order, about a million at a time. Of elements with one place, the first stands for all."""
+def link_rows(results: FinishedRun, sample: Sample, model: str, *columns: str) -> Iterator[LinkRows]:
+    """The links in genome order, about a million at a time, with these of their columns."""
     landscape = sample.cohort.landscape
-    is_first = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in _PLACE)
-    elements = landscape.elements.lazy().select(*_PLACE, element=pl.int_range(pl.len())).filter(is_first)
-    genes = landscape.genes.lazy().select("gene_id", gene=pl.int_range(pl.len()))
-    links = results.scan_links([sample.name], model).with_columns(from_map=pl.col("contact_source") == "map")
+    gene_ids = pl.Enum(landscape.genes["gene_id"])
+    links = results.scan_links([sample.name], model).select("start", "end", "gene_id", *columns)
     for start in range(0, results.record(sample.name)["models"][model]["links"], ROWS_PER_GROUP):
-        piece = links.slice(start, ROWS_PER_GROUP).join(elements, on=_PLACE, maintain_order="left")
-        piece = piece.join(genes, on="gene_id", maintain_order="left")
-        yield LinkRows(*(column.to_numpy() for column in piece.select(LinkRows._fields).collect()))
+        piece = links.slice(start, ROWS_PER_GROUP).collect()
+        gene = piece["gene_id"].cast(gene_ids).to_physical().to_numpy().astype(np.int64)
+        origins = landscape.gene_origins[gene]
+        element = _element_rows(landscape, origins + piece["start"].to_numpy(), origins + piece["end"].to_numpy())
+        yield LinkRows(element, gene, piece)
+
+
+def _element_rows(landscape: Landscape, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Of elements with one place, the first stands for all."""
+    rows = np.searchsorted(landscape.starts, starts)
+    others = np.flatnonzero(landscape.ends[rows] != ends)
+    while len(others):
+        rows[others] += 1
+        others = others[landscape.ends[rows[others]] != ends[others]]
+    return rows

@@ -1,30 +1,18 @@
-"""A methods paragraph that follows from the run record."""
+"""The methods, from what the run's stages and analyses recorded."""
 
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from cislink.analysis.registry import ANALYSES
 from cislink.base.errors import examples
+from cislink.contacts.usage import Use
 from cislink.links.models import LEARNED, preferred_model
+from cislink.report.analysis_folders import AnalysisFolder
+from cislink.report.element_methods import Record, element_sentences, for_samples
+from cislink.report.references import cited_in
+from cislink.results import file_names
 from cislink.results.checks.findings import has_elements
-from cislink.results.wording import ASSAYS, MODELS, length, listed
+from cislink.results.wording import MODELS, length, listed
 
-Record = Mapping[str, Any]
-_REFERENCES = {
-    "Fulco et al. 2019": "Fulco CP et al. (2019). Activity-by-contact model of enhancer–promoter regulation from "
-    "thousands of CRISPR perturbations. Nature Genetics 51, 1664–1669.",
-    "Gschwind et al. 2023": "Gschwind AR et al. (2023). An encyclopedia of enhancer-gene regulatory interactions in "
-    "the human genome. bioRxiv, doi 10.1101/2023.11.09.563812.",
-    "Hecker et al. 2023": "Hecker D et al. (2023). The adapted Activity-By-Contact model for enhancer–gene assignment "
-    "and its application to single-cell data. Bioinformatics 39, btad062.",
-    "Nasser et al. 2021": "Nasser J et al. (2021). Genome-wide enhancer maps link risk variants to disease genes. "
-    "Nature 593, 238–243.",
-    "Roider et al. 2007": "Roider HG et al. (2007). Predicting transcription factor affinities to DNA from a "
-    "biophysical model. Bioinformatics 23, 134–141.",
-    "Sheth, Qiu et al. 2024": "Sheth MU, Qiu WL et al. (2024). Mapping enhancer-gene regulatory interactions from "
-    "single-cell data. bioRxiv, doi 10.1101/2024.11.23.624931.",
-    "Zhang et al. 2008": "Zhang Y et al. (2008). Model-based analysis of ChIP-Seq (MACS). Genome Biology 9, R137.",
-}
 _TRAINED = {
     "learned": "cislink's learned score, which weights each element's share of activity x contact by a logistic "
     "regression trained on K562 CRISPR screens (compiled by Gschwind et al. 2023)",
@@ -34,88 +22,72 @@ _TRAINED = {
 _ORIGINS = {
     "calibrated": "calibrated for such data",
     "published": "the published value",
-    "nearest": "the nearest value, not calibrated for such data",
+    "nearest": "the closest available value, not calibrated for such data",
     "trained": "set in training",
     "user": "our choice",
 }
 
 
-def methods_paragraph(run: Record, failed: Collection[str] = ()) -> tuple[str, list[str]]:
-    """The paragraph, and the references that it cites. `failed` names the analyses to leave out."""
-    settings = run["settings"]
-    genes = f"the genes of {settings['annotation']}" if settings["annotation"] else "ABC's reference genes"
+def methods_paragraph(run: Record) -> tuple[str, list[str]]:
+    """The paragraph on the run itself, and the references that it cites."""
+    settings, genes = run["settings"], ""
+    if settings["annotation"]:
+        genes = f", using the genes of {settings['annotation']}"
+    elif settings["genome"]:
+        genes = ", using ABC's reference genes"
     assembly = f" ({settings['genome']})" if settings["genome"] else ""
-    analyses = [each for name, each in ANALYSES.items() if settings.get(each.switch) and name not in failed]
     sentences = [
-        f"Data were analysed with cislink {run['versions']['cislink']}, using {genes}{assembly}.",
-        *_elements(run),
+        f"Data were analysed with cislink {run['versions']['cislink']}{genes}{assembly}.",
+        *element_sentences(run),
         *_contacts(run),
         *_scores(run),
         *_tfs(run),
-        *(each.method.format(settings[each.switch]) for each in analyses),
     ]
     text = " ".join(sentences)
-    return text, [reference for citation, reference in _REFERENCES.items() if citation in text]
+    return text, cited_in(text)
 
 
-def _elements(run: Record) -> Iterator[str]:
-    settings, facts = run["settings"], [sample["facts"] for sample in run["samples"].values()]
-    if groups := [own["cells"] for own in facts if "cells" in own]:
-        yield f"{sum(groups):,} cells were pooled into {len(groups):,} group{'s' if len(groups) > 1 else ''}."
-    if settings["regions"]:
-        yield f"Candidate elements and their activity were taken from {settings['regions']}."
-        if settings.get("merge_overlaps"):
-            yield "Any regions that overlapped were merged."
-    from_reads = [own for own in facts if "reads" in own]
-    if (settings["matrix"] or settings["input"]) and len(from_reads) < len(facts):
-        matrix = settings["matrix"] or "the cell matrix"
-        yield f"The peaks of {matrix} served as candidate elements, with activity from each group's counts."
-    if from_reads:
-        yield from _elements_from_reads(run, from_reads)
-    if settings["blocklist"]:
-        yield f"Elements that overlap {settings['blocklist']} were removed."
-
-
-def _elements_from_reads(run: Record, facts: list[Record]) -> Iterator[str]:
-    settings = run["settings"]
-    if settings["peaks"]:
-        yield f"Peaks were taken from {settings['peaks']}."
-    else:
-        yield (
-            "Unless supplied with a sample, peaks were called by the method of MACS3 (Zhang et al. 2008) as "
-            f"computed by cislink (p < {settings['macs_p_value']:g}, shift -75 bp, extension 150 bp)."
-        )
-    included = f"the regions of {settings['include_list']}" if settings["include_list"] else "gene promoters"
-    yield (
-        f"Up to {settings['top_peaks']:,} of the strongest peaks, resized to 500 bp around their summits and merged "
-        f"with {included}, served as candidate elements."
-    )
-    signals = (
-        ("the geometric mean of " if len(own["reads"]) > 1 else "")
-        + listed(ASSAYS[assay] for assay in sorted(own["reads"]))
-        for own in facts
-    )
-    ways = [own["normalisation"] for own in facts if own["normalisation"] != "none"]
-    reference = settings["qnorm_reference"] or "ABC's K562 reference"
-    normalised = f"normalised to {reference} by {listed(ways, 'or')}" if ways else "without quantile normalisation"
-    yield f"Activity was {listed(signals, 'or')} signal, {normalised}."
+def analysis_methods(run: Record, folders: Sequence[AnalysisFolder]) -> list[str]:
+    """A paragraph for each analysis that left results. One that recorded none gets its usual sentence."""
+    methods = []
+    for folder in (folder for folder in folders if file_names.FAILURE not in folder.files):
+        if folder.record.get("method"):
+            methods.append(folder.record["method"])
+        elif analysis := ANALYSES.get(folder.kind):
+            inputs = [*folder.record.get("inputs", {}).values(), run["settings"].get(analysis.switch)]
+            methods.append(analysis.method.format(inputs[0] or "a file of our own"))
+    return list(dict.fromkeys(methods))
 
 
 def _contacts(run: Record) -> Iterator[str]:
-    laws = {"abc": "a power law of distance with exponent {gamma:.3g} (ABC)", "gabc": "inverse distance (gABC)"}
     if not run["models"]:
         return
+    laws = {"abc": "a power law of distance with exponent {gamma:.3g} (ABC)", "gabc": "inverse distance (gABC)"}
     from_distance = listed(laws[name].format(**model) for name, model in run["models"].items())
-    if not run["contacts"]:
-        yield f"Contact was estimated as {from_distance}."
-        return
-    maps = run["contacts"].values()
-    kind = listed(("averaged Hi-C" if found["average"] else "Hi-C" for found in maps), "or")
-    source = f" ({run['settings']['contacts']})" if run["settings"]["contacts"] else ""
-    bins = listed((length(found["resolution"]) for found in maps), "or")
-    yield f"Contact came from {kind}{source} in bins of {bins} and, where that had no data, from {from_distance}."
-    if run["settings"].get("shrink_contacts"):
-        yield "Where the map was coarse or had few reads, contacts were shrunk toward those expected from distance."
+    # A sheet can give each sample its own map, whose name is not recorded.
+    name = f" ({run['settings']['contacts']})" if run["settings"]["contacts"] and not run["settings"]["input"] else ""
+
+    def source(sample: Record) -> str:
+        found = run["contacts"].get(sample["weights"])
+        if not _uses(found):
+            return f"contact was estimated as {from_distance}"
+        kind = "averaged Hi-C" if found["average"] else "Hi-C"
+        bins = length(found["resolution"])
+        return f"contact came from {kind}{name} in bins of {bins} and, where that had no data, from {from_distance}"
+
+    def adjustment(sample: Record) -> str:
+        if _uses(run["contacts"].get(sample["weights"])) <= {Use.AS_IT_IS}:
+            return ""
+        return "where the map was coarse, sparse or flat, contact from distance was scaled by observed over expected"
+
+    yield from for_samples(run, source)
+    yield from for_samples(run, adjustment)
+
+
+def _uses(contact_map: Record | None) -> set[str]:
+    """The ways in which a map's chromosomes were used; none if the map was of no use."""
+    chromosomes = contact_map["chromosomes"].values() if contact_map else ()
+    return {facts.get("use", Use.AS_IT_IS) for facts in chromosomes if facts} - {Use.TOO_COARSE}
 
 
 def _scores(run: Record) -> Iterator[str]:
@@ -171,9 +143,10 @@ def _tfs(run: Record) -> Iterator[str]:
     if not settings["motifs"]:
         return
     window = f"{length(settings['tf_window'])} around its 5' TSS"
-    if not has_elements(run):
+    mode = run["tfs"]["mode"] if "tfs" in run else _tf_mode_of_format_1(run)
+    if mode == "promoter":
         regions = f"the {window}"
-    elif settings["tf_mode"] == "window" or not (run["models"] or settings["links"]):
+    elif mode == "window":
         weights = "activity and distance" if settings["tf_decay"] else "activity"
         regions = f"the elements in the {window}, weighted by {weights}"
     else:
@@ -183,3 +156,9 @@ def _tfs(run: Record) -> Iterator[str]:
         f"Affinities of the motifs in {settings['motifs']} were computed with TRAP (Roider et al. 2007) and, as in "
         f"STARE (Hecker et al. 2023), summed for each gene over {regions}."
     )
+
+
+def _tf_mode_of_format_1(run: Record) -> str:
+    if not has_elements(run):
+        return "promoter"
+    return run["settings"]["tf_mode"] or ("links" if run["models"] or run["settings"]["links"] else "window")

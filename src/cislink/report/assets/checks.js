@@ -1,33 +1,65 @@
-// The table of checks: one row a check, one column a sample.
+// The table of checks, and the choice of the sample whose distributions are shown.
 
-const SAMPLES_IN_TABLE = 8;
+const SAMPLES_SIDE_BY_SIDE = 4, FEWEST_IN_CHART = 3, SAMPLES_AT_FIRST = 200;
 
-function checkTable(samples) {
+/** Each kind of check, with what it `found` in each sample: {words, advice, value}. */
+function checksByKind(samples) {
   const groups = new Map();
-  samples.forEach((sample, column) => {
-    for (const [group, name, found, expected, advice] of sample.checks) {
-      const rows = groups.get(group) ?? groups.set(group, new Map()).get(group);
-      const row = rows.get(name) ?? rows.set(name, { expected, cells: [] }).get(name);
-      row.cells[column] = advice ? html("td", { class: "warn", title: advice }, `▲ ${found}`) : html("td", {}, found);
+  for (const sample of samples) {
+    for (const [group, name, words, expected, advice, scale] of sample.checks) {
+      if (!groups.has(group)) groups.set(group, new Map());
+      const kinds = groups.get(group), [value, low, high] = scale ?? [];
+      if (!kinds.has(name)) kinds.set(name, { group, name, expected, low, high, found: new Map() });
+      kinds.get(name).found.set(sample, { words, advice, value });
     }
-  });
-  const rows = [...groups].map(([group, own]) => [...own].map(([name, { expected, cells }], at) =>
-    html("tr", { class: at ? "" : "first" },
-      html("th", { scope: "row", class: "group" }, at === 0 && group),
-      html("th", { scope: "row", class: "left" }, name),
-      html("td", { class: "left faint wide" }, expected),
-      samples.map((_, column) => cells[column] ?? html("td", { class: "faint" }, "–")))));
-  const head = [heading("Check", { colspan: 2 }), heading("Expected", { class: "left wide" })];
-  return table([head, samples.map((sample) => heading(sample.name))], rows);
+  }
+  return [...groups.values()].flatMap((kinds) => [...kinds.values()]);
+}
+
+function checkCell(found) {
+  if (!found) return [{ class: "faint", title: "Does not apply to this sample" }, "–"];
+  return [found.advice ? { class: "warn", title: found.advice } : {}, found.words];
+}
+
+const warningsOf = (sample) => sample.checks.filter(([, , , , advice]) => advice).length;
+
+/** One row a check, for a few samples. */
+function checksDown(samples, kinds) {
+  const columns = [
+    { title: "Check", left: true, value: (kind) => `${kind.group}: ${kind.name}`, cell: (kind) => [{}, checkName(kind, kinds)] },
+    { title: "Expected", left: true, value: (kind) => kind.expected, cell: (kind) => [{ class: "faint" }, kind.expected] },
+    ...samples.map((sample) =>
+      ({ title: sample.name, value: (kind) => kind.found.get(sample)?.words, cell: (kind) => checkCell(kind.found.get(sample)) })),
+  ];
+  return { columns, rows: kinds, sortable: false };
+}
+
+/** One row a sample, for many. The checks that gave a warning come first. */
+function checksAcross(samples, kinds) {
+  const warns = (kind) => [...kind.found.values()].some((found) => found.advice);
+  const columns = kinds.toSorted((a, b) => warns(b) - warns(a)).map(({ group, name, expected, found }) => ({
+    group, title: name, note: expected,
+    value: (sample) => found.get(sample)?.words,
+    sorted: (sample) => found.get(sample)?.value ?? found.get(sample)?.words.replaceAll(",", ""),
+    cell: (sample) => checkCell(found.get(sample)),
+  }));
+  const first = [{ title: "Sample", left: true, value: (sample) => sample.name }, { title: "Warnings", value: warningsOf }];
+  return { columns: [...first, ...columns], rows: samples, limit: SAMPLES_AT_FIRST };
 }
 
 function startChecks(data) {
-  byId("check-details").hidden = !data.samples.some((sample) => sample.checks.length);
-  const warned = (sample) => sample.checks.some((check) => check.at(-1));
-  const samples = [...data.samples].sort((a, b) => warned(b) - warned(a));
-  const choice = byId("chart-sample");
-  const showCharts = () => byId("charts").replaceChildren(...sampleCharts(data, samples[choice.selectedIndex]));
-  filled(choice, {}, samples.map((sample) => html("option", {}, sample.name))).onchange = showCharts;
-  showCharts();
-  pager(byId("check-pager"), samples, SAMPLES_IN_TABLE, (page) => byId("check-table").replaceChildren(checkTable(page)));
+  const kinds = checksByKind(data.samples), samples = data.samples.toSorted((a, b) => warningsOf(b) - warningsOf(a));
+  byId("check-details").hidden = !kinds.length;
+  if (!kinds.length) return;
+  const layout = samples.length > SAMPLES_SIDE_BY_SIDE ? checksAcross(samples, kinds) : checksDown(data.samples, kinds);
+  refill(byId("check-table"), new DataTable({ id: "checks", file: "checks", title: "Checks", ...layout }).node);
+
+  const choice = refill(byId("chart-sample"), samples.map(({ name }) => html("option", { value: name }, name)));
+  tieChoice(choice, "sample");
+  byId("across").hidden = samples.length < FEWEST_IN_CHART;
+  watch(["sample", "charts"], () => {
+    const chosen = samples[choice.selectedIndex];
+    if (samples.length >= FEWEST_IN_CHART) refill(byId("check-chart"), checkChart(kinds, chosen));
+    refill(byId("charts"), sampleCharts(data, chosen));
+  });
 }

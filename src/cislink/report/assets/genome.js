@@ -1,4 +1,4 @@
-// Genes, elements, links and TFs, from the blocks that report/loci.py wrote.
+// Genes, elements and links, from the blocks that report/gene_search.py wrote.
 
 const CLASSES = ["promoter", "genic", "intergenic"];
 
@@ -8,57 +8,51 @@ function chromosomeRows(runs) {
   return new Map(runs.map(([count, chrom]) => [chrom, [first, (first += count)]]));
 }
 
+/** Where each of several lists begins, from their lengths. */
+function firstsOf(counts) {
+  const firsts = new Uint32Array(counts.length + 1);
+  counts.forEach((count, at) => (firsts[at + 1] = firsts[at] + count));
+  return firsts;
+}
+
 const genesOf = once((sample) => sample.genes, async (sample) => {
   const { ids, names, runs } = await unpackRecord(sample.gene_names);
-  const [steps, lengths, minus, offsets, listed] = await unpackArrays(sample.genes);
-  const starts = fromSteps(steps), all = [], byChromosome = new Map();
+  const [steps, lengths, minus, offsets, coding, inAbc, tssCounts, tssGaps] = await unpackArrays(sample.genes);
+  const starts = fromSteps(steps), firstTss = firstsOf(tssCounts), all = [], byChromosome = new Map();
   for (const [chrom, rows] of chromosomeRows(runs)) {
     for (const row of range(...rows)) {
       const start = starts[row], end = start + lengths[row], first = minus[row] ? end - 1 : start;
-      const tss = { gabc: first, abc: first + signed(offsets[row]) };
-      all.push({ row, id: ids[row], name: names[row], chrom, start, end, minus: minus[row], tss, listed: listed[row] });
+      let position = first;
+      all.push({
+        row, id: ids[row], name: names[row], chrom, start, end, minus: minus[row], isCoding: coding[row], hasPromoter: inAbc[row],
+        tss: { gabc: first, abc: first + signed(offsets[row]) },
+        allTss: range(firstTss[row], firstTss[row + 1]).map((at) => (position += signed(tssGaps[at]))),
+      });
     }
     byChromosome.set(chrom, all.slice(...rows));
   }
   return { all, byChromosome, withId: new Map(all.map((gene) => [gene.id, gene])) };
 });
 
-const elementsOf = once((sample) => sample.elements, async (sample) => {
-  const [steps, widths, classes] = await unpackArrays(sample.elements);
-  return { starts: fromSteps(steps), widths, classes, rows: chromosomeRows(await unpackRecord(sample.element_runs)) };
+/** The elements on which all samples are compared: the samples' own, merged where they overlap. */
+const commonElementsOf = once((loci) => loci.common, async (loci) => {
+  const [steps, widths] = await unpackArrays(loci.common), starts = fromSteps(steps);
+  return (row) => ({ start: starts[row], end: starts[row] + widths[row] });
 });
 
-const activityOf = once((sample) => sample.activity, async (sample) => (await unpackArrays(sample.activity))[0]);
-const motifsOf = once((sample) => sample.tfs, (sample) => unpackArrays(sample.tfs));
+const elementsOf = once(([, sample]) => sample.elements, async ([loci, sample]) => {
+  const [steps, startOffsets, endOffsets, classes] = await unpackArrays(sample.elements), commonAt = await commonElementsOf(loci);
+  const common = fromSteps(steps), rows = chromosomeRows(await unpackRecord(sample.element_runs));
+  const at = (row) => {
+    const { start, end } = commonAt(common[row]);
+    return { row, common: common[row], class: CLASSES[classes[row]], start: start + signed(startOffsets[row]), end: end + signed(endOffsets[row]) };
+  };
+  return { at, commonAt, within: (chrom, region) => range(...(rows.get(chrom) ?? [0, 0])).filter((row) => overlap(at(row), region)).map(at) };
+});
+
+const arraysOf = once((block) => block, unpackArrays);
 
 const linksOf = once((scored) => scored.links, async (scored) => {
-  const [counts, steps, scores] = await unpackArrays(scored.links);
-  const firsts = new Uint32Array(counts.length + 1);
-  counts.forEach((count, gene) => (firsts[gene + 1] = firsts[gene] + count));
-  return { firsts, elements: fromSteps(steps), scores };
+  const [counts, steps, scores, loops, statuses] = await unpackArrays(scored.links);
+  return { firsts: firstsOf(counts), elements: fromSteps(steps), scores, loops, statuses };
 });
-
-/** All that the page shows of one gene in one sample. Activity is in multiples of the sample's mean. */
-async function laneOf(data, sample, id, model) {
-  const genes = await genesOf(sample), gene = genes.withId.get(id), scored = sample.models[model];
-  const lane = { name: sample.name, set: sample.elements, scored, links: [], tfs: [], within: () => [] };
-  if (!gene) return lane;
-  const [{ starts, widths, classes, rows }, codes] = await Promise.all([elementsOf(sample), activityOf(sample)]);
-  const element = (row) => ({
-    row, start: starts[row], end: starts[row] + widths[row], kind: CLASSES[classes[row]],
-    activity: codes[row] && 2 ** ((codes[row] - 128) / data.activity_steps),
-  });
-  lane.tss = gene.tss[scored?.tss_of ?? "gabc"];
-  lane.within = (left, right) =>
-    range(...(rows.get(gene.chrom) ?? [0, 0])).filter((row) => starts[row] < right && starts[row] + widths[row] > left).map(element);
-  if (scored) {
-    const { firsts, elements, scores } = await linksOf(scored);
-    lane.links = range(firsts[gene.row], firsts[gene.row + 1]).map((at) => ({ ...element(elements[at]), score: scoreOf(scores[at]) }));
-  }
-  if (sample.tfs !== null) {
-    const [motifs, tenths] = await motifsOf(sample), top = motifs.length / genes.all.length;
-    const places = range(gene.row * top, (gene.row + 1) * top).filter((at) => tenths[at] > 0);
-    lane.tfs = places.map((at) => ({ name: data.loci.motifs[motifs[at]], z: tenths[at] / 10 }));
-  }
-  return lane;
-}

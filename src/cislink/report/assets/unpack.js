@@ -10,9 +10,8 @@ async function inflate(base64) {
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
-async function unpackRecord(name) {
-  return JSON.parse(new TextDecoder().decode(await inflate(blockText(name))));
-}
+const unpackText = async (name) => new TextDecoder().decode(await inflate(blockText(name)));
+const unpackRecord = async (name) => JSON.parse(await unpackText(name));
 
 async function unpackArray(base64) {
   const bytes = await inflate(base64);

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from cislink.report.figures.heat_map import shortened
+from cislink.report.figures.predictors import predictor_colours, predictor_label
 from cislink.report.figures.style import new_figure, styled
 
 _COLUMNS = 3
@@ -18,13 +19,12 @@ def recall_figure(curves: pl.DataFrame) -> Figure:
     figure = new_figure(3.2 * columns + 1.5, 3.0 * rows)
     for number, panel in enumerate(panels, 1):
         axes, recall, samples = figure.add_subplot(rows, columns, number), pl.col("recall"), panel["sample"].n_unique()
-        for predictor in predictors:
+        for predictor, colour in predictor_colours(predictors).items():
             points = panel.filter(predictor=predictor).group_by("top", maintain_order=True)
             curve = points.agg(pl.col("links").max(), mean=recall.mean(), low=recall.min(), high=recall.max())
-            (line,) = axes.plot(curve["links"], curve["mean"], label=predictor if number == 1 else None)
-            axes.fill_between(
-                curve["links"], curve["low"], curve["high"], color=line.get_color(), alpha=0.15, linewidth=0
-            )
+            label = predictor_label(predictor) if number == 1 else None
+            axes.plot(curve["links"], curve["mean"], color=colour, label=label)
+            axes.fill_between(curve["links"], curve["low"], curve["high"], color=colour, alpha=0.15, linewidth=0)
         spread = f"\nmean and range of {samples:,} samples" if samples > 1 else ""
         axes.set_title(shortened(panel["eqtls"][0]) + spread, fontsize="medium")
         axes.set(xscale="log", ylim=(0, None), xlabel="Best-scored links", ylabel="Recall of supported pairs")

@@ -11,14 +11,14 @@ from cislink.results.wording import MODELS, length
 
 _DENSITY = Range(
     "Active per Mb", 15, 600, WHOLE,
-    "With few elements, each gets too large a share. {if_few_elements}",
-    "With many elements, each gets too small a share. {if_many_elements}",
+    "There are few elements, which inflates the scores. {if_few_elements}",
+    "There are many elements, which lowers the scores. {if_many_elements}",
     Gravity.SYMPTOM,
 )  # fmt: skip
 _WIDTH = Range(
     "Median width", 150, 2000, length,
-    "Elements this narrow catch few reads. {if_odd_widths}",
-    "Elements this wide lump enhancers together. {if_odd_widths}",
+    "The elements are narrow, so each has few reads. {if_odd_widths}",
+    "The elements are wide, so one may hold several enhancers. {if_odd_widths}",
 )  # fmt: skip
 _DECAY = Range(
     "Decay exponent", 0.7, 1.4, "{:.2f}".format,
@@ -31,7 +31,7 @@ _LINK_RANGES = {
     "per_gene": Range(
         "Links per gene", 1.5, 15, TENTHS,
         "Genes have few links. Check that the elements include distal peaks, or lower --{model}-threshold.",
-        "Genes have many links, as with flat or noisy activity. Check the signal, or raise --{model}-threshold.",
+        "Genes have many links, which suggests flat or noisy activity. Check the signal, or raise --{model}-threshold.",
         Gravity.SYMPTOM,
     ),
     "per_element": Range(
@@ -42,10 +42,10 @@ _LINK_RANGES = {
     ),
     "distance": Range(
         "Median distance", 3000, 100_000, length,
-        "Links stay close to the promoter, as they do in compact genomes. Otherwise, check that the elements "
+        "The links are unusually short. That is normal in a compact genome. Otherwise, check that the elements "
         "include distal peaks.",
-        "Links reach unusually far, as they do where many genes have no active element nearby. Check that no peaks are "
-        "missing and that all files are of one assembly; to H3K27ac alone, add DNase-seq or ATAC-seq.",
+        "The links are unusually long, so many genes may lack an active element nearby. Check that no peaks are "
+        "missing and that all files are of one assembly; if you gave only H3K27ac, add DNase-seq or ATAC-seq.",
         Gravity.SYMPTOM,
     ),
 }  # fmt: skip
@@ -53,8 +53,8 @@ _LINK_RANGES = {
 _TRAINED_RANGES = _LINK_RANGES | {"per_gene": _LINK_RANGES["per_gene"]._replace(high=30)}
 _ORIGINS = {"nearest": "not calibrated", "user": "your own"}
 _NOT_CALIBRATED = (
-    "This is the nearest threshold: none was calibrated for {data}. "
-    "Trust the ranking more than the cut-off, or choose --{model}-threshold with --crispr-labels."
+    "No threshold is calibrated for {data}, so the closest is used. "
+    "Rely on the ranking more than on the threshold, or choose --{model}-threshold with --crispr-labels."
 )
 
 

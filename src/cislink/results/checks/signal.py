@@ -11,9 +11,9 @@ from cislink.results.checks.rules import PERCENT, TIMES, WHOLE, Check, Gravity, 
 from cislink.results.wording import ASSAYS
 
 FEWEST_PEERS = 3
-_SHALLOW = "It is too shallow, so its links are noisy. {if_shallow}"
-_NOISE = "Its signal is no stronger at promoters than chance would make it, so its links mean little. {if_noise}"
-_WEAK = "Most of its reads are background, so its activity is noisy. {if_noise}"
+_SHALLOW = "The sample has too few reads, so its links are noisy. {if_shallow}"
+_NOISE = "The signal is not enriched at promoters, so the links are unreliable. {if_noise}"
+_WEAK = "Most of the reads are background, so the activity is noisy. {if_noise}"
 
 _FRAGMENTS = Range("Fragments per Mb", 700, inf, WHOLE, _SHALLOW, gravity=Gravity.SHALLOW)
 _READS = Range("Reads per Mb", 1400, inf, WHOLE, _SHALLOW, gravity=Gravity.SHALLOW)
@@ -34,9 +34,9 @@ _AT_PROMOTERS = {
 _BEYOND_CHANCE = Range("Share beyond chance", 0.1, inf, PERCENT, _WEAK, gravity=Gravity.WEAK)
 _H3K27AC_BEYOND_CHANCE = _BEYOND_CHANCE._replace(low=0.02)
 
-_FEWER = "It has far less data than the other samples, so its links are noisier and do not compare. {if_shallow}"
-_FLATTER = "It has far more background than the other samples. {if_noise}"
-_UNLIKE = "Its promoters resemble the other samples' less than another cell type's would. {if_noise}"
+_FEWER = "The sample has far less data than the others, so its links are noisier and not comparable. {if_shallow}"
+_FLATTER = "The sample has far more background than the others. {if_noise}"
+_UNLIKE = "Promoter activity differs more from the other samples' than cell types usually do. {if_noise}"
 # Each figure is a share of the median of the samples that have it.
 _AGAINST_PEERS = {
     "depth": Range("Depth against peers", 0.1, inf, PERCENT, _FEWER, gravity=Gravity.SHALLOW),
