@@ -22,7 +22,7 @@ class Scenario(NamedTuple):
 SCENARIOS = {
     "2 v 2": Scenario(2),
     "3 v 3": Scenario(3),
-    "2 v 1 df, two batches": Scenario(2, batches=2),
+    "2 v 2, a batch for each pair": Scenario(2, batches=2),
     "3 v 3, a batch for each pair": Scenario(3, batches=3),
     "3 v 3, depths differ tenfold": Scenario(3, depth_range=10),
     "3 v 3, all changes one way": Scenario(3, share_up=1),

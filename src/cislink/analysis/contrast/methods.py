@@ -14,9 +14,9 @@ _TESTS = {
     "none": "Where there were no replicates, only log2 fold changes were computed.",
 }
 _LINKS = (
-    "A link took the p-value of its element. For a gene, the signal of its linked elements was summed in proportion to "
-    "link strength, and tested with a moderated t-test (Smyth 2004). False discovery rates were computed within each "
-    "contrast by the Benjamini-Hochberg method."
+    "A link took the p-value of its element. A gene's links were combined by Simes's method (Simes 1986), weighted "
+    "by strength, provided that their summed signal also changed (moderated t-test, p < 0.05; Smyth 2004). False "
+    "discovery rates were computed within each contrast by the Benjamini-Hochberg method."
 )
 _ASSAYS = "Each assay was tested on its own, and their p-values were combined by Simes's method (Simes 1986)."
 _TFS = (

@@ -16,7 +16,7 @@ from cislink.analysis.tfs.regression import motif_effects
 from cislink.analysis.tfs.robust import RobustAffinities
 from cislink.results.folder import FinishedRun
 
-FDR = 0.05
+FDR = _SUM_P_VALUE = 0.05
 
 
 def outcome(effect: np.ndarray, p_value: np.ndarray, prefix: str = "") -> dict[str, pl.Series]:
@@ -25,10 +25,23 @@ def outcome(effect: np.ndarray, p_value: np.ndarray, prefix: str = "") -> dict[s
     return {prefix + name: pl.Series(values, dtype=pl.Float64).fill_nan(None) for name, values in columns.items()}
 
 
-def simes(p_values: np.ndarray) -> np.ndarray:
-    """For each column, the p-value of a change in any row (Simes 1986). It holds for assays that agree, too."""
-    ordered, tested = np.sort(p_values, axis=0), (~np.isnan(p_values)).sum(axis=0)
-    return np.fmin.reduce(ordered * tested / np.arange(1, len(ordered) + 1)[:, None])
+def simes(p_values: np.ndarray, groups: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Each group's p-value for a change in any member (Simes 1986; with weights, Benjamini and Hochberg 1997).
+
+    It holds for members that rise and fall together, too. Those without a p-value are left out.
+    """
+    combined, used = np.full(groups.max(initial=-1) + 1, np.nan), np.flatnonzero(~np.isnan(p_values))
+    used = used[np.lexsort((p_values[used], groups[used]))]
+    group, running = groups[used], np.r_[0, shares[used].cumsum()]
+    before = running[np.searchsorted(group, group)]
+    so_far, total = running[1:] - before, running[np.searchsorted(group, group, side="right")] - before
+    np.fmin.at(combined, group, p_values[used] * total / so_far)
+    return combined.clip(max=1)
+
+
+def _in_any_assay(p_values: np.ndarray) -> np.ndarray:
+    """`p_values` is assays x features."""
+    return simes(p_values.ravel(), np.indices(p_values.shape)[1].ravel(), np.ones(p_values.size))
 
 
 def element_table(elements: pl.DataFrame, changes: Mapping[str, Change]) -> pl.DataFrame:
@@ -37,7 +50,7 @@ def element_table(elements: pl.DataFrame, changes: Mapping[str, Change]) -> pl.D
         np.array([getattr(change, name) for change in changes.values()]) for name in ("mean", "effect", "p_value")
     )
     effect = (effects * (means > 0)).sum(axis=0) / np.maximum((means > 0).sum(axis=0), 1)
-    table = elements.with_columns(mean=means[0], **outcome(effect, simes(p_values)))
+    table = elements.with_columns(mean=means[0], **outcome(effect, _in_any_assay(p_values)))
     for name, change in changes.items() if len(changes) > 1 else ():
         table = table.with_columns(**outcome(change.effect, change.p_value, f"{name}_"))
     return table
@@ -84,19 +97,24 @@ def _unless_opposed(p_value: np.ndarray, tested: np.ndarray, effect: np.ndarray)
 
 
 def _gene_table(genes: pl.DataFrame, pairs: Pairs, links: pl.DataFrame, changes: Mapping[str, Change]) -> pl.DataFrame:
-    """The change in the summed strength of each gene's links."""
+    """The change in the summed strength of each gene's links.
+
+    A gene changes if one of its links does, and if their sum does too. A weak link alone could not move the sum.
+    """
     weight, of_links = (links["strength"] + links["control_strength"]).to_numpy(), links["effect"].to_numpy()
     rows, gene = np.unique(pairs.gene, return_inverse=True)
     share = weight / np.bincount(gene, weight)[gene]
     ours, theirs = (np.bincount(gene, share / (1 + np.exp2(sign * of_links))) for sign in (-1, 1))
     effect = np.log2(ours / theirs)
     tests = np.array([_summed_test(change, pairs.element, gene, share) for change in changes.values()])
+    of_any, of_sum = simes(links["p_value"].to_numpy(), gene, share), _in_any_assay(tests[:, 1])
+    p_value = np.maximum(of_any, np.where(of_sum < _SUM_P_VALUE, 0, of_sum))
     changed = (links["fdr"] < FDR).fill_null(False).to_numpy()
     table = genes["gene_id", "gene_name"][rows].with_columns(
         links=np.bincount(gene),
         links_up=np.bincount(gene[changed & (of_links > 0)], minlength=len(rows)),
         links_down=np.bincount(gene[changed & (of_links < 0)], minlength=len(rows)),
-        **outcome(effect, _unless_opposed(simes(tests[:, 1]), tests[:, 0].mean(axis=0), effect)),
+        **outcome(effect, _unless_opposed(p_value, tests[:, 0].mean(axis=0), effect)),
     )
     return genes["gene_id", "gene_name"].join(table.drop("gene_name"), "gene_id", "left", maintain_order="left")
 
