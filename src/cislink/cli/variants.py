@@ -1,12 +1,18 @@
 """`cislink variants`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cislink.base.progress import say
 from cislink.base.threads import limit_library_threads
 from cislink.cli.analysis_options import Model, Outdir, Samples, show
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from cislink.commands.variants import VariantGenes
 
 _LINKS, _VARIANTS, _GENES, _MOTIFS = "Links", "Variants", "Genes", "Motifs"
 
@@ -81,4 +87,21 @@ def variants(
         gc_content=gc_content,
         min_effect=min_effect,
     )
-    show(found.summary, outdir)
+    if found.motifs is None and not fasta and "alt" in found.variants.columns:
+        say("To find the motifs that these variants change, add --fasta and --motifs.")
+    show(_headline(found), outdir)
+
+
+def _headline(found: "VariantGenes") -> "pl.DataFrame":
+    """Each trait's most enriched samples and best genes. Without credible sets, the counts per sample."""
+    import polars as pl
+
+    if "credible_set" not in found.variants.columns:
+        return found.summary
+    top = pl.col("gene_name").filter(pl.col("rank") == 1, pl.col("status") == "linked")
+    traits = found.loci.group_by("trait", maintain_order=True).agg(
+        sets=pl.col("credible_set").n_unique(), linked=top.len(), top_genes=top.head(3).str.join(", ")
+    )
+    best = found.enrichment.unique("trait", keep="first", maintain_order=True)
+    best = best.select("trait", "enrichment", pl.col("fdr").map_elements("{:.1g}".format, pl.String), best_sample="sample")
+    return traits.join(best, on="trait", how="left", maintain_order="left")

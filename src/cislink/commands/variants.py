@@ -138,7 +138,7 @@ def _analyse(
     found = VariantGenes(
         *(genes.summary, genes.links, genes.variants, genes.loci, enrichment.table),
         motifs=effects.table if effects else None,
-        mechanisms=mechanisms(genes.links, effects.table) if effects else None,
+        mechanisms=mechanisms(genes.links, effects.table, results) if effects else None,
         unlifted=with_own_columns(variants.unlifted.select(VARIANT), variants.unlifted) if chain else None,
         notes=[*variants.notes, *genes.notes, *enrichment.notes, *motif_notes],
     )
@@ -195,7 +195,12 @@ def _method(table: pl.DataFrame, candidates: str, options: Options) -> str:
 
 
 def _write_figures(folder: Path, found: VariantGenes, source: LinkSource, table: pl.DataFrame) -> None:
-    from cislink.report.figures.variants import variant_figure
+    from cislink.report.figures.variants import enrichment_figure, locus_figures, variant_figure
 
     if len(found.links):
         write_figure(folder, "links", variant_figure(found.links, source.samples))
+    if len(found.enrichment):
+        write_figure(folder, "enrichment", enrichment_figure(found.enrichment))
+    members = table.with_columns(pl.coalesce("credible_set", "variant"))
+    for name, figure in locus_figures(members, found.links, found.loci, source):
+        write_figure(folder, name, figure)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from cislink.analysis.placement import assembly_in_name
@@ -23,6 +24,7 @@ from cislink.interop.link_files import CICERO, SAMPLE_TITLES, SCORE_TITLES, find
 
 _TEXT = {
     "sample": (*SAMPLE_TITLES, "biosample"),
+    "name": ("name", "ElementName"),
     "class": ("class", "ElementClass"),
     "gene_name": ("TargetGene", "GeneSymbol", "gene_name"),
     "gene_id": ("TargetGeneEnsembl_ID", "GeneEnsemblID", "gene_id", "Ensembl ID"),
@@ -70,7 +72,7 @@ class PublishedLinks(LinkSource):
                 genes = genes.unique("gene_id", keep="first", maintain_order=True)
                 pairs = pairs.filter(pl.col("sample").is_in(samples)) if samples else pairs
                 self._keep_enhancers(pairs)
-                held.append(pairs.filter(overlaps_any(pairs, places)).cast({pl.String: pl.Categorical}))
+                held.append(_whole(pairs.filter(overlaps_any(pairs, places))).cast({pl.String: pl.Categorical}))
                 if sum(map(len, held)) > limits.LINKS:
                     problem = f"more than {limits.LINKS:,} links hold a variant, which is the limit."
                     raise InputError(f"{problem} Give fewer variants, or choose biosamples with --sample.", layout.path)
@@ -84,9 +86,10 @@ class PublishedLinks(LinkSource):
         )
         self._of_sample = self._pairs.partition_by("sample", as_dict=True)
 
-    def elements(self, sample: str) -> pl.DataFrame:
+    def activity(self, sample: str) -> tuple[pl.DataFrame, np.ndarray]:
         # An element's best score stands in for its activity, which not every format has.
-        return self._held(sample).group_by(PLACE, maintain_order=True).agg(activity=pl.col("score").max())
+        elements = self._held(sample).group_by(PLACE, maintain_order=True).agg(pl.col("score").max())
+        return elements, elements["score"].to_numpy()
 
     def enhancers(self, sample: str) -> pl.DataFrame:
         enhancers = pl.concat(self._enhancers[sample] or [self._pairs.select(*PLACE, "activity").clear()])
@@ -95,16 +98,14 @@ class PublishedLinks(LinkSource):
         return enhancers.drop("activity") if enhancers["activity"].has_nulls() else enhancers
 
     def links(self, sample: str) -> pl.DataFrame:
-        return self._held(sample).filter("linked").select(LINK)
+        return self._held(sample).filter("linked").select(*LINK, "strength")
 
     def weak_pairs(self, sample: str, places: pl.DataFrame, gene_ids: pl.Series) -> pl.DataFrame:
         is_wanted = pl.col("gene_id").cast(pl.String).is_in(gene_ids.implode())
-        return self._held(sample).filter(~pl.col("linked"), is_wanted).select(LINK)
+        return self._held(sample).filter(~pl.col("linked"), is_wanted).select(*LINK, "strength")
 
-    def strengths(self, links: pl.DataFrame) -> pl.Series:
-        keys = "sample", *PLACE, "gene_id"
-        known = self._pairs.select(*keys, "strength").cast({key: links.schema[key] for key in keys}, strict=False)
-        return links.join(known, on=keys, how="left", maintain_order="left")["strength"]
+    def strengths(self, sample: str, links: pl.DataFrame) -> pl.Series:
+        return links["strength"]
 
     def _held(self, sample: str) -> pl.DataFrame:
         return self._of_sample.get((sample,), self._pairs.clear())
@@ -155,6 +156,15 @@ def _pieces(layout: Layout, threshold: float | None) -> Iterator[pl.DataFrame]:
             pl.coalesce("distance", (pl.col("start") + pl.col("end")) / 2 - pl.col("tss")).abs(),
             linked=pl.col("score") >= (threshold or 0),
         ).cast({pl.Float64: pl.Float32})
+
+
+def _whole(pairs: pl.DataFrame) -> pl.DataFrame:
+    """ABC's release trims `start` and `end`, and has the whole element in names such as genic|chr1:100-600."""
+    start, end = (pl.col("name").str.extract(r":(\d{1,10})-(\d{1,10})$", at).cast(pl.Int64) for at in (1, 2))
+    holds = (start <= pl.col("start")) & (pl.col("end") <= end)
+    return pairs.with_columns(
+        element_start=pl.when(holds).then(start).otherwise("start"), element_end=pl.when(holds).then(end).otherwise("end")
+    ).drop("name")
 
 
 def _optional_text(table: Table, role: str) -> pl.Expr:

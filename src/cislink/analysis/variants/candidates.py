@@ -21,27 +21,27 @@ def candidate_genes(
     genes: pl.DataFrame, gene_list: Path | None = None, gene_types: str | Sequence[str] | None = None
 ) -> tuple[np.ndarray, str]:
     """Which genes are candidates, and the rule in words. Given neither a list nor types, they are the coding genes."""
-    types, rules = genes["gene_type"], []
+    types, rule = genes["gene_type"], "all genes"
     wanted = np.ones(len(genes), bool)
     if gene_types:
         names = ",".join([gene_types] if isinstance(gene_types, str) else gene_types).replace(",", " ").split()
         if ALL_TYPES not in map(str.lower, names):
             wanted = _of_types(types, names)
-            rules.append(f"of the types {', '.join(names)}")
+            rule = f"genes of the types {', '.join(names)}"
     elif not gene_list and (coding := types.str.contains(_CODING_TYPES)).any():
         wanted = (coding | (types == "")).to_numpy()
-        rules.append("that code for a protein")
+        rule = "protein-coding genes"
     if gene_list:
         listed = read_gene_names(gene_list)
         wanted = wanted & named_genes(listed, genes)[0]
-        rules.append(f"in {gene_list.name}")
+        rule += f" in {gene_list.name}"
         if not wanted.any():
             raise InputError(
                 f"none of the {len(listed):,} names ({examples(listed)}) is a candidate gene, such as "
                 f"{examples(genes['gene_name'], 2)}. Give IDs or symbols, and check --gene-types.",
                 gene_list,
             )
-    return wanted, "the genes " + " and ".join(rules) if rules else "all genes"
+    return wanted, rule
 
 
 def nearest_genes(places: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:

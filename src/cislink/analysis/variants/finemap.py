@@ -41,7 +41,7 @@ def read_locus(files: Iterable[Path]) -> Table:
     creds = [path for path in files if is_cred(path)] or [path for path in known if is_cred(path)]
     snp = next((path for path in known if re.search(r"\.snp(\.b?gz)?$", path.name)), None)
     if not creds:
-        return read_variant_rows(files[0])
+        return _as_one_set(read_variant_rows(snp if snp and snp in files else files[0]))
     cred = max(creds, key=_posterior)
     members = _members(cred)
     if snp is None:
@@ -53,9 +53,22 @@ def read_locus(files: Iterable[Path]) -> Table:
         return rows
     if absent := sorted(set(members["rsid"]) - set(rows.frame["variant"])):
         raise InputError(f"{snp.name} lacks variants of these sets ({examples(absent)}). Use one run's files.", cred)
-    width = rows.layout.width
-    members = members.rename({"rsid": "variant", "credible_set": str(width), "pip": str(width + 1)})
-    header = (*(rows.layout.title(at) for at in range(width)), "credible_set", "pip")
+    return _with_sets(rows, members)
+
+
+def _as_one_set(rows: Table) -> Table:
+    """Old versions of FINEMAP write no credible sets. The locus then stands in for one."""
+    if rows.layout.find(*SET_TITLES) is not None or rows.layout.find("log10bf") is None:
+        return rows
+    name = (locus_of(rows.layout.path) or rows.layout.path).name
+    return _with_sets(rows, rows.frame.select(rsid=pl.col("variant").unique(), credible_set=pl.lit(name)))
+
+
+def _with_sets(rows: Table, members: pl.DataFrame) -> Table:
+    """Add the columns of `members` after the file's own."""
+    width, added = rows.layout.width, members.drop("rsid").columns
+    header = (*(rows.layout.title(at) for at in range(width)), *added)
+    members = members.rename({"rsid": "variant"} | {title: str(at) for at, title in enumerate(added, width)})
     frame = rows.frame.join(members, on="variant", how="left", maintain_order="left")
     return Table(replace(rows.layout, header=header), frame)
 

@@ -19,7 +19,7 @@ from cislink.base.errors import InputError
 from cislink.files.folders import data_files, plain_name
 from cislink.genome.assemblies import LENGTHS, Assembly
 from cislink.genome.chromosomes import require_shared
-from cislink.genome.intervals import chromosomes_of, renamed_like, sort_intervals, with_one_spelling
+from cislink.genome.intervals import chromosomes_of, renamed_like, sort_order, with_one_spelling
 
 VARIANT = ("chrom", "start", "end", "variant")
 SET = ("trait", "credible_set")
@@ -53,8 +53,8 @@ class Variants:
     @property
     def table(self) -> pl.DataFrame:
         """Each trait's and set's distinct variants, without those that their file puts into no credible set."""
-        rows = self.rows.filter("in_set").select(*VARIANT, *DESCRIPTION)
-        return rows.unique([*VARIANT, *SET, "ref", "alt"], keep="first", maintain_order=True)
+        rows = self.rows.select(*VARIANT, *DESCRIPTION).filter(self.rows["in_set"])
+        return _distinct(rows, [*VARIANT, *SET, "ref", "alt"])
 
 
 def load_variants(
@@ -90,7 +90,8 @@ def place_variants(files: Sequence[VariantFile], genes: pl.DataFrame, assembly: 
         rows = without_plink_codes(with_one_spelling(file.rows), [*known.lengths, *chromosomes])
         placed.append(renamed_like(rows, chromosomes))
         _require_assembly(file._replace(rows=placed[-1]), genes, deepcopy(known))
-    rows = pl.concat(placed, how="diagonal").drop("host_gene").unique(maintain_order=True)
+    rows = pl.concat(placed, how="diagonal").drop("host_gene")
+    rows = _sorted(_distinct(rows, rows.columns))
     require_shared(chromosomes_of(rows), files[0].path, chromosomes, "the annotation")
     unlifted, notes = pl.concat((file.unlifted for file in files), how="diagonal").drop("host_gene"), []
     if lost := len(unlifted):
@@ -102,7 +103,22 @@ def place_variants(files: Sequence[VariantFile], genes: pl.DataFrame, assembly: 
             "They get links, but count for no ranking, enrichment or motif."
         )
     has_traits = len(files) > 1 or files[0].names_trait
-    return Variants(sort_intervals(rows.sort("variant", *SET, maintain_order=True)), unlifted, has_traits, notes)
+    return Variants(rows, unlifted, has_traits, notes)
+
+
+def _distinct(rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    """Only rows that share a position are compared, since comparing text takes much memory."""
+    keep = ~rows["start"].is_duplicated().to_numpy()
+    keep[~keep] = rows.filter(~keep).select(pl.struct(columns).is_first_distinct()).to_series().to_numpy()
+    return rows if keep.all() else rows.filter(keep)
+
+
+def _sorted(rows: pl.DataFrame) -> pl.DataFrame:
+    """By place, and then by name, trait and set."""
+    keys = rows.select(*VARIANT, *SET).with_row_index()
+    is_tied = keys["start"].is_duplicated()
+    keys = pl.concat([keys.filter(~is_tied), keys.filter(is_tied).sort("variant", *SET, maintain_order=True)])
+    return rows[keys["index"].gather(sort_order(keys))]
 
 
 def _grouped(paths: Sequence[Path]) -> Iterator[tuple[list[Path], Path | None]]:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from cislink.analysis.variants.outcomes import LINKED, STRONGEST_FIRST
+from cislink.analysis.variants.outcomes import LINKED
 from cislink.analysis.variants.overlaps import Overlaps, with_names
 from cislink.analysis.variants.sources import LinkSource
 
@@ -26,6 +26,7 @@ def ranked_genes(
     `members` are the variants with their `site`, which is their row in `outcomes`. Where they have no sets, each one
     that lies in an element is a set of its own.
     """
+    members = members.select("site", "chrom", "variant", "trait", "credible_set", "pip", "coding")
     members = _numbered(members.filter(pl.col("credible_set").is_not_null() | overlaps.in_element[members["site"]]))
     genes = _genes(members.select("set", "site", "pip"), overlaps, least_pip)
     genes = with_names(genes, source).with_columns(
@@ -36,8 +37,8 @@ def ranked_genes(
     loci = _sets(members, outcomes).join(genes.rename({"sample": "best_sample"}), on="set", how="left")
     status = pl.col("evidence").replace_strict(range(len(_EVIDENCE)), _EVIDENCE, return_dtype=pl.String)
     best_of_set = pl.col("evidence").min().over("set"), -pl.col("score").filter(pl.col("rank") == 1).max().over("set")
-    loci = loci.with_columns(status=pl.coalesce(status, "reason"), rank=pl.col("rank").cast(pl.Int64))
-    return loci.sort("trait", *best_of_set, "set", "rank", nulls_last=True).select(_COLUMNS)
+    loci = loci.with_columns(status=pl.coalesce(status, pl.col("reason").cast(pl.String)), rank=pl.col("rank").cast(pl.Int64))
+    return loci.sort("trait", *best_of_set, "set", "rank", nulls_last=True).select(_COLUMNS).cast({pl.Enum: pl.String})
 
 
 def _numbered(members: pl.DataFrame) -> pl.DataFrame:
@@ -64,35 +65,29 @@ def _sets(members: pl.DataFrame, outcomes: pl.DataFrame) -> pl.DataFrame:
             coding_pip=pl.when(coding_pip.is_not_null().any()).then(coding_pip.sum()),
             reason=pl.col("status").min(),
         )
-        .cast({"reason": pl.String})
     )
 
 
 def _genes(members: pl.DataFrame, overlaps: Overlaps, least_pip: float) -> pl.DataFrame:
     """Each set's genes, described by the best kind of evidence that they have."""
     is_low = (pl.col("pip") < least_pip).fill_null(False)
-    links = overlaps.links.join(members, on="site").with_columns(evidence=is_low.cast(pl.UInt8))
+    links = overlaps.genes.join(members, on="site").with_columns(evidence=is_low.cast(pl.UInt8))
     weak = overlaps.weak.join(members, on="site").with_columns(evidence=pl.lit(_EVIDENCE.index(WEAK), pl.UInt8))
     pairs = pl.concat([links, weak.join(links, on=("set", "gene"), how="anti")])
-    by_site = pairs.group_by("set", "gene", "site").agg(weighted=(pl.col("score") * pl.col("pip")).max())
-    weighted = by_site.drop_nulls().sort("site").group_by("set", "gene").agg(pip_score=pl.col("weighted").sum())
-    pairs = pairs.filter(pl.col("evidence") == pl.col("evidence").min().over("set", "gene"))
-    in_samples = (
-        pairs.select("set", "gene", "sample", "strength", "score")
-        .sort(STRONGEST_FIRST, nulls_last=True)
-        .group_by("set", "gene")
-        .agg(pl.col("sample").first(), samples=pl.col("sample").unique(maintain_order=True))
-    )
+    pairs = pairs.sort(-pl.col("score"), -pl.col("pip"), "site", nulls_last=True)
+    pip_score = pl.when(pl.col("pip").is_not_null().any()).then((pl.col("score") * pl.col("pip")).sum())
     genes = (
-        pairs.sort(-pl.col("score"), -pl.col("pip"), "site", "sample", "element_start", nulls_last=True)
+        pairs.with_columns(pip_score=pip_score.over("set", "gene"))
+        .filter(pl.col("evidence") == pl.col("evidence").min().over("set", "gene"))
         .group_by("set", "gene")
         .agg(
-            pl.col("evidence", "score", "site", "element_start", "element_end", "class", "distance").first(),
+            pl.col("evidence", "score", "pip_score", "site", "element_start", "element_end", "class").first(),
+            pl.col("distance").first(),
             best_pip=pl.col("pip").first(),
-            variants=pl.col("site").unique(maintain_order=True),
+            variants="site",
+            samples=pl.col("samples").sort_by("strength", descending=True, maintain_order=True).explode(),
         )
-        .join(in_samples, on=("set", "gene"))
-        .join(weighted, on=("set", "gene"), how="left")
+        .with_columns(pl.col("samples").list.unique(maintain_order=True), sample=pl.col("samples").list.first())
         .sort("set", "evidence", -pl.col("score"), -pl.col("pip_score"), "distance", "gene")
     )
     is_shown = (pl.col("evidence") < _EVIDENCE.index(WEAK)) | (

@@ -15,17 +15,16 @@ STATUSES = LINKED, OTHER_GENES, UNLINKED, OUTSIDE, ELSEWHERE = (
     "in no element",
     "on a chromosome without genes",
 )
-STRONGEST_FIRST = -pl.col("strength"), -pl.col("score"), "sample"
 
 
 def variant_outcomes(
     sites: pl.DataFrame, overlaps: Overlaps, source: LinkSource, is_candidate: np.ndarray
 ) -> pl.DataFrame:
     """A row for each site. The best gene has the highest score, and the best sample has its strongest link."""
-    links, table = overlaps.links, sites.with_row_index("site")
-    counts = links.group_by("site").agg(samples=pl.col("sample").n_unique(), genes=pl.col("gene").n_unique())
+    table = sites.with_row_index("site")
+    counts = overlaps.genes.group_by("site").agg(pl.col("samples").explode().n_unique(), genes=pl.len())
     other = overlaps.other.select("site", other_gene=source.genes["gene_name"].gather(overlaps.other["gene"]))
-    best = _best(links, source).select("site", pl.col("gene_id", "gene_name", "sample", "score").name.prefix("best_"))
+    best = _best(overlaps.genes, source).select("site", pl.col("gene_id", "gene_name", "sample", "score").name.prefix("best_"))
     weak = _best(overlaps.weak, source).select("site", pl.col("gene_name", "sample", "score").name.prefix("weak_"))
     for part in (counts, best, weak, other):
         table = table.join(part, on="site", how="left", maintain_order="left")
@@ -52,11 +51,6 @@ def outcome_notes(outcomes: pl.DataFrame) -> list[str]:
     return notes
 
 
-def _best(pairs: pl.DataFrame, source: LinkSource) -> pl.DataFrame:
-    pairs = pairs.select("site", "gene", "sample", "score", "strength")
-    tops = pairs.filter(pl.col("score") == pl.col("score").max().over("site"))
-    tops = tops.group_by("site").agg(pl.col("gene").min(), highest=pl.col("score").first())
-    strongest = (
-        pairs.join(tops, on=("site", "gene")).sort(STRONGEST_FIRST, nulls_last=True).unique("site", keep="first")
-    )
-    return with_names(strongest.with_columns(score="highest"), source)
+def _best(genes: pl.DataFrame, source: LinkSource) -> pl.DataFrame:
+    best = genes.sort(-pl.col("score"), "gene").unique("site", keep="first")
+    return with_names(best.with_columns(sample=pl.col("samples").list.first()), source).cast({pl.Enum: pl.String})

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -17,9 +18,11 @@ from cislink.predictors.opening import open_model
 from cislink.results.folder import FinishedRun
 
 PLACE = ("chrom", "start", "end")
-LINK = (*PLACE, "class", "gene_id", "tss", "distance", "score")
+# Published links may be trimmed, so that a variant must lie in PLACE, which is narrower than the element.
+LINK = (*PLACE, "element_start", "element_end", "class", "gene_id", "tss", "distance", "score")
 # Below the threshold, an element is scored with this many genes on each side.
 GENES_A_SIDE = 10
+_WHOLE = {"element_start": "start", "element_end": "end"}
 
 
 class LinkSource(ABC):
@@ -31,9 +34,14 @@ class LinkSource(ABC):
     assembly: Assembly
     results: FinishedRun | None = None
 
-    @abstractmethod
     def elements(self, sample: str) -> pl.DataFrame:
         """PLACE and `activity` of the active elements; at least of those that hold a variant."""
+        elements, activity = self.activity(sample)
+        return elements.select(PLACE).with_columns(activity=activity).filter(activity > 0)
+
+    @abstractmethod
+    def activity(self, sample: str) -> tuple[pl.DataFrame, np.ndarray]:
+        """The elements and their activity. Samples that share their elements get the same table."""
 
     @abstractmethod
     def enhancers(self, sample: str) -> pl.DataFrame:
@@ -48,8 +56,8 @@ class LinkSource(ABC):
         """LINK, for the pairs of these places' elements with these genes that are scored but are no links."""
 
     @abstractmethod
-    def strengths(self, links: pl.DataFrame) -> pl.Series:
-        """What compares between samples, for rows with `sample`, PLACE and `gene_id`."""
+    def strengths(self, sample: str, links: pl.DataFrame) -> pl.Series:
+        """What compares between samples, for some of the sample's links or weak pairs. Null where it is unknown."""
 
 
 class RunLinks(LinkSource):
@@ -62,10 +70,9 @@ class RunLinks(LinkSource):
         self.genes = pl.concat(tables).unique("gene_id", keep="first", maintain_order=True)
         results.scan_links(model=self.model)  # Refuses a model that was not run.
 
-    def elements(self, sample: str) -> pl.DataFrame:
+    def activity(self, sample: str) -> tuple[pl.DataFrame, np.ndarray]:
         opened = self.results.sample(sample)
-        elements = opened.cohort.element_set.elements.select(PLACE).with_columns(activity=opened.activity)
-        return elements.filter(opened.activity > 0)
+        return opened.cohort.element_set.elements, opened.activity
 
     def enhancers(self, sample: str) -> pl.DataFrame:
         links = self._scan(sample).filter(pl.col("class") != "promoter").select(*PLACE, "activity").collect()
@@ -73,7 +80,7 @@ class RunLinks(LinkSource):
         return links.filter(is_first).cast({"chrom": pl.String})
 
     def links(self, sample: str) -> pl.DataFrame:
-        return self._scan(sample).select(LINK).collect()
+        return self._scan(sample).with_columns(**_WHOLE).select(LINK).collect()
 
     def weak_pairs(self, sample: str, places: pl.DataFrame, gene_ids: pl.Series) -> pl.DataFrame:
         opened = self.results.sample(sample)
@@ -88,10 +95,15 @@ class RunLinks(LinkSource):
         gene, element = np.divmod(keys, CHROMOSOME_SPACING)
         pairs = joined([NO_LINKS, *scored_pairs(model, element, gene)])
         is_asked = np.isin(pairs.gene.astype(np.int64) * CHROMOSOME_SPACING + pairs.element, keys)
-        return links_table(model.engine, pairs.where(is_asked & (pairs.score > 0))).select(LINK)
+        return links_table(model.engine, pairs.where(is_asked & (pairs.score > 0))).with_columns(**_WHOLE).select(LINK)
 
-    def strengths(self, links: pl.DataFrame) -> pl.Series:
-        return Strengths(self.results, self.samples).of_links(links)
+    def strengths(self, sample: str, links: pl.DataFrame) -> pl.Series:
+        strength = self._strengths.terms(sample, self._strengths.locate(links)).strength if len(links) else []
+        return pl.Series(strength, dtype=pl.Float32)
+
+    @cached_property
+    def _strengths(self) -> Strengths:
+        return Strengths(self.results, self.samples)
 
     def _scan(self, sample: str) -> pl.LazyFrame:
         return self.results.scan_links([sample], self.model).filter(pl.col("activity") > 0)
