@@ -17,7 +17,9 @@ CHROMOSOMES, MEGABASES, SET_SIZE, TRAITS = 24, 125, 20, 50
 def write_variants(folder: Path, count: int) -> list[Path]:
     random, sets = np.random.default_rng(0), np.arange(count) // SET_SIZE
     chrom, length = pl.format("chr{}", "chrom"), MEGABASES * 1_000_000 - 100_000
-    table = pl.DataFrame({"chrom": random.integers(1, CHROMOSOMES + 1, count), "POS": random.integers(1, length, count)})
+    table = pl.DataFrame(
+        {"chrom": random.integers(1, CHROMOSOMES + 1, count), "POS": random.integers(1, length, count)}
+    )
     table = table.with_columns(ID=pl.format("rs{}", pl.int_range(pl.len())), REF=pl.lit("A"), ALT=pl.lit("G"))
     vcf = table.with_columns(chrom, **dict.fromkeys(("QUAL", "FILTER", "INFO"), pl.lit(".")))
     vcf.rename({"chrom": "#CHROM"}).write_csv(folder / "variants.vcf", separator="\t")

@@ -4,10 +4,9 @@ import pytest
 
 from cislink.analysis import variant_files
 from cislink.analysis.eqtl_files import read_eqtls
-from cislink.analysis.variant_files import read_variants, variants_for
 from cislink.base.errors import InputError
 from cislink.base.progress import keeping_warnings
-from cislink.genome.assemblies import LENGTHS, Assembly
+from tests.support.variants import assembly, genes_on, read_variants, variants_for
 
 VCF = "##fileformat=VCFv4.4\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
 CATALOG = "STUDY\tCHR_ID\tCHR_POS\tSTRONGEST SNP-RISK ALLELE\tSNPS\n"
@@ -31,17 +30,6 @@ TABLES = {
     "GWAS Catalog": CATALOG + "A b\t2 x 11\t700 x 90\trs1-A x rs2-C\trs1 x rs2\nC\t\t\tHLA-B*57\tHLA-B*57\n",
     "haplotypes": CATALOG + "A b\t2;11\t700;90\trs1-A; rs2-C\trs1; rs2\nC\t2\t700\trs1-?\trs1\n",
 }
-
-
-def genes_on(*chromosomes):
-    rows = [(chrom, 10, 2000, 11, [11]) for chrom in chromosomes]
-    return pl.DataFrame(rows, ["chrom", "start", "end", "tss", "all_tss"], orient="row")
-
-
-def assembly(name, trusted=False):
-    known = Assembly(trusted=trusted)
-    known.add_lengths(f"--genome {name}", LENGTHS[name])
-    return known
 
 
 @pytest.mark.parametrize("form", TABLES)

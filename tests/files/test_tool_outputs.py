@@ -4,7 +4,6 @@ import polars as pl
 import pytest
 
 from cislink.analysis.gene_sets import read_gene_sets
-from cislink.analysis.variant_files import variants_for
 from cislink.base.errors import InputError
 from cislink.contacts.source import open_contacts
 from cislink.elements.expression import read_expression
@@ -15,6 +14,7 @@ from cislink.elements.stored_reads import Reads
 from cislink.genome.annotation import read_genes
 from cislink.genome.genes import match_genes
 from cislink.tfs.motif_files import read_motifs
+from tests.support.variants import variants_for
 
 
 def table(row, header=""):

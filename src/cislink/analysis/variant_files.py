@@ -28,7 +28,7 @@ from cislink.genome.bed import BED_AFTER_ID, have_ids_first, intervals_of
 
 MOST_VARIANTS = 50_000_000
 _VCF, _BED, _CATALOG, _IDS, _POSITIONS = "VCF", "BED", "the GWAS Catalog", "IDs", "positions"
-_UKBB, _OPEN_TARGETS = "the UK Biobank release", "Open Targets Genetics"
+_PLINK, _UKBB, _OPEN_TARGETS = "PLINK", "the UK Biobank release", "Open Targets Genetics"
 # The release has no header. It lists these titles in a file of their own.
 _UKBB_TITLES = (
     *("chromosome", "start", "end", "variant", "rsid", "allele1", "allele2", "minorallele", "cohort"),
@@ -129,7 +129,7 @@ _VARIANTS = TableKind(
             proof=_is_not_reversed,
         ),
         Positional(
-            "PLINK",
+            _PLINK,
             (is_filled, anything, _is_centimorgans, str.isdecimal),
             {"chrom": 0, "name": 1, "position": 3, "effect_allele": 4, "other_allele": 5},
             widest=6,
@@ -195,6 +195,10 @@ def stated_lengths(layout: Layout) -> dict[str, int]:
 
 def _layout(path: Path) -> Layout:
     layout = find_layout(path, _VARIANTS)
+    # Beside IDs, a PIP and a set's number can look like a BED row or one of PLINK.
+    is_guessed = layout.format in (_BED, _PLINK, _POSITIONS)
+    if is_guessed and _has_placed_id(layout.first_row) and (layout.header or is_placed_id(layout.first_row[0])):
+        layout = replace(layout, format=_IDS)
     if layout.format == _POSITIONS and layout.header:
         found = " ".join(layout.header)[:200]
         raise InputError(f"the header needs the columns CHROM and POS, but reads '{found}'.", path)
@@ -208,7 +212,8 @@ def _layout(path: Path) -> Layout:
         columns = [at for at, text in enumerate(layout.first_row) if is_placed_id(text)]
         # Credible sets are often named after their lead variant.
         column = min(columns, key=lambda at: re.search(_OF_A_LOCUS, folded(layout.title(at))) is not None)
-        return replace(layout, roles={"id": column, "name": layout.roles.get("name", column)})
+        name = layout.find(*_VARIANTS.columns["name"].titles)
+        return replace(layout, roles={"id": column, "name": column if name is None else name})
     return layout
 
 

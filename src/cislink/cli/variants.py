@@ -103,5 +103,7 @@ def _headline(found: "VariantGenes") -> "pl.DataFrame":
         sets=pl.col("credible_set").n_unique(), linked=top.len(), top_genes=top.head(3).str.join(", ")
     )
     best = found.enrichment.unique("trait", keep="first", maintain_order=True)
-    best = best.select("trait", "enrichment", pl.col("fdr").map_elements("{:.1g}".format, pl.String), best_sample="sample")
+    best = best.select(
+        "trait", "enrichment", pl.col("fdr").map_elements("{:.1g}".format, pl.String), best_sample="sample"
+    )
     return traits.join(best, on="trait", how="left", maintain_order="left")

@@ -163,7 +163,8 @@ def _whole(pairs: pl.DataFrame) -> pl.DataFrame:
     start, end = (pl.col("name").str.extract(r":(\d{1,10})-(\d{1,10})$", at).cast(pl.Int64) for at in (1, 2))
     holds = (start <= pl.col("start")) & (pl.col("end") <= end)
     return pairs.with_columns(
-        element_start=pl.when(holds).then(start).otherwise("start"), element_end=pl.when(holds).then(end).otherwise("end")
+        element_start=pl.when(holds).then(start).otherwise("start"),
+        element_end=pl.when(holds).then(end).otherwise("end"),
     ).drop("name")
 
 

@@ -26,7 +26,7 @@ _UNORDERED_ALLELES = (
 )
 _ALLELES_IN_ID = r"[-_:](?P<position>\d{1,10})[-_:](?P<ref>[ACGTN]+)[-_:/>](?P<alt>[ACGTN]+)(?:[-_:]|$)"
 _FLAGS = ("Coding", "is_coding", "SpliceSite", "splice", "is_splice")
-_CONSEQUENCES = ("most_severe", "most_severe_consequence", "consequence", "CONTEXT", "INFO")
+_CONSEQUENCES = ("most_severe", "most_severe_consequence", "consequence", "CONTEXT")
 _CODING_TERMS = (
     r"(?i)missense|synonymous|stop_(gained|lost|retained)|start_lost|frameshift|inframe_|protein_altering|"
     r"coding_sequence_variant|splice_(acceptor|donor|region)"
@@ -125,9 +125,11 @@ def _alleles(rows: Table) -> pl.DataFrame:
 
 def _coding(rows: Table) -> pl.Series:
     signs = [_is_yes(_first(rows, title)) for title in _FLAGS]
-    terms = [_first(rows, title).str.contains(_CODING_TERMS) for title in _CONSEQUENCES]
+    signs += [_first(rows, title).str.contains(_CODING_TERMS) for title in _CONSEQUENCES]
+    known = [sign for sign in signs if sign.null_count() < len(sign)]
     # Most INFO fields hold no consequences, so finding none there says nothing.
-    known = [sign for sign in signs + terms[:-1] if sign.null_count() < len(sign)] + terms[-1:] * terms[-1].any()
+    if (in_info := _cells(rows, rows.layout.roles.get("info")).str.contains(_CODING_TERMS)).any():
+        known.append(in_info)
     if not known:
         return pl.repeat(None, len(rows), dtype=pl.Boolean, eager=True)
     return pl.select(pl.any_horizontal(known).fill_null(False)).to_series()

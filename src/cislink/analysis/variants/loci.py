@@ -37,7 +37,9 @@ def ranked_genes(
     loci = _sets(members, outcomes).join(genes.rename({"sample": "best_sample"}), on="set", how="left")
     status = pl.col("evidence").replace_strict(range(len(_EVIDENCE)), _EVIDENCE, return_dtype=pl.String)
     best_of_set = pl.col("evidence").min().over("set"), -pl.col("score").filter(pl.col("rank") == 1).max().over("set")
-    loci = loci.with_columns(status=pl.coalesce(status, pl.col("reason").cast(pl.String)), rank=pl.col("rank").cast(pl.Int64))
+    loci = loci.with_columns(
+        status=pl.coalesce(status, pl.col("reason").cast(pl.String)), rank=pl.col("rank").cast(pl.Int64)
+    )
     return loci.sort("trait", *best_of_set, "set", "rank", nulls_last=True).select(_COLUMNS).cast({pl.Enum: pl.String})
 
 

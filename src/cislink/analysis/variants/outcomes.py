@@ -24,7 +24,9 @@ def variant_outcomes(
     table = sites.with_row_index("site")
     counts = overlaps.genes.group_by("site").agg(pl.col("samples").explode().n_unique(), genes=pl.len())
     other = overlaps.other.select("site", other_gene=source.genes["gene_name"].gather(overlaps.other["gene"]))
-    best = _best(overlaps.genes, source).select("site", pl.col("gene_id", "gene_name", "sample", "score").name.prefix("best_"))
+    best = _best(overlaps.genes, source).select(
+        "site", pl.col("gene_id", "gene_name", "sample", "score").name.prefix("best_")
+    )
     weak = _best(overlaps.weak, source).select("site", pl.col("gene_name", "sample", "score").name.prefix("weak_"))
     for part in (counts, best, weak, other):
         table = table.join(part, on="site", how="left", maintain_order="left")
