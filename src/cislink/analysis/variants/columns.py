@@ -25,7 +25,7 @@ _UNORDERED_ALLELES = (
     *(("other_allele", "effect_allele"), ("non_effect_allele", "effect_allele"), ("NEA", "EA"), ("OA", "EA")),
 )
 _ALLELES_IN_ID = r"[-_:](?P<position>\d{1,10})[-_:](?P<ref>[ACGTN]+)[-_:/>](?P<alt>[ACGTN]+)(?:[-_:]|$)"
-_FLAGS = ("Coding", "is_coding", "SpliceSite", "splice", "is_splice")
+_FLAGS = ("coding", "is_coding", "SpliceSite", "splice", "is_splice")
 _CONSEQUENCES = ("most_severe", "most_severe_consequence", "consequence", "CONTEXT")
 _CODING_TERMS = (
     r"(?i)missense|synonymous|stop_(gained|lost|retained)|start_lost|frameshift|inframe_|protein_altering|"
@@ -60,6 +60,12 @@ def own_columns(rows: Table) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
+def _find(rows: Table, *titles: str) -> int | None:
+    """Our own tables have `coding` beside the user's `Coding`, so the exact title is tried first."""
+    header = rows.layout.header
+    return header.index(titles[0]) if header.count(titles[0]) == 1 else rows.layout.find(*titles)
+
+
 def _cells(rows: Table, column: int | None) -> pl.Series:
     """A column's text, with null for empty cells and NA."""
     if column is None or str(column) not in rows.frame:
@@ -69,7 +75,7 @@ def _cells(rows: Table, column: int | None) -> pl.Series:
 
 
 def _first(rows: Table, *titles: str) -> pl.Series:
-    return _cells(rows, rows.layout.find(*titles))
+    return _cells(rows, _find(rows, *titles))
 
 
 def _is_yes(text: pl.Series) -> pl.Series:
@@ -77,7 +83,7 @@ def _is_yes(text: pl.Series) -> pl.Series:
 
 
 def _pips(rows: Table) -> pl.Series:
-    column = rows.layout.find(*_PIP)
+    column = _find(rows, *_PIP)
     if column is None:
         return pl.repeat(None, len(rows), dtype=pl.Float64, eager=True)
     values = rows.numbers(column, least=0, missing=True)
@@ -87,7 +93,7 @@ def _pips(rows: Table) -> pl.Series:
 
 def _sets(rows: Table, pip: pl.Series) -> pl.DataFrame:
     region, member = _first(rows, *_REGION), _is_yes(_first(rows, *_IN_SET)).fill_null(True)
-    if rows.layout.find(*SET_TITLES) is None:
+    if _find(rows, *SET_TITLES) is None:
         # PIPs without sets: the fine-mapped region stands in for them.
         names = region if pip.is_not_null().any() else region.clear(len(rows))
         return pl.select(credible_set=pl.when(member).then(names), in_set=member)
@@ -107,13 +113,13 @@ def _alleles(rows: Table) -> pl.DataFrame:
     """Columns that name the reference allele count first, then IDs such as chr1:100:A:G, then any other pair."""
     layout = rows.layout
     ordered = [(layout.roles.get("ref"), layout.roles.get("alt"))]
-    ordered += [(layout.find(ref), layout.find(alt)) for ref, alt in _ORDERED_ALLELES]
+    ordered += [(_find(rows, ref), _find(rows, alt)) for ref, alt in _ORDERED_ALLELES]
     unordered = [(layout.roles.get("other_allele"), layout.roles.get("effect_allele"))]
-    unordered += [(layout.find(ref), layout.find(alt)) for ref, alt in _UNORDERED_ALLELES]
+    unordered += [(_find(rows, ref), _find(rows, alt)) for ref, alt in _UNORDERED_ALLELES]
     pair = next((pair for pair in ordered + unordered if None not in pair), (None, None))
     ref, alt = (_cells(rows, column).str.to_uppercase() for column in pair)
     if pair not in ordered or None in pair:
-        ids = _cells(rows, layout.roles.get("id", layout.find("variant_id", "variant", "v", "ID", "SNP", "rsid")))
+        ids = _cells(rows, layout.roles.get("id", _find(rows, "variant_id", "variant", "v", "ID", "SNP", "rsid")))
         named = ids.fill_null(rows.frame["variant"]).str.extract_groups(_ALLELES_IN_ID).struct.unnest()
         # An ID with another position dates from before a liftover, which may have changed the strand.
         is_current = (named["position"].cast(pl.Int64) == rows.frame["start"] + 1).fill_null(False)
