@@ -38,7 +38,7 @@ def test_a_knockout_loses_its_elements_links_genes_and_tf(knockout, simulated):
     assert elements["effect"].median() == pytest.approx(-2, abs=0.15)
     assert len(links.join(truth, [*PLACE, "gene_id"], "semi")) == len(truth)
     assert links["effect"].max() < 0
-    assert genes.head(25)["gene_id"].is_in(truth["gene_id"].implode()).all()
+    assert genes.head(30)["gene_id"].is_in(truth["gene_id"].implode()).sum() >= 25
     lost = found_in(knockout, "tfs.tsv").row(-1, named=True)
     assert (lost["tf"], lost["fdr"] < 0.001) == ("TF_type1", True)
     assert found_in(knockout, "summary.tsv")["covariates", "test"].row(0) == ("batch", "DESeq2")

@@ -175,7 +175,7 @@ class _Work:
 
     def _changes(self, comparison: Comparison, common: CommonActivity) -> dict[str, Change]:
         main, *others = element_assays(common)
-        if not common.shares_elements and len(main.replicates(comparison, self.design)) > 2:
+        if not common.shares_elements and self._has_replicates(comparison):
             raise InputError(
                 f"{comparison.title}: each sample has its own elements, but replicates are tested on shared ones. "
                 "Run again with --contrast or --elements shared."
@@ -190,6 +190,10 @@ class _Work:
         if main.name == ACTIVITY and len(changes[ACTIVITY].logs) > 2 and self.results.run["format_version"] == 1:
             self.notes.append("These results are of format 1 and lack raw counts, so their activity was tested.")
         return changes
+
+    def _has_replicates(self, comparison: Comparison) -> bool:
+        assays = (element_assays(CommonActivity(self.results, [sample]))[0] for sample in comparison.samples)
+        return sum(len(assay.values(sample)) for assay, sample in zip(assays, comparison.samples)) > 2
 
     def _with_expression(self, genes: pl.DataFrame, comparison: Comparison, common: CommonActivity) -> pl.DataFrame:
         stored = expression_assay({sample: common.element_set(sample) for sample in common.samples})

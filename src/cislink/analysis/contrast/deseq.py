@@ -5,14 +5,16 @@ import warnings
 import numpy as np
 import pandas as pd
 from pydeseq2.dds import DeseqDataSet
-from pydeseq2.ds import DeseqStats
 from pydeseq2.inference import Inference
-from scipy.special import stdtr
+from pydeseq2.utils import nb_nll
+from scipy.special import fdtrc
 
 from cislink.analysis.contrast.inference import VectorisedInference
 from cislink.analysis.contrast.moderated import df_of_log_variance
 
 _ELEMENTS_FOR_TREND = 10_000
+# PyDESeq2's 0.5 keeps fold changes finite, but stops short of the likelihood's maximum where counts are sparse.
+_LEAST_MEAN = 0.001
 
 
 class _DataSet(DeseqDataSet):
@@ -29,8 +31,8 @@ class _DataSet(DeseqDataSet):
         self.non_zero_genes = every
 
 
-def fitted(counts: np.ndarray, sizes: np.ndarray, matrix: np.ndarray, inference: Inference) -> DeseqStats:
-    """`counts` is replicates x elements. The last column of the design `matrix` is tested."""
+def fitted(counts: np.ndarray, sizes: np.ndarray, matrix: np.ndarray, inference: Inference) -> DeseqDataSet:
+    """`counts` is replicates x elements. The last column of the design `matrix` is the condition."""
     names = [str(at) for at in range(len(counts))]
     with warnings.catch_warnings(action="ignore"):
         data = _DataSet(
@@ -47,23 +49,23 @@ def fitted(counts: np.ndarray, sizes: np.ndarray, matrix: np.ndarray, inference:
         data.fit_dispersion_prior()
         data.fit_MAP_dispersions()
         data.fit_LFC()
-        statistics = DeseqStats(data, np.eye(matrix.shape[1])[-1], inference=inference, quiet=True)
-        statistics.run_wald_test()
-    return statistics
+    return data
 
 
 def count_test(counts: np.ndarray, sizes: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Log2 fold changes and p-values.
+    """Log2 fold changes, and the p-values of a likelihood-ratio test. Wald's misses elements that close altogether.
 
-    DESeq2 takes its dispersions as exact, which with few replicates gives several times the stated FDR. So the Wald
-    statistic is referred to a t distribution. The dispersion has the residual and the prior degrees of freedom, and
+    DESeq2 takes its dispersions as exact, which with few replicates gives several times the stated FDR. So the
+    statistic is referred to an F distribution. The dispersion has the residual and the prior degrees of freedom, and
     the Poisson part of the variance is known (Satterthwaite 1946).
     """
-    found = fitted(counts, sizes, matrix, VectorisedInference())
-    df = matrix.shape[0] - matrix.shape[1] + df_of_log_variance(float(found.dds.uns["prior_disp_var"]))
-    features = found.dds.var
-    excess = (
-        features["_normed_means"] * np.maximum(features["dispersions"], features["fitted_dispersions"])
-    ).to_numpy()
-    df *= (1 + 1 / excess) ** 2
-    return found.LFC.to_numpy()[:, -1] / np.log(2), 2 * stdtr(df, -np.abs(found.statistics.to_numpy()))
+    data = fitted(counts, sizes, matrix, VectorisedInference())
+    means, own, usual = (data.var[name].to_numpy() for name in ("_normed_means", "dispersions", "fitted_dispersions"))
+    full, reduced = (
+        nb_nll(counts, data.inference.irls(counts, sizes, design, own, _LEAST_MEAN, data.beta_tol)[1], own)
+        for design in (matrix, matrix[:, :-1])
+    )
+    df = matrix.shape[0] - matrix.shape[1] + df_of_log_variance(float(data.uns["prior_disp_var"]))
+    over_poisson = means * np.maximum(own, usual)
+    p_values = fdtrc(1, df * (1 + 1 / over_poisson) ** 2, np.maximum(2 * (reduced - full), 0))
+    return data.varm["LFC"].to_numpy()[:, -1] / np.log(2), p_values

@@ -19,7 +19,7 @@ _UNKNOWN = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan")
 _KEYS = ("sample", "sample_id", "sample_name", "name", "id", "group", "donor", "donor_id", "patient", "library")
 _DESIGN = TableKind(
     "a design with the columns sample and condition",
-    {"sample": Column((*_KEYS, "condition"))},
+    {"sample": Column((*_KEYS, "condition"), lambda text: not set(text) & set(",;"))},
     [Titled("a design", ("condition",))],
 )
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from pydeseq2.default_inference import DefaultInference
-from scipy.special import gammaln, ndtr
+from scipy.special import gammaln
 
 _VALUES_AT_ONCE = 1 << 18
 _RIDGE, _MOST_ROUNDS, _LARGEST_COEFFICIENT = 1e-6, 100, 30
@@ -65,27 +65,6 @@ class VectorisedInference(DefaultInference):
 
         (dispersions,) = _in_blocks(fit, len(alpha_hat), design_matrix)
         return np.where(dispersions < _AS_POISSON, min_disp, dispersions), np.ones(len(dispersions), bool)
-
-    def wald_test(
-        self,
-        design_matrix: np.ndarray,
-        disp: np.ndarray,
-        lfc: np.ndarray,
-        mu: np.ndarray,
-        ridge_factor: np.ndarray,
-        contrast: np.ndarray,
-        **_: Any,
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Two-sided, against no change."""
-
-        def errors_of(rows: slice) -> tuple[np.ndarray]:
-            information = _information(design_matrix, _weights(mu[:, rows].T, disp[rows, None]))
-            solved = np.linalg.solve(information + ridge_factor, contrast)
-            return (np.sqrt(np.einsum("ep,epq,eq->e", solved, information, solved)),)
-
-        (errors,) = _in_blocks(errors_of, len(disp), design_matrix)
-        statistics = lfc @ contrast / errors
-        return 2 * ndtr(-np.abs(statistics)), statistics, errors
 
 
 def _in_blocks(fit: Callable[[slice], tuple[np.ndarray, ...]], count: int, design: np.ndarray) -> list[np.ndarray]:

@@ -8,7 +8,7 @@ from cislink.base.errors import examples
 
 _TESTS = {
     "DESeq2": "Read counts in elements were tested with the negative binomial model of DESeq2 (Love et al. 2014) in "
-    "PyDESeq2 {} (Muzellec et al. 2023), and Wald statistics were referred to a t distribution.",
+    "PyDESeq2 {} (Muzellec et al. 2023), by likelihood ratios referred to an F distribution.",
     "moderated t": "The log2 signal in elements was tested with a moderated t-test whose prior variance followed the "
     "mean (Smyth 2004).",
     "none": "Where there were no replicates, only log2 fold changes were computed.",
