@@ -19,6 +19,7 @@ from cislink.files.tables import Table
 
 # Words such as "None" are names that people give to groups.
 _NO_GROUP = ["", "NA", "<NA>", "N/A", "#N/A"]
+_FIRST_CELLS = 5000
 _BARCODE_TITLES = ("barcode", "barcodes", "cell_barcode", "cell", "cells", "cell_id", "cell_name", "obs_names", "index")
 _BARCODE_NAME = re.compile(r"(cell)?(barcodes?|bc)|cells?(id|names?)?|cb|index|obsnames|rownames")
 _GROUP_NAME = re.compile(
@@ -144,8 +145,11 @@ def _tells_more(values: pl.Series, groups: Sequence[pl.Series]) -> bool:
 
 def _traits(groups: pl.Series, columns: Mapping[str, pl.Series]) -> dict[str, dict[str, str]]:
     table = pl.DataFrame({"": groups, **columns}).drop_nulls("")
-    uniform = table.group_by("").agg(pl.all().n_unique() == 1)
-    rows = table.unique("").select(name for name in table.columns if not name or uniform[name].all()).to_dicts()
+    # The first rows rule out most columns of a wide table quickly.
+    for cells in (_FIRST_CELLS, len(table)):
+        uniform = table.head(cells).group_by("").agg(pl.all().n_unique() == 1)
+        table = table.select(name for name in table.columns if not name or uniform[name].all())
+    rows = table.unique("").to_dicts()
     return {row.pop(""): {name: value for name, value in row.items() if value not in _NO_GROUP} for row in rows}
 
 

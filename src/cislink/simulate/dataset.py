@@ -44,7 +44,7 @@ def write_dataset(outdir: Path, seed: int = 1, cell_types: int = 3) -> None:
     truth, genome, reads, cells, contacts, screens, replicates = np.random.default_rng(seed).spawn(7)
     world = make_world(truth, cell_types)
     with whole_files(outdir) as folder:
-        references.write_genome(folder / "genome.fa", world, genome)
+        bases = references.write_genome(folder / "genome.fa", world, genome)
         references.write_annotation(folder / "genes.gtf", world)
         references.write_motifs(folder / "motifs.transfac", world)
         references.write_normalisation_reference(folder / "qnorm_reference.tsv")
@@ -56,7 +56,7 @@ def write_dataset(outdir: Path, seed: int = 1, cell_types: int = 3) -> None:
         assays.write_contacts(folder / "contacts", world, contacts)
         evidence.write_crispr_screen(folder / "crispr.tsv", world, screens)
         evidence.write_eqtls(folder / "eqtls.tsv", world)
-        evidence.write_variants(folder / "variants.vcf", world)
+        evidence.write_variants(folder / "variants.vcf", world, bases)
         evidence.write_gene_sets(folder / "gene_sets.gmt", world, screens)
         _write_tables(folder, world)
         knockout.write_knockout(folder / "counts.tsv", folder / "design.csv", world, replicates)

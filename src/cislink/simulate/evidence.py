@@ -1,5 +1,6 @@
 """Simulated evidence for the planted links: a CRISPR screen, eQTLs, variants and gene sets."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -48,11 +49,13 @@ def write_eqtls(path: Path, world: World) -> None:
     write_tsv(path, eqtls)
 
 
-def write_variants(path: Path, world: World) -> None:
+def write_variants(path: Path, world: World, genome: Mapping[str, np.ndarray]) -> None:
+    """`genome` has each chromosome's bases as 0 to 3. Each variant is a transition."""
     sites = world.links.gather_every(20).select("chrom", _POSITION).iter_rows()
-    rows = [
-        f"{chrom}\t{position}\tvariant{number}\tA\tG\t.\t.\t.\n" for number, (chrom, position) in enumerate(sites, 1)
-    ]
+    rows = []
+    for number, (chrom, position) in enumerate(sites, 1):
+        base = genome[chrom][position - 1]
+        rows.append(f"{chrom}\t{position}\tvariant{number}\t{'ACGT'[base]}\t{'GTAC'[base]}\t.\t.\t.\n")
     path.write_text("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n" + "".join(rows))
 
 

@@ -14,12 +14,12 @@ _SITE_SPACING = 40
 _SITES_PER_ENHANCER = 3
 
 
-def write_genome(path: Path, world: World, rng: np.random.Generator) -> None:
+def write_genome(path: Path, world: World, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """Random bases, with the activator's sites in promoters and each cell type's TF in its own enhancers."""
-    activator_sites = world.genes["activator_sites"].to_numpy()
+    activator_sites, genome = world.genes["activator_sites"].to_numpy(), {}
     with path.open("wb") as fasta:
         for chrom, length in CHROMOSOMES.items():
-            bases = rng.integers(0, 4, length, np.uint8)
+            genome[chrom] = bases = rng.integers(0, 4, length, np.uint8)
             for element in world.elements.filter(chrom=chrom).iter_rows(named=True):
                 tf, sites = ACTIVATOR, activator_sites[element["gene"]] * (element["kind"] == "promoter")
                 if element["specific_to"] >= 0:
@@ -28,6 +28,7 @@ def write_genome(path: Path, world: World, rng: np.random.Generator) -> None:
                     bases[start : start + len(world.motifs[tf])] = world.motifs[tf]
             lines = np.c_[_BASES[bases].reshape(-1, _LINE), np.full(length // _LINE, ord("\n"), np.uint8)]
             fasta.write(f">{chrom}\n".encode() + lines.tobytes())
+    return genome
 
 
 def write_annotation(path: Path, world: World) -> None:
