@@ -11,7 +11,7 @@ import polars as pl
 from cislink.base.progress import warn
 from cislink.files.spreadsheet import without_formulas
 from cislink.files.store import save_json
-from cislink.files.tsv import write_tsv
+from cislink.files.tsv import TsvWriter
 from cislink.results.file_names import NOTES, RUN_RECORD
 from cislink.results.folder import FinishedRun
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LARGE = ("links", "variants", "curves", "pairs", "elements", "motifs", "mechanisms")
+_ROWS_AT_ONCE = 200_000
 ANALYSIS_RECORD = "analysis.json"
 
 
@@ -27,12 +28,18 @@ def write_findings(folder: Path, found: Any, missing: str = "") -> None:
     for name in (field.name for field in fields(found)):
         table = getattr(found, name)
         if isinstance(table, pl.DataFrame):
-            table = without_formulas(table.with_columns(pl.col(pl.List(pl.String)).list.join(",")))
-            write_tsv(folder / (f"{name}.tsv.gz" if name in _LARGE else f"{name}.tsv"), table, missing=missing)
+            _write_table(folder / (f"{name}.tsv.gz" if name in _LARGE else f"{name}.tsv"), table, missing)
     if notes := getattr(found, "notes", ()):
         (folder / NOTES).write_text("\n".join(notes) + "\n", encoding="utf-8")
     for note in notes:
         warn(note)
+
+
+def _write_table(path: Path, table: pl.DataFrame, missing: str) -> None:
+    """In slices, since making text safe copies it."""
+    with TsvWriter(path, without_formulas(table.clear()).columns, missing) as writer:
+        for rows in table.iter_slices(_ROWS_AT_ONCE):
+            writer.write([without_formulas(rows.with_columns(pl.col(pl.List(pl.String)).list.join(",")))])
 
 
 def write_record(
