@@ -47,7 +47,7 @@ def test_observed_and_expected_sums_equal_shifting_by_hand():
         level[start : start + 700] = (activity + 1) / 1000.5
     places, pips = random.integers(MB, 9 * MB, 200), random.random(200)
     found = only_row(variants_at(places, pip=pips), enhancers)
-    shifted = pips @ level[places[:, None] + STEP * np.arange(-STEPS, STEPS + 1)]
+    shifted = np.minimum(pips, 0.5) @ level[places[:, None] + STEP * np.arange(-STEPS, STEPS + 1)]
     assert (found["observed"], found["expected"]) == pytest.approx((shifted[STEPS], shifted.mean()))
     assert found["variants_in_enhancers"] == np.count_nonzero(level[places])
 

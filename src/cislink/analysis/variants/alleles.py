@@ -96,7 +96,8 @@ def _require_same_assembly(misfits: pl.DataFrame, checked: int, fasta: Path) -> 
 def _notes(counts: dict[str, int], misfits: pl.DataFrame, fasta: Path) -> list[str]:
     findings = {
         "swapped": "had their alleles swapped, so that ref is the genome's allele in the motif effects",
-        "misfits": f"have no motif effects: neither allele matches the genome ({examples(misfits['variant'])})",
+        "misfits": f"have no motif effects: neither allele matches the genome ({examples(misfits['variant'])}). "
+        "More than a few percent suggests another assembly or strand",
         "without_alleles": "have no motif effects: their two alleles are not given as bases",
         "without_sequence": f"have no motif effects: {fasta.name} lacks their chromosomes",
     }

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from cislink.analysis.statistics import false_discovery_rates
 from cislink.analysis.variants.enrichment_loci import (
     LOCUS_GAP,
+    MOST_PIP,
     NONCODING,
     positions_of,
     weighted_enhancers,
@@ -140,7 +142,10 @@ def _tested(tallies: pl.DataFrame) -> pl.DataFrame:
 def _ranked(table: pl.DataFrame) -> pl.DataFrame:
     p = pl.col("p_value")
     table = table.sort("trait", p, -pl.col("enrichment"), "sample", nulls_last=True)
-    table = table.with_columns(fdr=(p * pl.len() / pl.int_range(1, pl.len() + 1)).cum_min(reverse=True).over("trait"))
+    rates = [
+        false_discovery_rates(own["p_value"].to_numpy()) for own in table["trait", "p_value"].partition_by("trait")
+    ]
+    table = table.with_columns(fdr=np.concatenate(rates))
     return table.sort(p.min().over("trait"), maintain_order=True).select(*_COLUMNS).cast(_COLUMNS)
 
 
@@ -159,7 +164,8 @@ def _method(controls: np.ndarray | None) -> str:
         null = f"The expected sum came from {len(controls):,} background variants, and its spread from"
     return (
         "For each trait and sample, the PIPs of non-coding variants in active, linked, non-promoter elements were "
-        "summed, weighted by the rank of each element's activity. Enrichment is the observed over the expected sum. "
+        f"capped at {MOST_PIP:g}, weighted by the rank of the element's activity, and summed. "
+        "Enrichment is the observed over the expected sum. "
         f"Credible sets within {length(LOCUS_GAP)} formed one locus. {null} shifting each locus as a whole by up to "
         f"{length(REACH)}, after Trynka et al. 2015. P-values are one-sided, and were adjusted over each trait's "
         "samples (Benjamini and Hochberg 1995)."

@@ -10,6 +10,8 @@ from cislink.genome.intervals import CHROMOSOME_SPACING, merge, on_axis, renamed
 
 # Credible sets this close are one locus. A longer chain of them, as in a dense list of variants, is cut.
 LOCUS_GAP, LONGEST_LOCUS = 100_000, 2_000_000
+# A higher PIP counts as this, so that one or two certain variants cannot decide a whole trait's test.
+MOST_PIP = 0.5
 NONCODING = ~pl.col("coding").fill_null(False)
 # No PIP is known more finely, and a product of smaller weights could round to 0.
 _LEAST_WEIGHT = 1e-12
@@ -27,7 +29,9 @@ def weighted_loci(variants: pl.DataFrame, chromosomes: Sequence[str]) -> tuple[l
     """
     traits = pl.Enum(variants["trait"].cast(pl.String).unique().sort())
     names = pl.col("trait", "credible_set").cast(pl.String)
-    table = variants.select(names, "pip", noncoding=NONCODING, position=positions_of(variants, chromosomes))
+    table = variants.select(
+        names, pl.col("pip").clip(0, MOST_PIP), noncoding=NONCODING, position=positions_of(variants, chromosomes)
+    )
     table = table.with_columns(
         pl.col("trait").cast(traits).to_physical().cast(pl.Int64),
         pl.col("credible_set").cast(pl.Categorical).to_physical(),

@@ -135,5 +135,5 @@ def _affinities(variants: pl.DataFrame, allele: str, matrices: Sequence[Energies
         columns, spare = np.flatnonzero(lengths == length), flank - (length - 1)
         first, last = bounds[:-1] + spare, bounds[1:] - spare
         windows = Sequences(codes[expand_slices(first, last)[1]], np.r_[0, (last - first).cumsum()])
-        values[:, columns] = trap.affinities(windows, [matrices[column] for column in columns], threads)
+        values[:, columns] = trap.affinities(windows, [matrices[column] for column in columns.tolist()], threads)
     return values

@@ -105,7 +105,7 @@ def _grid(table: pl.DataFrame, traits: Sequence[str]) -> Figure:
     figure = new_figure(width + name_room(traits) + 1.5, max(height + name_room(samples), 1.6) + 0.7)
     axes, is_significant = figure.subplots(), (table["fdr"] < FDR).to_numpy()
     top = max([2, *table.filter(is_significant)["enrichment"]])
-    edges = np.where(is_significant, "black", "#C9CED4")
+    edges = np.where(is_significant, "black", "#C9CED4").tolist()
     dots = axes.scatter(
         x,
         y,
