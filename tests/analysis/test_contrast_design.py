@@ -75,6 +75,14 @@ def test_a_bad_contrast_is_refused(contrast, message):
         comparisons_of(design(condition="KO CONTROL"), [contrast], [])
 
 
+@pytest.mark.parametrize(
+    "columns", [{"condition": "K K k C C C"}, {"condition": "K K K C C C", "batch": "a b B a b b"}]
+)
+def test_a_level_in_two_spellings_is_refused(columns):
+    with pytest.raises(InputError, match="Spell them alike"):
+        model_of(design(**columns))
+
+
 def test_each_cell_type_with_both_conditions_is_a_comparison():
     notes = []
     found = comparisons_of(design(condition="K C K C K", cell_type="B B T T NK"), ["K:C"], notes)

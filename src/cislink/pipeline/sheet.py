@@ -2,14 +2,13 @@
 
 import posixpath
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
 
-from cislink.analysis.contrast.design import notes_by_line
+from cislink.analysis.contrast.design import notes_by_line, spelling_of
 from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.contacts.companions import split_cooler_uri
@@ -113,7 +112,7 @@ def _check_samples(sheet: Sheet, path: Path) -> None:
         raise InputError("the sheet lists no file.", path)
     spellings: dict[str, str] = {}
     for row in sheet.rows:
-        first = spellings.setdefault(unicodedata.normalize("NFKC", row.sample).casefold().rstrip("."), row.sample)
+        first = spellings.setdefault(spelling_of(row.sample), row.sample)
         if first != row.sample:
             problem = f"is '{row.sample}' the sample '{first}'? If so, spell them the same; if not, rename one."
             raise InputError(problem, path, row.line)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from cislink.analysis.contrast.design import ASSAY, Design, Notes, shared_notes, value_of
+from cislink.analysis.contrast.design import ASSAY, Design, Notes, require_one_spelling, shared_notes, value_of
 from cislink.base.errors import InputError, did_you_mean, examples
 from cislink.cells.replicates import CONDITIONS
 from cislink.files.layout import folded
@@ -37,7 +37,10 @@ def comparisons_of(design: Design, contrasts: Sequence[str], notes: list[str]) -
     """A contrast is made within each cell type that has both of its levels. `notes` gets those that lack one."""
     levels, found = _levels_by_column(design), []
     for column, pair in dict.fromkeys(parsed for text in contrasts for parsed in _parsed(text, levels)):
+        require_one_spelling(pair, levels[column], column)
         sides = _sides(design, column, pair)
+        if blank := [name for name in design if not any(level_of(name, own, column) for own in design[name] or [{}])]:
+            notes.append(f"These samples have no {column}, and were left out: {examples(blank)}.")
         types = {name: value_of(shared_notes(design[name]), CELL_TYPE) for side in sides for name in side}
         within, lacking = [], []
         for own in dict.fromkeys(types.values()):

@@ -1,10 +1,11 @@
 """What is known of each sample: its condition, donor and other columns, from a sheet, a table of cells or --design."""
 
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from cislink.base.errors import InputError, did_you_mean, examples
-from cislink.cells.replicates import titled
+from cislink.cells.replicates import CONDITIONS, DONORS, titled
 from cislink.elements.sample_columns import without_file_parts
 from cislink.files.kinds import Column, TableKind, Titled, find_layout
 from cislink.files.layout import folded
@@ -15,8 +16,8 @@ Notes = dict[str, str]
 Design = Mapping[str, Sequence[Notes]]
 ASSAY, LIBRARY = "assay", "library"
 
-_UNKNOWN = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan")
-_KEYS = ("sample", "sample_id", "sample_name", "name", "id", "group", "donor", "donor_id", "patient", "library")
+_UNKNOWN = ("", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "#N/A", "#VALUE!", "#REF!", "#DIV/0!")
+_KEYS = ("sample", "sample_id", "sample_name", "name", "id", "group", "library", *DONORS)
 _DESIGN = TableKind(
     "a design with the columns sample and condition",
     {"sample": Column((*_KEYS, "condition"), lambda text: not set(text) & set(",;"))},
@@ -38,6 +39,21 @@ def value_of(notes: Notes, *titles: str) -> str | None:
     return next((notes[title] for title in titled(notes, titles)), None)
 
 
+def spelling_of(name: str) -> str:
+    """Names that differ only in what this removes are likely to be typing errors."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
+def require_one_spelling(used: Collection[str], levels: Iterable[str], column: str) -> None:
+    by_spelling = {spelling_of(level): level for level in used}
+    for level in levels:
+        if level not in used and (like := by_spelling.get(spelling_of(level))):
+            raise InputError(
+                f"is '{level}' in the column '{column}' the same as '{like}'? "
+                "Spell them alike if so, and more differently if not."
+            )
+
+
 def shared_notes(entries: Sequence[Notes]) -> Notes:
     """The values on which the entries do not disagree."""
     merged = {title: value for notes in entries for title, value in notes.items()}
@@ -46,8 +62,9 @@ def shared_notes(entries: Sequence[Notes]) -> Notes:
 
 def with_design_table(design: Design, path: Path) -> dict[str, list[Notes]]:
     """The table's values replace those of the same columns. A row may name a sample, or the donor of cell groups."""
-    rows, lines = _read(path)
-    keys = {sample: _key_of(sample, shared_notes(entries), rows) for sample, entries in design.items()}
+    names = {sample: _names_of(sample, shared_notes(entries)) for sample, entries in design.items()}
+    rows, lines = _read(path, list(names.values()))
+    keys = {sample: next((name for name in own if name in rows), None) for sample, own in names.items()}
     unmatched = [sample for sample, key in keys.items() if key is None]
     unused = [name for name in rows if name not in keys.values()]
     if unmatched and unused:
@@ -64,24 +81,32 @@ def with_design_table(design: Design, path: Path) -> dict[str, list[Notes]]:
     }
 
 
-def _key_of(sample: str, notes: Notes, names: Collection[str]) -> str | None:
-    others = (value_of(notes, title) for title in ("donor", LIBRARY, "sample", "cell_type"))
-    return next((name for name in (sample, *others) if name in names), None)
+def _names_of(sample: str, notes: Notes) -> list[str | None]:
+    """What a design may call the sample, best first."""
+    return [sample, *(value_of(notes, title) for title in ("donor", LIBRARY, "sample", "cell_type"))]
 
 
-def _read(path: Path) -> tuple[dict[str, Notes], dict[str, int]]:
+def _key_column(table: Table, names: Sequence[Sequence[str | None]]) -> int:
+    """The column that names most samples, whatever its title."""
+
+    def merit(column: int) -> tuple[list[int], bool]:
+        values = set(without_file_parts(table.text(column, required=False).to_list()))
+        return [sum(name in values for name in kind) for kind in zip(*names)], column == table.layout.find(*_KEYS)
+
+    return max(range(table.layout.width), key=merit)
+
+
+def _read(path: Path, names: Sequence[Sequence[str | None]]) -> tuple[dict[str, Notes], dict[str, int]]:
     layout = find_layout(path, _DESIGN)
     if not layout.rows:
         raise InputError("the design has no rows. It needs the columns sample and condition.", path)
-    # R and pandas leave the column of row names untitled.
-    untitled = not layout.title(0) and not all(row[0].isdecimal() for row in layout.rows)
-    key = 0 if untitled else layout.find(*_KEYS) or 0
     if layout.width < 2:
         raise InputError("the design needs a column of sample names, and a column 'condition'.", path)
     for title in filter(None, layout.header):
         layout.find(title)  # This refuses a repeated title.
     table = read_table(layout)
-    is_sample = folded(layout.title(key)) not in ("donor", "donorid", "patient")
+    key = _key_column(table, names)
+    is_sample = not titled([layout.title(key)], (*DONORS, *CONDITIONS, "cell_type"))
     notes = notes_by_line(table, (at for at in range(layout.width) if at != key or not is_sample))
     rows: dict[str, Notes] = {}
     lines: dict[str, int] = {}

@@ -7,18 +7,26 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cislink.analysis.contrast.comparisons import CELL_TYPE, Comparison
-from cislink.analysis.contrast.design import ASSAY, Design, Notes, shared_notes, value_of
+from cislink.analysis.contrast.design import (
+    ASSAY,
+    Design,
+    Notes,
+    require_one_spelling,
+    shared_notes,
+    spelling_of,
+    value_of,
+)
 from cislink.base.errors import InputError, did_you_mean, examples
 from cislink.cells.replicates import CONDITIONS, DONORS
 from cislink.files.layout import folded, is_number
 
 # Adjusted for unless --covariates says otherwise.
 _USUAL = (*DONORS, "batch")
-# These too, but only where the design has room for them.
-_OPTIONAL = ("pair", "block", "litter", "cell_line", "experiment", "run", "lane", "plate", "site", "sex", "age")
-_SPARE_DF = 2
+_BLOCKS = ("pair", "block", "litter", "cell_line", "line", "experiment", "run", "lane", "plate", "site", "time_point")
+# These too, but only where they leave `_SPARE_DF` degrees of freedom and are not confounded with the condition.
+_OPTIONAL, _SPARE_DF = (*_BLOCKS, *CONDITIONS, "tissue", "sex", "age"), 2
 # Numbers in these columns are names, and not amounts.
-_LABELS = (*_USUAL, *_OPTIONAL[:-1], "replicate", "rep", "clone", "pool")
+_LABELS = (*_USUAL, *_BLOCKS, "replicate", "rep", "clone", "pool")
 
 
 @dataclass
@@ -139,6 +147,7 @@ def _covariate_titles(comparison: Comparison, replicates: Sequence[Replicate], c
 def _columns(title: str, values: Sequence[str]) -> np.ndarray:
     """An amount as one standardised column; otherwise a column for each level but the first."""
     levels = sorted(set(values))
+    require_one_spelling({spelling_of(level): level for level in levels}.values(), levels, title)
     is_label = folded(title).removesuffix("id") in map(folded, _LABELS)
     if len(levels) > 1 and not is_label and all(map(is_number, levels)):
         amounts = np.array([float(value.replace(",", ".")) for value in values])
