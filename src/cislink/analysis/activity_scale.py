@@ -48,7 +48,8 @@ def curve_onto(reference: np.ndarray, values: np.ndarray, pseudocounts: tuple[fl
 
 def _through_quantiles(ours: np.ndarray, theirs: np.ndarray) -> Curve:
     knots = int(np.clip(len(ours) // _ELEMENTS_PER_KNOT, 1, _MOST_KNOTS))
-    own, common = (np.array([part.mean() for part in np.array_split(np.sort(some), knots)]) for some in (ours, theirs))
+    edges = np.arange(knots + 1) * len(ours) // knots
+    own, common = (np.add.reduceat(np.sort(some), edges[:-1]) / np.diff(edges) for some in (ours, theirs))
     usable = (own > 0) & (common > 0)
     own, tied = np.unique(own[usable].astype(np.float32), return_inverse=True)
     return Curve(own.astype(np.float64), np.bincount(tied, common[usable]) / np.bincount(tied))
