@@ -65,6 +65,7 @@ def test_genes_rank_by_their_best_link_among_probable_variants(analyse):
         ({"gene_types": "all"}, "MIR1"),
         ({"gene_types": ["mirna"]}, "MIR1"),
         ({"samples": ["liver"]}, "A"),
+        ({"annotation": None}, "B"),
     ],
 )
 def test_options_change_the_top_gene(analyse, options, top):

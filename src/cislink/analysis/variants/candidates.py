@@ -15,6 +15,7 @@ from cislink.genome.intervals import CHROMOSOME_SPACING, chromosomes_of, on_axis
 ALL_TYPES = "all"
 # As GENCODE, Ensembl and RefSeq call them, with the segments of immunoglobulins and T-cell receptors.
 _CODING_TYPES = r"(?i)^(protein.coding(_gene)?|mRNA|(IG|TR)_[VDJC]_gene|[VDJC]_(region|segment))$"
+_RNA_SYMBOLS = r"(?i)^(MIR\d|MIRLET|SNOR[AD]\d|SCARNA\d|SNHG\d|RN[UY]\d|RN7S|LINC\d|LOC\d)|-(AS|IT|OT|DT)\d*$"
 
 
 def candidate_genes(
@@ -28,9 +29,9 @@ def candidate_genes(
         if ALL_TYPES not in map(str.lower, names):
             wanted = _of_types(types, names)
             rule = f"genes of the types {', '.join(names)}"
-    elif not gene_list and (coding := types.str.contains(_CODING_TYPES)).any():
-        wanted = (coding | (types == "")).to_numpy()
-        rule = "protein-coding genes"
+    elif not gene_list and (coding := _may_code(genes)).any():
+        wanted = coding
+        rule = "protein-coding genes" if (types != "").any() else "all genes but those named as RNA genes"
     if gene_list:
         listed = read_gene_names(gene_list)
         wanted = wanted & named_genes(listed, genes)[0]
@@ -49,6 +50,13 @@ def nearest_genes(places: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
     genes = genes.drop_nulls("tss")
     promoters = genes.with_columns(start=pl.col("tss") - 1, end="tss")
     return pl.DataFrame({"nearest_gene": _nearest(places, genes), "nearest_tss_gene": _nearest(places, promoters)})
+
+
+def _may_code(genes: pl.DataFrame) -> np.ndarray:
+    """A gene without a type goes by its symbol. A run's own gene list counts too."""
+    by_symbol = (genes["gene_type"] == "") & ~genes["gene_name"].str.contains(_RNA_SYMBOLS)
+    coding = genes["gene_type"].str.contains(_CODING_TYPES) | by_symbol
+    return (coding & genes.get_column("listed", default=True)).to_numpy()
 
 
 def _of_types(types: pl.Series, names: Sequence[str]) -> np.ndarray:
