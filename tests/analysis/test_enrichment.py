@@ -110,7 +110,7 @@ def test_fdr_is_over_a_traits_samples_and_the_figure_shows_each(count):
         assert own["fdr"].to_numpy() == pytest.approx(false_discovery_control(own["p_value"]))
     axes = enrichment_figure(table).axes[0]
     if count == 3:
-        assert sorted(np.concatenate([line.get_xdata() for line in axes.lines[1:]])) == sorted(table["enrichment"])
+        assert sorted(np.concatenate([line.get_xdata() for line in axes.lines[1:3]])) == sorted(table["enrichment"])
     else:
         assert len(axes.collections[0].get_offsets()) == 2 * 40
 

@@ -5,13 +5,17 @@ import typer
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_hex
 
+from cislink.analysis.variants.inputs import load_variants
+from cislink.analysis.variants.sources import RunLinks
 from cislink.base.errors import InputError
 from cislink.cli.explain import explain
 from cislink.cli.plot import plot
+from cislink.commands import variants
 from cislink.report.explain import explain_gene
 from cislink.report.figures.locus import plot_locus
 from cislink.report.locus_view import locus_of
 from cislink.report.promoter_kinds import with_promoter_kind
+from cislink.report.variant_loci import best_loci
 from cislink.results.wording import MODEL_COLOURS
 from tests.support.runs import run, table
 from tests.support.simulated_runs import simulated_run
@@ -132,9 +136,9 @@ def test_unknown_places_are_refused(results, text, message):
 
 
 def test_variants_and_tracks_are_drawn_where_they_lie(results, write):
-    variants = write("sets.tsv", "chr\tpos\trsid\tpip\ttrait\n1\t80200\trs1\t0.7\tMCV\n1\t90100\trs2\t0.2\tMCV\n")
+    sets = write("sets.tsv", "chr\tpos\trsid\tpip\ttrait\n1\t80200\trs1\t0.7\tMCV\n1\t90100\trs2\t0.2\tMCV\n")
     track = write("chip.bed", "1\t85000\t87000\n2\t85000\t88000\n")
-    figure = plot_locus(results, "RS1", variants=variants, tracks=[track])
+    figure = plot_locus(results, "RS1", variants=sets, tracks=[track])
     pins, _, tracks, _ = figure.axes
     assert pins.lines[0].get_xydata() == pytest.approx(np.array([[0.080199, 0.7], [0.090099, 0.2]]))
     (bar,) = tracks.collections[0].get_paths()
@@ -199,3 +203,15 @@ def test_a_learned_model_is_explained_with_its_own_scores(simulated):
     own = links.filter(gene_id=links["gene_id"][0])
     assert pairs.filter("linked").sort("start")["score"].to_list() == pytest.approx(own["score"].to_list(), rel=1e-5)
     assert 0 < pairs.filter(~pl.col("linked"))["score"].max() < pairs["threshold"][0]
+
+
+def test_a_credible_sets_figure_has_its_pips_over_its_links(results, write):
+    path = write(
+        "sets.tsv", "chr\tpos\trsid\tpip\tcs_id\ttrait\n1\t80200\trs1\t0.7\tA\tMCV\n1\t70000\trs2\t0.2\tA\tMCV\n"
+    )
+    source, found = RunLinks(results, samples=["plain"]), variants.run(results, None, path, samples=["plain"])
+    (locus,) = best_loci(load_variants([path], source.genes).table, found.links, found.loci, source)
+    assert (locus.title, locus.focus[0]) == ("MCV · A", found.loci["gene_id"][0])
+    assert dict(locus.variants["variant", "pip"].rows()) == {"rs1": 0.7, "rs2": 0.2}
+    assert sorted(locus.lanes[0].links["height"]) == sorted(found.links["strength"])
+    assert locus.marked["Variant in a linked element"].rows() == [(80_199, 80_200)]

@@ -42,12 +42,13 @@ def best_loci(variants: pl.DataFrame, links: pl.DataFrame, loci: pl.DataFrame, s
         own = own.select("sample", "class", "gene_id", "tss", start="element_start", end="element_end", height=measure)
         own = with_promoter_kind(own.unique(maintain_order=True), genes).with_columns(linked=True)
         view = view_around(min(members["start"]), max(members["end"]), own)
-        samples = source.samples
+        samples, title = source.samples, f"{trait} · {name}"
         if len(samples) > MOST_SAMPLES:
             samples = own["sample"].unique(maintain_order=True).head(MOST_SAMPLES).to_list()
+            title += f" · the strongest {len(samples)} of {len(source.samples):,} samples"
         lanes = [Lane(sample, in_view(elements(sample), chrom, view), own.filter(sample=sample)) for sample in samples]
         near = in_view(genes, chrom, view)
-        yield Locus(f"{trait} · {name}", chrom, view, source.model, measure, near, focus, lanes, marked, members)
+        yield Locus(title, chrom, view, source.model, measure, near, focus, lanes, marked, members)
 
 
 def _elements(source: LinkSource, sample: str) -> pl.DataFrame:

@@ -59,7 +59,10 @@ def locus_figure(locus: Locus) -> Figure:
         "lanes": len(locus.lanes) * (0.42 if len(locus.lanes) > 6 else 0.95),
     }
     heights = {name: height for name, height in heights.items() if height}
-    figure = new_figure(7.2, sum(heights.values()) + 1.35)
+    # Long names widen the figure, since the genes' names were packed for panels of one width.
+    figure = new_figure(
+        max(7.2, 6.4 + 0.07 * max(len(shortened(lane.sample)) for lane in locus.lanes)), sum(heights.values()) + 1.35
+    )
     panels = dict(zip(heights, figure.subplots(len(heights), sharex=True, height_ratios=list(heights.values()))))
     figure.axes[0].set_title(locus.title[:80], loc="left", fontsize=10, fontweight="bold")
     draw_genes(panels["genes"], locus, rows)

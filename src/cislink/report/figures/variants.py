@@ -80,17 +80,20 @@ def _intervals(table: pl.DataFrame) -> Figure:
         axes.plot(middle, y, "o", color=colour, markersize=4.5, label=label, clip_on=False)
     # The upper limits of traits with few loci would squeeze all else.
     right = min(max(table["ci_high"], default=2), 3 * max(table["enrichment"], default=1))
-    axes.set(xlim=(0, 1.03 * max(right, 2)), ylim=(last + 0.7, -0.7))
+    right = 1.03 * max(right, 2)
+    if len(beyond := table.filter(pl.col("ci_high") > right)["y"]):
+        axes.plot([right] * len(beyond), beyond, ">", color=GREY, markersize=4, clip_on=False, label="Interval goes on")
+    axes.set(xlim=(0, right), ylim=(last + 0.7, -0.7))
     axes.set_xlabel("Fold enrichment in linked enhancers (95% interval)", size=8)
     axes.set_yticks(table["y"], list(map(shortened, table["sample"])))
     axes.tick_params(labelsize=8)
     groups = axes.secondary_yaxis("right")
     groups.set_ticks(traits["y"], names, size=8)
-    groups.tick_params(length=0)
+    groups.tick_params(length=0, pad=6)
     groups.spines["right"].set_visible(False)
     for (_,), rows in list(table.group_by("trait", maintain_order=True))[::2]:
         axes.axhspan(min(rows["y"]) - 0.8, max(rows["y"]) + 0.8, color="#F3F4F6", linewidth=0, zorder=0)
-    figure.legend(loc="outside lower center", ncols=3, fontsize=7.5)
+    figure.legend(loc="outside lower center", ncols=4, fontsize=7.5, columnspacing=1)
     return figure
 
 
