@@ -36,7 +36,8 @@ ANALYSES = {
             "clearly weaker than in its strongest sample.",
             "specific_links": "The links that differ most, with their strength in each sample as a share of the "
             "highest.",
-            "tfs": "The TFs whose affinity sets a sample apart.",
+            "tfs": "The motif families whose sites go with higher activity in each sample. Where expression is "
+            "known, the best motif of an expressed TF follows the family name.",
         },
     ),
     "contrast": Analysis(
@@ -101,7 +102,7 @@ ANALYSES = {
         },
         options={"gene_types": "variant_gene_types", "check_assembly": "check_assembly"},
         title="Variants",
-        question="The genes that each variant is linked to, through the element that it lies in.",
+        question="The genes, cell types and motifs that the variants may act on.",
         method="The variants in {} were assigned to genes through the linked elements that they overlap.",
         captions={
             "links": "The scores of the variants' links.",

@@ -108,17 +108,18 @@ class Results:
         *,
         variants: FilePath | None = None,
         tracks: FilePaths | Mapping[str, FilePath | pd.DataFrame] = (),
+        chain: FilePath | None = None,
     ) -> "Figure":
         """The locus of a gene, a region or a variant, with one lane per sample. `tracks` are BED files or tables."""
         from cislink.report.figures.locus import plot_locus
 
         place = self._stored, gene, _listed(samples), model, reach, _path(variants)
         if not isinstance(tracks, Mapping):
-            return plot_locus(*place, _paths(tracks))
+            return plot_locus(*place, _paths(tracks), _path(chain))
         named = {
             name: intervals_from(own) if isinstance(own, pd.DataFrame) else Path(own) for name, own in tracks.items()
         }
-        return plot_locus(*place, named)
+        return plot_locus(*place, named, _path(chain))
 
     def compare(
         self,
@@ -156,8 +157,7 @@ class Results:
         from cislink.analysis.tfs.network import Networks
 
         found = Networks(self._stored, expression=_path(expression), **options).of(self._one(sample))
-        tables = {"triplets": found.triplets, "network": found.network}
-        return {name: table.cast({pl.Enum: pl.String}).to_pandas() for name, table in tables.items()}
+        return {"triplets": _plain(found.triplets), "network": _plain(found.network)}
 
     def variants(self, variants: FilePaths, *, outdir: FilePath | None = None, **options: Any) -> Tables:
         """From variants to genes, cell types and motifs. The options are those of `cislink variants`."""
@@ -269,7 +269,11 @@ def _tables(found: Any, tell: bool = False) -> Tables:
     for note in getattr(found, "notes", ()) if tell else ():
         warn(note)
     values = {field.name: getattr(found, field.name) for field in fields(found)}
-    return {name: value.to_pandas() for name, value in values.items() if isinstance(value, pl.DataFrame)}
+    return {name: _plain(value) for name, value in values.items() if isinstance(value, pl.DataFrame)}
+
+
+def _plain(table: pl.DataFrame) -> pd.DataFrame:
+    return table.cast({pl.Enum: pl.String}).to_pandas()
 
 
 def _with_rules(options: dict[str, Any]) -> dict[str, Any]:

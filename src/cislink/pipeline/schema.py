@@ -117,7 +117,9 @@ def _manual() -> str:
         "`cislink run` takes these options. Nextflow and parameter files spell `-` as `_`. A switch is turned off with",
         "`--no-report` in `cislink run`, `--report false` in Nextflow, and `report: false` in a file. Options on the",
         "command line override `--params-file`, and paths in that file are relative to the folder where the run",
-        "starts. A misspelt setting, or one that would have no effect, is refused.",
+        "starts. A misspelt setting is refused, and so is one that has no effect together with the other settings or",
+        "the sample sheet. `--motif-sites` only gives a warning if no motif in the file needs it. The switches that",
+        "restore ABC's or STARE's behaviour are always accepted, so that one parameter file serves every input.",
     ]
     table = ["", "| Option | Meaning | Default |", "|---|---|---|"]
     for group in GROUPS:
