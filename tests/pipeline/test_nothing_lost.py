@@ -13,7 +13,7 @@ from cislink.base.errors import InputError
 from cislink.files.publish import Destination, own_files, whole_files
 from cislink.files.spreadsheet import without_formulas
 from tests.support.runs import cli, contents, run, table
-from tests.support.simulated_runs import bare_run
+from tests.support.simulated_runs import bare_run, simulated_run
 
 
 @pytest.fixture
@@ -142,7 +142,7 @@ def test_the_report_shows_only_analyses_of_its_own_run(inputs, results, simulate
 
     cli("compare", "--results", results, "-o", results / "analysis/compare")
     variants = ("variants", "--variants", simulated / "variants.vcf", "-o", results / "analysis/variants")
-    assert cli(*variants, "--results", bare_run(simulated).folder)[0] == 0
+    assert cli(*variants, "--results", simulated_run(simulated).folder)[0] == 0
     assert ("<h2>Comparison of" in page(), "<h2>Variants" in page()) == (True, False)
     run(results, **inputs, threshold=0.1)
     assert not (results / "analysis/compare").exists()

@@ -107,6 +107,7 @@ ANALYSES = {
         captions={
             "links": "The scores of the variants' links.",
             "enrichment": "Enrichment of each trait's variants in each sample's enhancers.",
+            "locus": "A credible set: its variants by PIP, over the links of the elements that hold them.",
         },
     ),
     "expression": Analysis(
