@@ -207,20 +207,20 @@ def test_a_run_in_which_nothing_is_linked_says_what_to_do(show, tmp_path):
         assert "lower --gabc-threshold" in shown.text_content("#checks")
 
 
-def test_a_thousand_metacells_fit_by_leaving_samples_out(show, simulated, tmp_path, monkeypatch):
+def test_many_metacells_fit_by_leaving_samples_out(show, simulated, tmp_path, monkeypatch):
     places = pl.read_csv(simulated / "regions.bed", separator="\t", columns=[0, 1, 2], n_rows=60)
-    activity = pl.DataFrame(np.random.default_rng(1).gamma(1, size=(60, 1000)), [f"m{at}" for at in range(1000)])
+    activity = pl.DataFrame(np.random.default_rng(1).gamma(1, size=(60, 250)), [f"m{at}" for at in range(250)])
     places.hstack(activity).write_csv(tmp_path / "cells.bed", separator="\t")
     inputs = {"regions": str(tmp_path / "cells.bed"), "annotation": str(simulated / "genes.gtf")}
-    monkeypatch.setattr(page, "LARGEST_PAGE", 1_900_000)
+    monkeypatch.setattr(page, "LARGEST_PAGE", 740_000)
     with show(run(tmp_path / "results", models="gabc", gabc_window=100_000, **inputs)) as shown:
         assert (tmp_path / "report.html").stat().st_size < page.LARGEST_PAGE
         assert "cislink plot GENE --sample NAME" in shown.text_content("#left-out")
         shown.locator("#lane-pager").get_by_role("button", name="Next").click()
         drawn(shown)
         assert shown.locator(".lane .name").first.text_content() == "m24"
-        shown.fill("#check-table input", "m999")
-        assert [row[0] for row in rows(shown, "#check-table")] == ["m999"]
+        shown.fill("#check-table input", "m249")
+        assert [row[0] for row in rows(shown, "#check-table")] == ["m249"]
 
 
 def test_the_poor_one_of_many_samples_stands_out(show, simulated, tmp_path):
@@ -231,10 +231,10 @@ def test_the_poor_one_of_many_samples_stands_out(show, simulated, tmp_path):
     inputs = {"regions": tmp_path / "many.bed", "annotation": simulated / "genes.gtf"}
     with show(run(tmp_path / "out", **inputs, models="gabc", gabc_window=200_000)) as shown:
         assert rows(shown, "#check-table")[0][0] == names[17]
-        assert shown.locator(".strip:has-text('Depth') .warn").text_content() == names[17]
+        assert shown.locator(".strip:has-text('depth') .warn").text_content() == f"▲ {names[17]}"
         assert "".join(shown.locator(".lane .name").all_text_contents()) == "".join(names)
         for _ in range(2):
-            shown.get_by_role("button", name="Depth").click()
+            shown.get_by_role("button", name="Relative depth").click()
         depths = [int(row[2].removesuffix("%")) for row in rows(shown, "#check-table")]
         assert depths == sorted(depths, reverse=True)
 

@@ -91,7 +91,7 @@ def test_the_strongest_sample_and_its_fold_are_those_of_the_analyses(results, pa
     for at, (_, _, _, strongest, fold, *_) in enumerate(table):
         first, second, _ = sorted(terms.values(), key=lambda own: -own.strength[at])
         assert terms[strongest].strength[at] == pytest.approx(first.strength[at], rel=0.07)
-        assert float(fold.removesuffix("×")) == pytest.approx(first.fold_over(second)[at], rel=0.1, abs=0.1)
+        assert float(fold.removesuffix("×")) == pytest.approx(max(first.fold_over(second)[at], 1), rel=0.1, abs=0.1)
 
 
 def test_a_sample_that_does_not_express_the_gene_says_so(results, page):

@@ -98,7 +98,7 @@ def test_depth_is_judged_by_the_genome_that_has_reads():
 def test_what_follows_from_bad_data_is_not_listed_beside_its_cause():
     symptoms = {"measures.likeness": 0, "measures.links.abc.per_gene": 25, "facts.reads.atac.in_elements": 0.05}
     (finding,) = findings_with(symptoms | {"measures.signal.atac.at_promoters": 0.4})
-    assert (finding["check"], finding["samples"]) == ("ATAC-seq promoters over the genome", {"bad": "1.1x"})
+    assert (finding["check"], finding["samples"]) == ("ATAC-seq promoter enrichment", {"bad": "1.1x"})
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_noise_and_a_shallow_library_are_named_in_terminal_record_and_report(tru
     assert status == 0, terminal
     results = FinishedRun(tmp_path / "out")
     assert warned(results) == [
-        ("ATAC-seq promoters over the genome", ["noise"]),
+        ("ATAC-seq promoter enrichment", ["noise"]),
         ("ATAC-seq reads per Mb", ["shallow"]),
     ]
     for text in (terminal, (results.folder / "report.html").read_text()):
@@ -172,8 +172,8 @@ def run_regions(truth, columns, simulated, tmp_path):
 
 def test_they_are_named_in_a_table_of_counts(truth, counts, simulated, tmp_path):
     assert warned(run_regions(truth, counts, simulated, tmp_path)) == [
-        ("Activity promoters over the rest", ["noise"]),
-        ("Activity depth against peers", ["shallow"]),
+        ("Activity promoter-to-distal ratio", ["noise"]),
+        ("Activity relative depth", ["shallow"]),
     ]
 
 
@@ -183,7 +183,7 @@ def test_they_are_named_among_groups_of_cells(truth, counts, simulated, tmp_path
     pl.DataFrame({"barcode": counts.columns, "group": counts.columns}).write_csv(tmp_path / "cells.csv")
     files = {"matrix": tmp_path / "matrix.csv", "cells": tmp_path / "cells.csv", "annotation": simulated / "genes.gtf"}
     assert warned(run(tmp_path / "out", **files, **QUICK, group_column="group")) == [
-        ("Activity promoters over the rest", ["noise"]),
+        ("Activity promoter-to-distal ratio", ["noise"]),
         ("Cells fragments per Mb", ["shallow"]),
     ]
 
@@ -193,7 +193,7 @@ def test_a_column_whose_promoters_are_mixed_up_is_unlike_the_others(truth, count
     at_promoters = bare_run(simulated).sample("type1").elements.filter(chrom="chr1")["class"].eq("promoter").to_numpy()
     values[at_promoters, 0] = np.random.default_rng(0).permutation(values[at_promoters, 0])
     results = run_regions(truth, pl.DataFrame(values, SOUND_NAMES[:5]), simulated, tmp_path)
-    assert warned(results) == [("Activity likeness against peers", ["s0"])]
+    assert warned(results) == [("Activity relative correlation", ["s0"])]
     ranks = pl.DataFrame(values[at_promoters]).select(pl.all().rank()).to_numpy()
     expected = np.corrcoef(ranks[:, 1], np.delete(ranks, 1, axis=1).sum(axis=1))[0, 1]
     assert results.record("s1")["measures"]["likeness"] == pytest.approx(expected, abs=1e-3)

@@ -52,7 +52,8 @@ def analysis_sections(folders: Sequence[AnalysisFolder]) -> list[Section]:
 
 
 def _stem(file: str) -> str:
-    return file.partition(".")[0]
+    """What the files of one kind have in common, such as locus_1.svg and locus_2.svg."""
+    return re.sub(r"_\d+$", "", file.partition(".")[0])
 
 
 def _is_table(file: str) -> bool:
@@ -102,7 +103,9 @@ def _sections_of(
 def _table(folder: AnalysisFolder, file: str, packed: PackedTable) -> dict[str, Any]:
     """`words` go to assets/analyses.js. Published links may be of another assembly, so theirs lead to no search."""
     known, stem = TABLES.get(folder.kind, {}), _stem(file)
-    words = known.get(stem, TableWords(stem.replace("_", " ").capitalize(), is_key=not known))._asdict()
+    words = known.get(
+        stem, TableWords(file.partition(".")[0].replace("_", " ").capitalize(), is_key=not known)
+    )._asdict()
     words["id"] = re.sub(r"\.tsv(\.gz)?$", "", f"{folder.name}.{file}")
     words |= {"is_cut": packed.is_cut, "is_of_run": folder.record.get("run", "") is not None}
     return {"file": file, "data": packed.data, "words": words}

@@ -39,14 +39,14 @@ _COMPARE = {
         "sample rank tf family effect p_value fdr tpm expressed_members",
         once_per="family",
     ),
-    "links": TableWords(
+    "top_links": TableWords(
         "Links that differ most",
         "The fold change is in strength, between the strongest sample and the next.",
         True,
-        "gene_name chrom start end unique_to strongest_in log2_fold_change strength",
-        once_per="gene_id",
-        by_size="log2_fold_change",
+        "strongest_in gene_name chrom start end log2_fold_change strength",
+        once_per="start",
     ),
+    "links": TableWords("All links", "In genome order, with each sample's score, activity and strength."),
     "similarity": TableWords("Similarity of samples", "The links that each two samples share."),
     "intersections": TableWords("Combinations of samples", "The links that are present in exactly these samples."),
     "gene_features": TableWords("Links of the specific genes"),

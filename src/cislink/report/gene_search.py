@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import Executor, Future
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -154,8 +155,7 @@ class GeneSearch:
         for name in self._results.samples[len(self.samples) :][: self._ahead]:
             if name not in self._rankings:
                 # A FinishedRun keeps the sample that was opened last, so each thread needs its own.
-                own = FinishedRun(self._results.folder)
-                self._rankings[name] = self._workers.submit(top_tfs.ranked_motifs, own, name)
+                self._rankings[name] = self._workers.submit(top_tfs.ranked_motifs, copy(self._results), name)
         self._motifs, ranked, motifs, scores = self._rankings.pop(sample.name).result()
         gene_ids = sample.cohort.landscape.genes["gene_id"]
         packed = np.zeros((2, len(gene_ids), motifs.shape[1]), np.uint32)

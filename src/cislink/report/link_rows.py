@@ -1,6 +1,7 @@
 """A sample's links from links.parquet, with the rows of their elements and genes."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,13 +23,25 @@ def link_rows(results: FinishedRun, sample: Sample, model: str, *columns: str) -
     """The links in genome order, about a million at a time, with these of their columns."""
     landscape = sample.cohort.landscape
     gene_ids = pl.Enum(landscape.genes["gene_id"])
-    links = results.scan_links([sample.name], model).select("start", "end", "gene_id", *columns)
+    links = (
+        _all_links(results)
+        .filter(sample=pl.lit(sample.name), model=pl.lit(model))
+        .select("start", "end", "gene_id", *columns)
+    )
     for start in range(0, results.record(sample.name)["models"][model]["links"], ROWS_PER_GROUP):
         piece = links.slice(start, ROWS_PER_GROUP).collect()
         gene = piece["gene_id"].cast(gene_ids).to_physical().to_numpy().astype(np.int64)
         origins = landscape.gene_origins[gene]
         element = _element_rows(landscape, origins + piece["start"].to_numpy(), origins + piece["end"].to_numpy())
         yield LinkRows(element, gene, piece)
+
+
+@lru_cache(maxsize=1)
+def _all_links(results: FinishedRun) -> pl.LazyFrame:
+    """A scan whose schema is known keeps the file's index, which takes longer to read than one sample's links."""
+    links = results.scan_links()
+    links.collect_schema()
+    return links
 
 
 def _element_rows(landscape: Landscape, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

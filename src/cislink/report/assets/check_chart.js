@@ -1,6 +1,6 @@
 // All samples in each check that has an expected range: one row a check, one dot a sample.
 
-const STRIP = { width: 440, height: 24, margin: 8 }, NAMED_IN_CHART = 3, EXPECTED_GROUND = "#e4ebf2";
+const STRIP = { width: 560, height: 24, margin: 8 }, NAMED_IN_CHART = 3, EXPECTED_GROUND = "#e4ebf2";
 
 function sampleMark(x, y, isWarned, isChosen) {
   const look = isWarned ? { fill: WARN } : { fill: FAINT, "fill-opacity": 0.55 };
@@ -36,7 +36,7 @@ function stripRow(kind, kinds, chosen) {
   return html("div", { class: "strip" },
     html("span", {}, checkName(kind, kinds)),
     html("span", { class: "faint end" }, found[0][1].words), strip(kind, chosen), html("span", { class: "faint" }, found.at(-1)[1].words),
-    html("span", { class: "warn" }, names, warned.length > NAMED_IN_CHART && ` and ${whole(warned.length - NAMED_IN_CHART)} more`));
+    html("span", { class: "warn" }, names && "▲ ", names, warned.length > NAMED_IN_CHART && ` and ${whole(warned.length - NAMED_IN_CHART)} more`));
 }
 
 function checkChart(kinds, chosen) {

@@ -33,7 +33,7 @@ function withoutLink({ lane, terms }, gene) {
   return terms.activity ? { words: "·", title: "Active, but not linked" } : { words: "inactive", title: "No activity here" };
 }
 
-function measureColumn(measure, at, { lane }, rows, colour) {
+function measureColumn(measure, at, lanes, rows, colour) {
   const valueOf = ({ links, terms }) => (measure === "strength" ? terms.strength : links.length ? largest(links.map(({ score }) => score)) : null);
   const highest = largest(rows.flatMap(({ cells }) => cells.map(valueOf))) || 1;
   const cell = ({ link, cells }) => {
@@ -47,11 +47,11 @@ function measureColumn(measure, at, { lane }, rows, colour) {
     const words = measure === "score" ? own.links.map(({ score }) => spellScore(score)).join(", ") : rounded(value, 2);
     return [{ class: measure, style, title }, words];
   };
-  return { group: sentence(measure), title: lane.name, value: ({ cells }) => valueOf(cells[at]), cell };
+  return { group: sentence(measure), title: lanes[at].lane.name, upright: lanes.length > LANES_WITH_BOTH, value: ({ cells }) => valueOf(cells[at]), cell };
 }
 
 function strongestColumns(rules) {
-  const fold = ({ ranked }) => foldOver(rules, ranked[0].terms, ranked[1].terms);
+  const fold = ({ ranked }) => Math.max(foldOver(rules, ranked[0].terms, ranked[1].terms), 1);
   const look = (row) => ({ class: fold(row) >= rules.clear_fold ? "clear" : "faint" });
   return [
     { title: "Strongest in", left: true, value: ({ ranked }) => ranked[0].lane.name, cell: (row) => [look(row), row.ranked[0].lane.name] },
@@ -86,7 +86,7 @@ function linkTableNote(lanes, loci) {
   return [
     "Shaded cells are links. Distance is from the TSS, and + is downstream. ",
     lanes.length > 1 && "A dot, or a strength in brackets, marks an element that the sample does not link. " +
-      `Fold is over the next strongest sample, with a pseudocount against noise, and is bold from ${loci.strength.clear_fold} up. `,
+      `Fold is over the next strongest of these samples, with a pseudocount against noise, and is bold from ${loci.strength.clear_fold} up. `,
     hasOwnElements && "Each row is one sample's element, with the links of the other samples that overlap it. " +
       "Overlapping elements are merged to measure activity and strength. ",
     lanes.length > 1 && loci.strength.uses_maps && "A strength in brackets uses the Hi-C contact of a sample that has the link.",
@@ -97,11 +97,10 @@ function linkTableNote(lanes, loci) {
 function linkTable(focus, lanes, { model, measure, loci, wordsFor, everyLane }) {
   const rows = linkRows(lanes, measure);
   if (!rows.length) return [];
-  const measures = lanes.length > LANES_WITH_BOTH ? [measure] : ["strength", "score"];
-  const columns = [
-    ...placeColumns(focus, wordsFor), ...(lanes.length > 1 ? strongestColumns(loci.strength) : []),
-    ...measures.flatMap((own) => lanes.map((lane, at) => measureColumn(own, at, lane, rows, model.colour))),
-  ];
+  const ofSamples = (own) => range(0, lanes.length).map((at) => measureColumn(own, at, lanes, rows, model.colour));
+  const strongest = lanes.length > 1 ? strongestColumns(loci.strength) : [];
+  const values = lanes.length > LANES_WITH_BOTH ? [ofSamples(measure), strongest] : [strongest, ofSamples("strength"), ofSamples("score")];
+  const columns = [placeColumns(focus, wordsFor), ...values].flat();
   const table = new DataTable({
     id: "links", file: `${focus.name}.${model.key}.links`, title: "Links", columns, rows, limit: LINKS_AT_FIRST,
     saved: async () => savedLinks(await everyLane(), model.key),

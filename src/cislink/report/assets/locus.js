@@ -39,10 +39,10 @@ function arcMark(link, { x, rise, measure, highest, model, focus }, base) {
     tip(`${spellPlace(focus.chrom, link)}${target}, score ${spellScore(link.score)}, strength ${rounded(link.strength, 2)}`));
 }
 
-function laneMarks({ lane, links, elements }, locus, base) {
+function laneMarks({ lane, links, elements }, locus, base, hasScale) {
   const { x, left, right, rise, drop, measure, highest, mostActive, model } = locus, linked = new Set(links.map((link) => link.row));
   const bar = ({ start, end, activity }) => {
-    const width = Math.max(x(end) - x(start), 2), depth = activity && Math.max((drop * activity) / mostActive, 1.5);
+    const width = Math.max(x(end) - x(start), 2), depth = activity && Math.max(drop * Math.sqrt(activity / mostActive), 1.5);
     return `M${(x((start + end) / 2) - width / 2).toFixed(1)},${base}h${width.toFixed(1)}v${depth.toFixed(1)}h${-width.toFixed(1)}z`;
   };
   const bars = (isLinked, fill) => svg("path", { d: elements.filter(({ row }) => linked.has(row) === isLinked).map(bar).join(""), fill });
@@ -50,9 +50,11 @@ function laneMarks({ lane, links, elements }, locus, base) {
   const scale = (y, words) => [line(right, y, right + 3, y, FAINT), label(right + 6, y + 3, words, "start", { "font-size": 10 })];
   return [
     line(left, base, right, base, GREY, { "stroke-width": 0.6 }),
-    line(right, base - (lane.scored ? rise : 0), right, base + drop, FAINT), scale(base, 0),
-    lane.scored && highest > 0 && scale(base - rise, `${measure} ${spellMeasure(measure, highest)}`),
-    mostActive > 0 && scale(base + drop, `activity ${rounded(mostActive, 2)}`),
+    hasScale && [
+      line(right, base - (lane.scored ? rise : 0), right, base + drop, FAINT), scale(base, 0),
+      lane.scored && highest > 0 && scale(base - rise, `${measure} ${spellMeasure(measure, highest)}`),
+      mostActive > 0 && scale(base + drop, `activity ${rounded(mostActive, 2)}`),
+    ],
     svg("g", { "clip-path": "url(#inside)" }, bars(false, GREY), model && bars(true, model.colour), arcs),
   ];
 }
@@ -89,10 +91,10 @@ function locusFigure(focus, rows, options) {
   };
   const genes = geneTrack(locus, 28), top = 28 + genes.height;
   let bottom = top;
-  const lanes = rows.map((row) => {
+  const lanes = rows.map((row, at) => {
     const caption = laneCaption(row, locus, bottom), base = bottom + caption.height + locus.rise + 2;
     bottom = base + drop + 6;
-    return svg("g", { class: "lane" }, caption.marks, laneMarks(row, locus, base));
+    return svg("g", { class: "lane" }, caption.marks, laneMarks(row, locus, base, at === 0));
   });
   const key = locusKey(locus, bottom + 60, width), height = key.bottom;
   return picture(width, height, `The locus of ${name}`,

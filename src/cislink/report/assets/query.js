@@ -71,11 +71,13 @@ class Finder {
 
   /** Regions are read as the tables print them, from 0. A variant's position counts from 1. */
   place(words) {
-    const asRegion = words.match(REGION), [, name, first, rest] = asRegion ?? words.match(VARIANT) ?? [];
-    const chrom = name && this.chromosomes.get(chromosomeAlias(name));
+    const [asRegion, asVariant] = [REGION, VARIANT].map((pattern) => words.match(pattern));
+    // In scaffold_12:100, only the second pattern finds the chromosome.
+    const known = (match) => match && this.chromosomes.get(chromosomeAlias(match[1]));
+    const match = [asRegion, asVariant].find(known) ?? asRegion ?? asVariant, [, name, first, rest] = match ?? [], chrom = known(match);
     if (!chrom) return name && words.includes(":") ? { problem: `These results have no chromosome “${name}”.` } : null;
-    if (!asRegion || first === rest) {
-      const region = { start: first - 1, end: first - 1 + (asRegion || !rest ? 1 : rest.length) };
+    if (match === asVariant || first === rest) {
+      const region = { start: first - 1, end: first - 1 + (match === asVariant && rest ? rest.length : 1) };
       return { focus: { chrom, region, isVariant: true, name: `${chrom}:${whole(+first)}` } };
     }
     const region = { start: +first, end: +rest };

@@ -1,12 +1,14 @@
 // A table that can be sorted, filtered and saved.
 //
 // A column is {title, value(row)}, and may have `group` (a heading above it), `note` (a line below its title),
-// `left` (text, not numbers), `cell(row)` (the attributes and content of its cell) and `sorted(row)`.
+// `left` (text, not numbers), `upright` (a narrow one), `cell(row)` (the attributes and content of its cell) and `sorted(row)`.
 
 const ROWS_WITHOUT_FILTER = 12, MORE_ROWS = 200;
 const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 const columnName = (column) => [column.group, column.title].filter(Boolean).join(": ");
-const wrapped = (...content) => html("span", { class: "wrapped" }, content);
+/** Text that may wrap, by preference after an underscore or a comma. */
+const wrapped = (...content) => html("span", { class: "wrapped" }, content.flat().map(breakable));
+const breakable = (text) => (typeof text === "string" ? text.split(/(?<=[_,/](?=\D))/).map((part, at) => [at > 0 && html("wbr"), part]) : text);
 const isMissing = (value) => value === undefined || value === null || value === "" || Number.isNaN(value);
 
 /** By `id`: the tables that are in the page. */
@@ -87,8 +89,8 @@ class DataTable {
     const [sorted, direction] = this.order(), isSorted = sorted === column;
     const sort = () => go({ [`${this.id}.sort`]: `${isSorted && direction > 0 ? "down" : "up"}:${columnName(column)}` });
     const state = isSorted ? { "aria-sort": direction > 0 ? "ascending" : "descending" } : {};
-    return html("th", { scope: "col", class: column.left ? "left" : "", ...state },
-      wrapped(this.sortable ? button(column.title, sort, { title: "Sort by this column" }) : column.title, column.note && html("small", {}, ` ${column.note}`)));
+    return html("th", { scope: "col", class: column.left ? "left" : column.upright ? "upright" : "", ...state },
+      wrapped(this.sortable ? button(breakable(column.title), sort, { title: "Sort by this column" }) : column.title, column.note && html("small", {}, ` ${column.note}`)));
   }
 }
 

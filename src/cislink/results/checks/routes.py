@@ -50,9 +50,9 @@ ROUTES = {
         "Count the cells in about 500 bp around each summit, or give the fragments instead.",
     ),
     "regions": Route(
-        "Check that its column holds read counts or signal, not logarithms, ranks or a control; "
+        "Check that the sample's column holds read counts or signal, not logarithms, ranks or a control; "
         "otherwise leave it out with --activity-columns.",
-        "Check that its column is complete; add a replicate's counts, or leave it out with --activity-columns.",
+        "Check that its column is complete. Add a replicate's counts, or leave it out with --activity-columns.",
         "Give all of the sample's peaks, or call them less strictly.",
         "Keep the strongest regions, about 50 per Mb.",
         "Use about 500 bp around each summit.",

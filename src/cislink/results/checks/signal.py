@@ -18,20 +18,20 @@ _WEAK = "Most of the reads are background, so the activity is noisy. {if_noise}"
 _FRAGMENTS = Range("Fragments per Mb", 700, inf, WHOLE, _SHALLOW, gravity=Gravity.SHALLOW)
 _READS = Range("Reads per Mb", 1400, inf, WHOLE, _SHALLOW, gravity=Gravity.SHALLOW)
 # Peaks that were called on noise capture noise, but they cannot raise promoters, which the annotation fixes.
-_OVER_GENOME = Range("Promoters over the genome", 2.5, inf, TIMES, _NOISE, gravity=Gravity.NOISE)
-_OVER_OTHERS = Range("Promoters over the rest", 1.15, inf, "{:.2f}x".format, _NOISE, gravity=Gravity.NOISE)
+_OVER_GENOME = Range("Promoter enrichment", 2.5, inf, TIMES, _NOISE, gravity=Gravity.NOISE)
+_OVER_OTHERS = Range("Promoter-to-distal ratio", 1.15, inf, "{:.2f}x".format, _NOISE, gravity=Gravity.NOISE)
 _AT_PROMOTERS = {
     "reads": _OVER_GENOME,
     "fragments": _OVER_GENOME,
     # Random peaks give about 2.5, because those near a promoter count as part of it.
     "peaks": _OVER_GENOME._replace(name="Peak signal at promoters", low=5),
     # A track of fold changes has a high floor.
-    "bigwig": _OVER_GENOME._replace(name="Promoters over the mean", low=1.5),
+    "bigwig": _OVER_GENOME._replace(name="Promoter-to-mean ratio", low=1.5),
     # A table says nothing of the genome between its elements.
     "regions": _OVER_OTHERS,
     "matrix": _OVER_OTHERS,
 }
-_BEYOND_CHANCE = Range("Share beyond chance", 0.1, inf, PERCENT, _WEAK, gravity=Gravity.WEAK)
+_BEYOND_CHANCE = Range("Reads in elements above chance", 0.1, inf, PERCENT, _WEAK, gravity=Gravity.WEAK)
 _H3K27AC_BEYOND_CHANCE = _BEYOND_CHANCE._replace(low=0.02)
 
 _FEWER = "The sample has far less data than the others, so its links are noisier and not comparable. {if_shallow}"
@@ -39,10 +39,10 @@ _FLATTER = "The sample has far more background than the others. {if_noise}"
 _UNLIKE = "Promoter activity differs more from the other samples' than cell types usually do. {if_noise}"
 # Each figure is a share of the median of the samples that have it.
 _AGAINST_PEERS = {
-    "depth": Range("Depth against peers", 0.1, inf, PERCENT, _FEWER, gravity=Gravity.SHALLOW),
-    "active": Range("Elements against peers", 0.1, inf, PERCENT, _FEWER, gravity=Gravity.SHALLOW),
-    "enrichment": Range("Enrichment against peers", 0.25, inf, PERCENT, _FLATTER, gravity=Gravity.WEAK),
-    "likeness": Range("Likeness against peers", 0.4, inf, PERCENT, _UNLIKE, gravity=Gravity.UNLIKE),
+    "depth": Range("Relative depth", 0.1, inf, PERCENT, _FEWER, gravity=Gravity.SHALLOW),
+    "active": Range("Relative number of elements", 0.1, inf, PERCENT, _FEWER, gravity=Gravity.SHALLOW),
+    "enrichment": Range("Relative enrichment", 0.25, inf, PERCENT, _FLATTER, gravity=Gravity.WEAK),
+    "likeness": Range("Relative correlation", 0.4, inf, PERCENT, _UNLIKE, gravity=Gravity.UNLIKE),
 }
 # Below this correlation, the samples have too little in common for one of them to stand out.
 _LEAST_USUAL_LIKENESS = 0.4
