@@ -74,7 +74,7 @@ def warned(results):
         ({"facts.reads.atac.source": "bigwig", "measures.signal.atac.at_promoters": 0.4}, "log ratio"),
         ({"facts.reads.atac.source": "peaks", "measures.signal.atac.at_promoters": 0.9}, "peaks are"),
         ({"facts": {"cells": 900, "fragments": 9e6}, "measures.signal.activity.promoters_over_others": 1}, "matrix"),
-        ({"measures.likeness": 0.1}, "another cell type"),
+        ({"measures.likeness": 0.1}, "than cell types usually do"),
         ({"measures.signal.activity.active": 3e6}, "--top-peaks"),
         ({"facts": {}, "measures.signal.activity.active": 3e6}, "strongest regions"),
         ({"facts": {}, "measures.elements.width": 5000}, "500 bp"),
