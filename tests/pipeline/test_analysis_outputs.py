@@ -24,7 +24,7 @@ def test_commands_write_the_same_bytes_as_the_steps_of_a_run(simulated, tmp_path
     compare(folder, tmp_path / "compare", gene_sets=paths["gene_sets"])
     expression([folder], tmp_path / "expression")
     eqtl(folder, [paths["eqtls"]], tmp_path / "eqtl")
-    variants(folder, paths["variants"], tmp_path / "variants")
+    variants([paths["variants"]], tmp_path / "variants", folder, fasta=simulated / "genome.fa")
     written = {name: data for name, data in contents(tmp_path).items() if "/." not in name}
     assert written == contents(folder / "analysis")
     assert {"compare/upset.svg", "expression/coefficients.png", "eqtl/recall.svg", "variants/links.svg"} <= set(written)
@@ -41,7 +41,7 @@ def test_an_earlier_analysis_is_replaced_whole_and_the_users_files_stay(simulate
 
 
 def test_variants_in_no_element_give_empty_tables_and_a_note(simulated, tmp_path, write):
-    variants(bare_run(simulated).folder, write("v.bed", "chr1\t5\t6\n"), tmp_path / "out")
+    variants([write("v.bed", "chr1\t5\t6\n")], tmp_path / "out", bare_run(simulated).folder)
     assert table(tmp_path / "out/links.tsv.gz").is_empty()
     assert "0 of the 1 variants lie in an element" in (tmp_path / "out/notes.txt").read_text()
 

@@ -102,8 +102,7 @@ def _headline(found: "VariantGenes") -> "pl.DataFrame":
     traits = found.loci.group_by("trait", maintain_order=True).agg(
         sets=pl.col("credible_set").n_unique(), linked=top.len(), top_genes=top.head(3).str.join(", ")
     )
-    best = found.enrichment.unique("trait", keep="first", maintain_order=True)
-    best = best.select(
-        "trait", "enrichment", pl.col("fdr").map_elements("{:.1g}".format, pl.String), best_sample="sample"
-    )
-    return traits.join(best, on="trait", how="left", maintain_order="left")
+    best = found.enrichment.filter(pl.col("fdr") < 0.05).unique("trait", keep="first")
+    fdr = pl.col("fdr").map_elements("{:.1g}".format, pl.String)
+    best = best.select("trait", enriched_in="sample", fold=pl.col("enrichment").round(1), fdr=fdr)
+    return traits.join(best, on="trait", how="left", maintain_order="left").cast(pl.String).fill_null("-")
