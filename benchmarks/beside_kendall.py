@@ -13,8 +13,8 @@ import typer
 from benchmarks.measure import ROOT, measure, row
 from cislink.files.store import save_arrays
 from cislink.genome.intervals import chromosomes_of, expand_slices, origins
-from cislink.predictors.kendall import Rows, expression_keys, kendall
-from cislink.predictors.references import published_tss
+from cislink.predictors.multiome.kendall import Rows, expression_keys, kendall
+from cislink.predictors.published_tables import published_tss
 
 GENES, REACH = 14_000, 5_000_000
 _PEER = """

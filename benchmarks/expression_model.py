@@ -24,7 +24,7 @@ from sklearn.linear_model import ElasticNetCV  # noqa: E402
 from sklearn.model_selection import PredefinedSplit  # noqa: E402
 from sklearn.preprocessing import StandardScaler, scale  # noqa: E402
 
-from cislink.analysis.elastic_net import OUTER_FOLDS, Folds, draw_folds, nested_fit  # noqa: E402
+from cislink.analysis.expression.elastic_net import OUTER_FOLDS, Folds, draw_folds, nested_fit  # noqa: E402
 
 
 def workload(genes: int, features: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -23,12 +23,12 @@ from cislink.elements.regions import Regions
 from cislink.genome.annotation import read_genes
 from cislink.genome.intervals import distinct_intervals
 from cislink.links.models import Abc
-from cislink.predictors.correlation import correlate
 from cislink.predictors.e2g import E2g
-from cislink.predictors.open_cells import save_cell_fragments
-from cislink.predictors.references import SCE2G_GENES
-from cislink.predictors.rna import split_rna
-from cislink.predictors.variants import variants
+from cislink.predictors.e2g_variants import variants
+from cislink.predictors.multiome.correlation import correlate
+from cislink.predictors.multiome.open_cells import save_cell_fragments
+from cislink.predictors.multiome.rna import split_rna
+from cislink.predictors.published_tables import SCE2G_GENES
 from cislink.results.sample import Cohort, Sample
 
 ELEMENTS, FRAGMENTS_PER_CELL, CELLS_AT_ONCE = 160_000, 5000, 1000

@@ -11,7 +11,7 @@ import pysam
 import typer
 
 from benchmarks.measure import ROOT, cislink_run, in_scratch, row
-from cislink.analysis.comparison import compare_samples
+from cislink.analysis.compare.comparison import compare_samples
 from cislink.results.folder import FinishedRun
 
 # The mean count of an element, the dispersion, and how far a fifth of the elements change.

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import false_discovery_control, fisher_exact, mannwhitneyu, zscore
 
-from cislink.analysis.comparison import compare_samples
-from cislink.analysis.gene_sets import GeneSets, read_gene_sets
-from cislink.analysis.link_overlap import LinkOverlap
-from cislink.analysis.sample_expression import SampleExpression, Specificity
+from cislink.analysis.compare.comparison import compare_samples
+from cislink.analysis.compare.gene_sets import GeneSets, read_gene_sets
+from cislink.analysis.compare.link_overlap import LinkOverlap
+from cislink.analysis.expression.sample_expression import SampleExpression, Specificity
 from cislink.base.errors import InputError
 from tests.support.runs import run, table
 from tests.support.simulated_runs import bare_run, simulated_run

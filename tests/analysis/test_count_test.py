@@ -7,8 +7,8 @@ import pytest
 from scipy import sparse
 from scipy.stats import binomtest
 
-from cislink.analysis.comparison import compare_samples
-from cislink.analysis.count_test import Counts, CountTest
+from cislink.analysis.compare.comparison import compare_samples
+from cislink.analysis.expression.count_test import Counts, CountTest
 from tests.support.runs import run, table
 
 CELLS = 40

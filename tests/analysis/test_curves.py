@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from cislink.analysis import curves, statistics
+from cislink.analysis import statistics
+from cislink.analysis.crispr import curves
 
 
 @st.composite

@@ -4,7 +4,7 @@ from sklearn.linear_model import ElasticNetCV, Ridge
 from sklearn.model_selection import PredefinedSplit
 from sklearn.preprocessing import StandardScaler, scale
 
-from cislink.analysis.elastic_net import draw_folds, nested_fit
+from cislink.analysis.expression.elastic_net import draw_folds, nested_fit
 
 
 @pytest.fixture

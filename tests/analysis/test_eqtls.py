@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 from scipy.stats import wilcoxon
 
-from cislink.analysis.eqtl_files import match_eqtls, read_eqtls
-from cislink.analysis.eqtl_recall import EqtlOptions, Ranking, eqtl_recall
+from cislink.analysis.eqtl.eqtl_files import match_eqtls, read_eqtls
+from cislink.analysis.eqtl.recall import EqtlOptions, Ranking, eqtl_recall
 from cislink.base.errors import InputError
 from cislink.genome.annotation import read_genes
 from tests.support.runs import table

@@ -14,7 +14,7 @@ from cislink.cli.train import train as command
 from cislink.commands import crispr, train
 from cislink.commands.steps import PlannedRun
 from cislink.links.scores import joined
-from cislink.predictors.features import Features, in_link_order, logistic
+from cislink.predictors.features.by_name import Features, in_link_order, logistic
 from cislink.predictors.learned.curve import Curve
 from cislink.predictors.learned.model_file import load_model
 from cislink.predictors.learned.scorer import Learned

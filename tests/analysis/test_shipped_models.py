@@ -9,7 +9,7 @@ import pytest
 
 from cislink.analysis.crispr.predictors import of_model
 from cislink.analysis.crispr.screen_files import read_screen
-from cislink.analysis.eqtl_recall import EqtlOptions, eqtl_recall
+from cislink.analysis.eqtl.recall import EqtlOptions, eqtl_recall
 from cislink.predictors.learned.model_file import load_model
 from cislink.predictors.learned.scorer import ACCESSIBILITY, H3K27AC, shipped_model
 from cislink.predictors.opening import open_model

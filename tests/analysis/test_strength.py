@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from cislink.analysis import common_activity, compared_links
-from cislink.analysis.activity_scale import counts_in, curve_onto
-from cislink.analysis.comparison import compare_samples
-from cislink.analysis.strength import Strengths, Terms
+from cislink.analysis.compare import compared_links
+from cislink.analysis.compare.comparison import compare_samples
+from cislink.analysis.strength import common_activity
+from cislink.analysis.strength.activity_scale import counts_in, curve_onto
+from cislink.analysis.strength.strengths import Strengths, Terms
 from cislink.results.folder import FinishedRun
 from tests.support.runs import run, table
 

@@ -2,8 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from cislink.analysis.common_activity import CommonActivity
-from cislink.analysis.sample_expression import SampleExpression
+from cislink.analysis.expression.sample_expression import SampleExpression
+from cislink.analysis.strength.common_activity import CommonActivity
 from cislink.analysis.tfs.activity import compared_tfs, tf_tests, with_expression
 from cislink.analysis.tfs.regression import motif_effects
 from cislink.analysis.tfs.robust import RobustAffinities

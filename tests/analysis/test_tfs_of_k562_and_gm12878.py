@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 from scipy.stats import hypergeom
 
-from cislink.analysis.common_activity import CommonActivity
-from cislink.analysis.sample_expression import SampleExpression
+from cislink.analysis.expression.sample_expression import SampleExpression
+from cislink.analysis.strength.common_activity import CommonActivity
 from cislink.analysis.tfs.activity import compared_tfs
 from cislink.analysis.tfs.network import Networks
 from cislink.analysis.tfs.regression import motif_effects

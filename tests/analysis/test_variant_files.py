@@ -3,7 +3,7 @@ import pysam
 import pytest
 
 from cislink.analysis import variant_files
-from cislink.analysis.eqtl_files import read_eqtls
+from cislink.analysis.eqtl.eqtl_files import read_eqtls
 from cislink.base.errors import InputError
 from cislink.base.progress import keeping_warnings
 from tests.support.variants import assembly, genes_on, read_variants, variants_for

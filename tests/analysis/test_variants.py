@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cislink.analysis.eqtl_files import read_eqtls
-from cislink.analysis.gene_sets import read_gene_sets
+from cislink.analysis.compare.gene_sets import read_gene_sets
+from cislink.analysis.eqtl.eqtl_files import read_eqtls
 from cislink.base.errors import InputError
 from cislink.commands.variants import run
 from cislink.predictors.opening import open_model

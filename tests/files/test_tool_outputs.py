@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from cislink.analysis.gene_sets import read_gene_sets
+from cislink.analysis.compare.gene_sets import read_gene_sets
 from cislink.base.errors import InputError
 from cislink.contacts.source import open_contacts
 from cislink.elements.expression import read_expression

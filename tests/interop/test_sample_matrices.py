@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import cislink
-from cislink.analysis.strength import Strengths
+from cislink.analysis.strength.strengths import Strengths
 from cislink.base.errors import InputError
 from tests.results.test_formats import FORMAT_1
 from tests.support.runs import cli, contents

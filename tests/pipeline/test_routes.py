@@ -70,7 +70,7 @@ def matrix_in_a_sheet(simulated, write):
 def quick(monkeypatch):
     """Other tests look at the plots and at the fits, which take most of an analysis's time."""
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda figure, path, **_: path.write_text("<svg/>"))
-    monkeypatch.setattr("cislink.analysis.elastic_net.MIXINGS", (1.0,))
+    monkeypatch.setattr("cislink.analysis.expression.elastic_net.MIXINGS", (1.0,))
 
 
 @pytest.mark.parametrize(

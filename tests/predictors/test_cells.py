@@ -13,14 +13,14 @@ from cislink.base.errors import InputError
 from cislink.base.progress import keeping_warnings
 from cislink.cells.counts import CountMatrix, dense_entries
 from cislink.cells.labels import labels_from
-from cislink.predictors import spill
-from cislink.predictors.correlation import correlate
 from cislink.predictors.e2g import E2g
-from cislink.predictors.kendall import Rows, expression_keys, kendall
-from cislink.predictors.multiome import Multiome
-from cislink.predictors.open_cells import save_cell_fragments
-from cislink.predictors.rna import read_rna, split_rna
-from cislink.predictors.variants import variants
+from cislink.predictors.e2g_variants import variants
+from cislink.predictors.multiome import spill
+from cislink.predictors.multiome.correlation import correlate
+from cislink.predictors.multiome.kendall import Rows, expression_keys, kendall
+from cislink.predictors.multiome.open_cells import save_cell_fragments
+from cislink.predictors.multiome.rna import read_rna, split_rna
+from cislink.predictors.multiome.stored import Multiome
 from tests.support.e2g_cases import genes_at, random_sample
 
 MULTIOME = variants()["multiome_powerlaw_v3"]

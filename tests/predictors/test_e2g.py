@@ -12,8 +12,8 @@ from cislink.base.errors import InputError
 from cislink.genome.annotation import read_genes
 from cislink.links.models import Abc
 from cislink.predictors.e2g import E2g
-from cislink.predictors.references import SCE2G_GENES, published_tss, score_quantiles
-from cislink.predictors.variants import Inputs, choose_variant, variants
+from cislink.predictors.e2g_variants import Inputs, choose_variant, variants
+from cislink.predictors.published_tables import SCE2G_GENES, published_tss, score_quantiles
 from tests.support.abc_cases import PAIR, table
 from tests.support.e2g_cases import link_set, random_sample, sample_of, scored_pairs
 

@@ -9,7 +9,7 @@ import pytest
 
 from cislink.interop.e2g_files import write_igvf, write_predictions
 from cislink.predictors.e2g import E2g
-from cislink.predictors.variants import variants
+from cislink.predictors.e2g_variants import variants
 from tests.support.abc_cases import PAIR, assert_same, table
 from tests.support.e2g_cases import random_sample, scored_pairs
 

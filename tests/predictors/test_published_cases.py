@@ -8,9 +8,9 @@ from scipy import io, sparse
 
 from cislink.cells.matrix_files import open_matrix
 from cislink.predictors.e2g import E2g
-from cislink.predictors.features import logistic
+from cislink.predictors.e2g_variants import variants
+from cislink.predictors.features.by_name import logistic
 from cislink.predictors.opening import open_model
-from cislink.predictors.variants import variants
 from cislink.results.folder import FinishedRun
 from tests.support.abc_cases import PAIR, assert_same, run_golden, table
 from tests.support.e2g_cases import genes_at, link_set, named, sample_of, scored_pairs

@@ -5,7 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from cislink.analysis.strength import Strengths
+from cislink.analysis.strength.strengths import Strengths
 from cislink.pipeline.parameter_file import read_parameter_file
 from cislink.report import analysis_tables, kept_links, page
 from cislink.report.page import write_report

@@ -6,7 +6,7 @@ import re
 import polars as pl
 import pytest
 
-from cislink.analysis.strength import Strengths
+from cislink.analysis.strength.strengths import Strengths
 from tests.support.browser import opened, rows, saved, search
 from tests.support.runs import run
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.analysis.elastic_net import INNER_FOLDS, OUTER_FOLDS, Folds, draw_folds, nested_fit
-from cislink.analysis.sample_expression import LEAST_TPM, SampleExpression, Specificity
+from cislink.analysis.expression.elastic_net import INNER_FOLDS, OUTER_FOLDS, Folds, draw_folds, nested_fit
+from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression, Specificity
 from cislink.analysis.selection import base_model, chosen_samples, distinct_names
 from cislink.base.errors import InputError, examples
 from cislink.elements.signals import ranks

@@ -60,7 +60,7 @@ class Results:
 
     def strength(self, pairs: pd.DataFrame, samples: Names = None, model: str | None = None) -> pd.DataFrame:
         """Each sample's strength and score for pairs with `chrom`, `start`, `end` and `gene_id`, linked or not."""
-        from cislink.analysis.strength import Strengths
+        from cislink.analysis.strength.strengths import Strengths
 
         kinds = {"chrom": str, "start": "int64", "end": "int64", "gene_id": str}
         if lacking := [name for name in kinds if name not in pairs]:
@@ -131,7 +131,7 @@ class Results:
         outdir: FilePath | None = None,
     ) -> Tables:
         """What the samples share and what sets each apart, as `cislink compare`."""
-        from cislink.analysis.comparison import compare_samples
+        from cislink.analysis.compare.comparison import compare_samples
         from cislink.commands import compare
 
         options = {"expression": _path(expression), "model": model, "samples": _listed(samples)}
@@ -167,7 +167,7 @@ class Results:
         self, *eqtls: FilePath, samples: Names = None, outdir: FilePath | None = None, **options: Any
     ) -> Tables:
         """As `cislink benchmark eqtl`. Options: `tissues`, `min_probability`, `top` and `coaccessibility`."""
-        from cislink.analysis.eqtl_recall import EqtlOptions, eqtl_recall
+        from cislink.analysis.eqtl.recall import EqtlOptions, eqtl_recall
         from cislink.commands.eqtl import run
 
         options["coaccessibility"] = _path(options.get("coaccessibility"))

@@ -47,7 +47,7 @@ def eqtl(
       cislink benchmark eqtl --results results --eqtls CaVEMaN.txt.gz --tissue Whole_Blood --outdir recall
     """
     limit_library_threads(None)
-    from cislink.analysis.eqtl_recall import TOP, EqtlOptions
+    from cislink.analysis.eqtl.recall import TOP, EqtlOptions
     from cislink.commands.eqtl import run
     from cislink.results.folder import FinishedRun
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cislink.analysis.comparison import MOST_SAMPLES, Comparison, compare_samples
-from cislink.analysis.gene_sets import GeneSets
+from cislink.analysis.compare.comparison import MOST_SAMPLES, Comparison, compare_samples
+from cislink.analysis.compare.gene_sets import GeneSets
 from cislink.base.errors import InputError
 from cislink.commands.steps import PlannedRun
 from cislink.commands.writing import write_figure, write_findings, write_record

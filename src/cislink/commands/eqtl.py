@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cislink.analysis.eqtl_files import match_eqtls, read_eqtls
-from cislink.analysis.eqtl_recall import EqtlOptions, EqtlRecall, eqtl_recall
+from cislink.analysis.eqtl.eqtl_files import match_eqtls, read_eqtls
+from cislink.analysis.eqtl.recall import EqtlOptions, EqtlRecall, eqtl_recall
 from cislink.commands.steps import PlannedRun
 from cislink.commands.writing import write_figure, write_findings, write_record
 from cislink.results.destinations import analysis_files

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from cislink.analysis.sample_expression import LEAST_TPM
+from cislink.analysis.expression.sample_expression import LEAST_TPM
 from cislink.analysis.selection import chosen_samples
 from cislink.analysis.tfs.network import TOP_PERCENT, Networks
 from cislink.base.errors import InputError, examples

@@ -9,7 +9,7 @@ import polars as pl
 from cislink.files.tsv import Column, TsvWriter, row_texts, write_tsv
 from cislink.links.scores import NO_LINKS, Links, joined
 from cislink.predictors.e2g import E2g
-from cislink.predictors.variants import RE2G, SCE2G
+from cislink.predictors.e2g_variants import RE2G, SCE2G
 from cislink.version import __version__
 
 _METHODS = {RE2G: "ENCODE-rE2G", SCE2G: "scE2G"}

@@ -8,9 +8,9 @@ import pandas as pd
 import polars as pl
 from anndata import AnnData
 
-from cislink.analysis.gene_strength import gene_strengths
 from cislink.analysis.selection import by_annotation
-from cislink.analysis.strength import Strengths
+from cislink.analysis.strength.gene_strength import gene_strengths
+from cislink.analysis.strength.strengths import Strengths
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.genome.intervals import renamed_like

@@ -23,7 +23,7 @@ from cislink.pipeline.request import REFERENCE, Request
 from cislink.pipeline.samples import PlannedSample
 from cislink.pipeline.stage_settings import settings_for
 from cislink.pipeline.stages.genes import GENES
-from cislink.predictors.variants import FAMILIES, Inputs, choose_variant
+from cislink.predictors.e2g_variants import FAMILIES, Inputs, choose_variant
 
 
 def check_early(

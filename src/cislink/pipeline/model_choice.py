@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from cislink.predictors.e2g_variants import variant_named
 from cislink.predictors.registry import TRAINED
-from cislink.predictors.variants import variant_named
 
 AUTO = "auto"
 BASE_MODELS = ("abc", "gabc")

@@ -14,8 +14,8 @@ from cislink.pipeline.request import Request, is_streamed, unused_id
 from cislink.pipeline.samples import PROMOTERS, PlannedSample, libraries
 from cislink.pipeline.setting_rules import E2G_EXPORTS, TABLE_EXPORTS, check_with_models
 from cislink.pipeline.settings import Settings
+from cislink.predictors.e2g_variants import SCE2G, variant_named
 from cislink.predictors.registry import TRAINED
-from cislink.predictors.variants import SCE2G, variant_named
 
 # The endings of a group's folders: its reads, its fragments by cell, and its RNA by cell.
 GROUP, BY_CELL, RNA = ".group", ".cells", ".rna"

@@ -10,8 +10,8 @@ from cislink.base.errors import InputError
 from cislink.elements.presets import GENOMES
 from cislink.pipeline.model_choice import AUTO, BASE_MODELS, named_models
 from cislink.pipeline.setting_names import option
+from cislink.predictors.e2g_variants import FAMILIES
 from cislink.predictors.registry import TRAINED
-from cislink.predictors.variants import FAMILIES
 
 E2G_EXPORTS = ("e2g", "igvf")
 TABLE_EXPORTS = ("anndata", "gene-tf")

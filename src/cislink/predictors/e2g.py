@@ -17,12 +17,12 @@ from cislink.links.models import Abc
 from cislink.links.scores import Links
 from cislink.links.summary import CLOSED_PROMOTER, NOT_REPORTED
 from cislink.links.thresholds import unlike_calibration
-from cislink.predictors.features import Features, in_link_order, logistic
+from cislink.predictors.e2g_variants import SCE2G, Inputs, Variant, choose_variant, variant_named
+from cislink.predictors.features.by_name import Features, in_link_order, logistic
+from cislink.predictors.features.from_reads import abc_settings
 from cislink.predictors.link_model import Offer, TrainedModel
-from cislink.predictors.multiome import DEPTH, Multiome
-from cislink.predictors.references import score_quantiles
-from cislink.predictors.signals import abc_settings
-from cislink.predictors.variants import SCE2G, Inputs, Variant, choose_variant, variant_named
+from cislink.predictors.multiome.stored import DEPTH, Multiome
+from cislink.predictors.published_tables import score_quantiles
 from cislink.results.file_names import CORRELATIONS
 from cislink.results.sample import Sample
 from cislink.results.weight_store import WeightStore

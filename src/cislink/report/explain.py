@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from cislink.analysis.activity_scale import CLEAR_FOLD
-from cislink.analysis.strength import Strengths
+from cislink.analysis.strength.activity_scale import CLEAR_FOLD
+from cislink.analysis.strength.strengths import Strengths
 from cislink.links.geometry import scored_genes
 from cislink.links.models import Abc
 from cislink.links.summary import NO_CANDIDATE, NOT_REPORTED, NOT_SCORED

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from isal import igzip
 
-from cislink.analysis.activity_scale import CLEAR_FOLD
-from cislink.analysis.strength import CLOSED, Strengths
+from cislink.analysis.strength.activity_scale import CLEAR_FOLD
+from cislink.analysis.strength.strengths import CLOSED, Strengths
 from cislink.contacts.powerlaw import SHORTEST_DISTANCE
 from cislink.elements.classes import PROMOTER_REACH
 from cislink.links import summary

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from cislink.analysis.selection import assembly_of, distinct_names
-from cislink.analysis.strength import Strengths
+from cislink.analysis.strength.strengths import Strengths
 from cislink.analysis.variants.inputs import load_variants
 from cislink.base.errors import InputError
 from cislink.base.progress import warn

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cislink.analysis.common_activity import CommonActivity
 from cislink.analysis.contrast.comparisons import Comparison
 from cislink.analysis.contrast.design import Design
 from cislink.analysis.contrast.measurements import Change, change_in
 from cislink.analysis.contrast.model import Replicate, linear_model, replicates_of
+from cislink.analysis.strength.common_activity import CommonActivity
 from cislink.base.errors import InputError
 from cislink.elements.element_set import ElementSet
 

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from cislink.analysis.common_activity import CommonActivity
 from cislink.analysis.contrast.assays import ACTIVITY, element_assays, expression_assay, tested
 from cislink.analysis.contrast.comparisons import CELL_TYPE, Comparison, comparisons_of, each_possible, level_of
 from cislink.analysis.contrast.components import principal_components
@@ -20,7 +19,8 @@ from cislink.analysis.contrast.methods import method_of
 from cislink.analysis.contrast.model import Replicate, require_columns
 from cislink.analysis.contrast.tables import FDR, element_table, link_and_gene_tables, outcome, tf_table
 from cislink.analysis.selection import default_model
-from cislink.analysis.strength import Strengths
+from cislink.analysis.strength.common_activity import CommonActivity
+from cislink.analysis.strength.strengths import Strengths
 from cislink.analysis.tfs.robust import RobustAffinities, robust_affinities
 from cislink.base.errors import InputError, examples
 from cislink.cells.replicates import DONORS

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cislink.analysis.activity_scale import curve_onto, mean_of_active, pseudocount_of
 from cislink.analysis.contrast.model import LinearModel
 from cislink.analysis.contrast.moderated import least_squares, moderated_test
+from cislink.analysis.strength.activity_scale import curve_onto, mean_of_active, pseudocount_of
 
 # A feature with fewer reads in all replicates together cannot reach significance.
 LEAST_READS = 10

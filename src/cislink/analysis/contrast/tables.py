@@ -6,12 +6,12 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from cislink.analysis.compared_links import DistinctLinks
+from cislink.analysis.compare.compared_links import DistinctLinks
 from cislink.analysis.contrast.comparisons import Comparison
 from cislink.analysis.contrast.measurements import Change
 from cislink.analysis.contrast.moderated import least_squares, moderated_test, variance_prior
 from cislink.analysis.statistics import false_discovery_rates
-from cislink.analysis.strength import CLOSED, Pairs, Strengths, Terms
+from cislink.analysis.strength.strengths import CLOSED, Pairs, Strengths, Terms
 from cislink.analysis.tfs.regression import motif_effects
 from cislink.analysis.tfs.robust import RobustAffinities
 from cislink.results.folder import FinishedRun

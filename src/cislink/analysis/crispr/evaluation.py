@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cislink.analysis import curves, statistics
+from cislink.analysis import statistics
+from cislink.analysis.crispr import curves
 from cislink.analysis.crispr.predictors import AGGREGATES, Predictor
 from cislink.analysis.crispr.screen import Screen
 from cislink.base.errors import InputError

@@ -11,8 +11,8 @@ from cislink.analysis.crispr.screen import Screen
 from cislink.base.errors import InputError
 from cislink.genome.intervals import overlap_pairs, overlaps_any
 from cislink.links.scores import NO_LINKS, joined
+from cislink.predictors.e2g_variants import RE2G, SCE2G
 from cislink.predictors.link_model import LinkModel
-from cislink.predictors.variants import RE2G, SCE2G
 
 DISTANCE = "distance"
 AGGREGATES = ("sum", "max", "mean")

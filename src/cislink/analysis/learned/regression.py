@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cislink.predictors.features import logistic
+from cislink.predictors.features.by_name import logistic
+from cislink.predictors.features.relative import LEAST_SHARE
 from cislink.predictors.learned.curve import Curve
-from cislink.predictors.relative import LEAST_SHARE
 
 _PENALTY, _INTERCEPT_PENALTY = 4.0, 1e-3
 # A feature's line is flat beyond these quantiles of the training rows.

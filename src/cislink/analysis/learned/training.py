@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from cislink.analysis.crispr.curves import MEASURES, measures, threshold_at_target
 from cislink.analysis.crispr.evaluation import Benchmark, Rules, as_setting, evaluate
 from cislink.analysis.crispr.predictors import (
     Predictor,
@@ -16,14 +17,13 @@ from cislink.analysis.crispr.predictors import (
     under_perturbations,
 )
 from cislink.analysis.crispr.screen import LEAST_OF_A_CLASS, Screen
-from cislink.analysis.curves import MEASURES, measures, threshold_at_target
 from cislink.analysis.learned.regression import Fit, fit_score
 from cislink.analysis.selection import base_model
 from cislink.base.errors import InputError, examples
 from cislink.contacts.usage import contact_kind
 from cislink.genome.intervals import chromosomes_of
 from cislink.links.models import LEARNED
-from cislink.predictors.features import Features
+from cislink.predictors.features.by_name import Features
 from cislink.predictors.learned.genes import genes_kept
 from cislink.predictors.learned.model import FEATURES, LearnedModel, Training
 from cislink.predictors.learned.shares import PlainShares

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from cislink.analysis.common_activity import CommonActivity
-from cislink.analysis.sample_expression import LEAST_TPM, SampleExpression
+from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression
+from cislink.analysis.strength.common_activity import CommonActivity
 from cislink.analysis.tfs.regression import MotifEffects, motif_effects
 from cislink.analysis.tfs.robust import RobustAffinities, robust_affinities
 from cislink.results.folder import FinishedRun

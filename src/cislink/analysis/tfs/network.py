@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cislink.analysis.sample_expression import LEAST_TPM, SampleExpression
+from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression
 from cislink.analysis.selection import default_model
 from cislink.analysis.tfs.activity import tpm_of_motifs
 from cislink.analysis.tfs.adjustment import ROWS_AT_ONCE

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from cislink.analysis.sample_expression import LEAST_TPM, SampleExpression
+from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression
 from cislink.analysis.tfs.activity import tpm_of_motifs
 from cislink.analysis.variants.alleles import checked_alleles
 from cislink.analysis.variants.inputs import VARIANT

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from cislink.analysis.pair_scores import scored_pairs
 from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples, default_model
-from cislink.analysis.strength import Strengths
+from cislink.analysis.strength.pair_scores import scored_pairs
+from cislink.analysis.strength.strengths import Strengths
 from cislink.genome.assemblies import Assembly
 from cislink.genome.intervals import CHROMOSOME_SPACING, expand_slices, overlap_pairs
 from cislink.links.scores import NO_LINKS, joined

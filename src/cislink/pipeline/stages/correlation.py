@@ -9,8 +9,8 @@ from cislink.pipeline.cohorts import open_elements
 from cislink.pipeline.decoded import CalledPeaks
 from cislink.pipeline.settings import Settings
 from cislink.pipeline.stage import FACTS, ElementFolder
-from cislink.predictors.correlation import correlate
-from cislink.predictors.multiome import DEPTH, MULTIOME
+from cislink.predictors.multiome.correlation import correlate
+from cislink.predictors.multiome.stored import DEPTH, MULTIOME
 from cislink.results.sample import Cohort, Sample
 
 

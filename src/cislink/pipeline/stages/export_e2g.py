@@ -3,8 +3,8 @@ from pathlib import Path
 from cislink.interop.e2g_files import write_igvf, write_predictions
 from cislink.pipeline.stage import ResultsFolder, published
 from cislink.predictors.e2g import E2g
+from cislink.predictors.e2g_variants import FAMILIES
 from cislink.predictors.opening import open_model
-from cislink.predictors.variants import FAMILIES
 from cislink.results import file_names
 from cislink.results.folder import FinishedRun
 

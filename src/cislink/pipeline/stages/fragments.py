@@ -39,7 +39,7 @@ def run(
         store_fragments(split.chunks(group), out / folders[group])
         save_description(out / folders[group], "fragments", "fragments", depth_facts(*depth))
         if group in by_cell:
-            from cislink.predictors.open_cells import save_cell_fragments
+            from cislink.predictors.multiome.open_cells import save_cell_fragments
 
             save_cell_fragments(split.cell_chunks(group), out / f"{folders[group].removesuffix(GROUP)}{BY_CELL}")
     shutil.rmtree(out / ".split")

@@ -28,7 +28,7 @@ from cislink.pipeline.stage import (
     published,
 )
 from cislink.predictors.link_model import LinkModel, Offer
-from cislink.predictors.multiome import MULTIOME
+from cislink.predictors.multiome.stored import MULTIOME
 from cislink.predictors.opening import BaseModel, choose_model
 from cislink.predictors.registry import TRAINED
 from cislink.results import file_names

@@ -16,8 +16,8 @@ from cislink.pipeline.plan import BY_CELL, RNA
 from cislink.pipeline.settings import Settings
 from cislink.pipeline.stage import FACTS, Expression, Folders, GeneFolder, Given, Threads, files_by_sample
 from cislink.pipeline.stages.genes import GENES
-from cislink.predictors.open_cells import save_cell_fragments
-from cislink.predictors.rna import LEAST_CELLS, LEAST_UMIS, split_rna
+from cislink.predictors.multiome.open_cells import save_cell_fragments
+from cislink.predictors.multiome.rna import LEAST_CELLS, LEAST_UMIS, split_rna
 
 _LEAST_WITH_FRAGMENTS = 0.8
 

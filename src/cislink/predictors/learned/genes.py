@@ -4,7 +4,7 @@ import numpy as np
 
 from cislink.elements.classes import CLASSES
 from cislink.links.summary import CLOSED_PROMOTER, NOT_REPORTED
-from cislink.predictors.features import Features
+from cislink.predictors.features.by_name import Features
 from cislink.results.sample import Sample
 
 # As a share of the mean promoter's activity. In K562, as few genes are expressed below this as without any signal.

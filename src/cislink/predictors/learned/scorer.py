@@ -9,14 +9,14 @@ from typing import Any, Self
 import numpy as np
 
 from cislink.links.scores import Links
-from cislink.predictors.features import Features, LogOdds, in_link_order, logistic
+from cislink.predictors.e2g_variants import DATA
+from cislink.predictors.features.by_name import Features, LogOdds, in_link_order, logistic
 from cislink.predictors.learned.calibration import unlike_training
 from cislink.predictors.learned.genes import genes_kept, genes_left_out, has_promoters
 from cislink.predictors.learned.model import OF_PROMOTERS, UBIQUITOUS, LearnedModel
 from cislink.predictors.learned.model_file import load_model, save_model
 from cislink.predictors.learned.shares import PlainShares
 from cislink.predictors.link_model import Offer, TrainedModel
-from cislink.predictors.variants import DATA
 from cislink.results import file_names
 from cislink.results.sample import Sample
 

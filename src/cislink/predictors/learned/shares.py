@@ -7,8 +7,8 @@ import numpy as np
 from cislink.base.jit import kernel
 from cislink.links.scores import Links, links_of
 from cislink.links.weights import Weights, Windows, is_candidate
+from cislink.predictors.features.relative import LEAST_DISTANCE, LEAST_SHARE, Relative
 from cislink.predictors.learned.curve import Curve
-from cislink.predictors.relative import LEAST_DISTANCE, LEAST_SHARE, Relative
 from cislink.results.weight_store import WeightStore
 
 # A float32 without its last 20 bits names one of eight steps between two powers of 2.

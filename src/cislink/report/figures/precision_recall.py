@@ -4,7 +4,7 @@ import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from cislink.analysis.curves import TARGET_RECALL
+from cislink.analysis.crispr.curves import TARGET_RECALL
 from cislink.report.figures.predictors import predictor_colours, predictor_label
 from cislink.report.figures.style import new_figure, styled
 

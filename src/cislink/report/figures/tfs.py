@@ -6,7 +6,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cislink.analysis.sample_expression import LEAST_TPM
+from cislink.analysis.expression.sample_expression import LEAST_TPM
 from cislink.report.figures.heat_map import MOST_ROWS, heat_map, shortened
 from cislink.report.figures.style import COLOURS, new_figure, styled
 

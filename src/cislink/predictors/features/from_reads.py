@@ -10,7 +10,7 @@ from cislink.elements.signals import quantiles
 from cislink.links.geometry import scored_genes
 from cislink.links.landscape import Landscape
 from cislink.links.models import Abc
-from cislink.predictors.references import housekeeping
+from cislink.predictors.published_tables import housekeeping
 from cislink.results.sample import Sample
 
 # The published models read ABC's printed tables.

@@ -8,8 +8,8 @@ import numpy as np
 from cislink.base.jit import kernel
 from cislink.files.store import load_json, save_json
 from cislink.genome.chromosomes import match_names
-from cislink.predictors.kendall import Rows
-from cislink.predictors.spill import append_rows, read_rows
+from cislink.predictors.multiome.kendall import Rows
+from cislink.predictors.multiome.spill import append_rows, read_rows
 
 _FRAGMENT = np.dtype([("start", np.uint32), ("end", np.uint32), ("cell", np.uint32)])
 _CHROMOSOMES = "chromosomes.json"

@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cislink.analysis.common_activity import CommonActivity
-from cislink.analysis.pair_contacts import contact_by_distance, over_expected
-from cislink.analysis.pair_scores import candidates_in, scored_pairs
 from cislink.analysis.selection import base_model, by_annotation, default_model
+from cislink.analysis.strength.common_activity import CommonActivity
+from cislink.analysis.strength.pair_contacts import contact_by_distance, over_expected
+from cislink.analysis.strength.pair_scores import candidates_in, scored_pairs
 from cislink.base.errors import examples
 from cislink.base.jit import kernel
 from cislink.genome.intervals import expand_slices, slices
+from cislink.predictors.features.relative import OPEN_REACH, SITE_REACH
 from cislink.predictors.learned.genes import has_promoters
 from cislink.predictors.opening import open_model
-from cislink.predictors.relative import OPEN_REACH, SITE_REACH
 from cislink.results.folder import FinishedRun
 from cislink.results.sample import Sample
 

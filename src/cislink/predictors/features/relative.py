@@ -11,7 +11,7 @@ from cislink.elements.signals import ranks
 from cislink.links.geometry import geometry_of
 from cislink.links.models import Gabc
 from cislink.links.scores import Links
-from cislink.predictors.totals import Totals
+from cislink.predictors.features.nearby_sums import Totals
 from cislink.results.sample import Sample
 
 SITE_REACH, NEARBY_ELEMENTS, NEARBY_PROMOTERS, COMPETING_PROMOTERS = 500, 5000, 100_000, 1_000_000

@@ -5,7 +5,7 @@ import numpy as np
 from cislink.base.errors import InputError
 from cislink.links.models import Abc, Model
 from cislink.links.scores import Links
-from cislink.predictors.signals import DECIMALS
+from cislink.predictors.features.from_reads import DECIMALS
 
 
 class AbcValues:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from cislink.analysis.activity_scale import CLEAR_FOLD
-from cislink.analysis.link_overlap import LinkOverlap
-from cislink.analysis.strength import Pairs, Strengths, Terms
+from cislink.analysis.compare.link_overlap import LinkOverlap
+from cislink.analysis.strength.activity_scale import CLEAR_FOLD
+from cislink.analysis.strength.strengths import Pairs, Strengths, Terms
 from cislink.base.errors import InputError, examples
 from cislink.results.folder import FinishedRun
 

@@ -13,9 +13,9 @@ from cislink.base.jit import kernel
 from cislink.elements.classes import CLASSES
 from cislink.genome.intervals import origins
 from cislink.links.scores import Links
-from cislink.predictors.references import tss_to_count
-from cislink.predictors.signals import Signals, abc_settings
-from cislink.predictors.totals import Totals
+from cislink.predictors.features.from_reads import Signals, abc_settings
+from cislink.predictors.features.nearby_sums import Totals
+from cislink.predictors.published_tables import tss_to_count
 from cislink.results.sample import Sample
 
 TSS_REACH, NEIGHBOUR_REACH = 250, 5000

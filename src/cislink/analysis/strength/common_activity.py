@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cislink.analysis.activity_scale import counts_in, curve_onto, mean_of_active, pseudocount_of
 from cislink.analysis.selection import chosen_samples
+from cislink.analysis.strength.activity_scale import counts_in, curve_onto, mean_of_active, pseudocount_of
 from cislink.base.errors import examples
 from cislink.elements.activity import with_h3k27ac
 from cislink.elements.element_set import ElementSet

@@ -7,7 +7,7 @@ import polars as pl
 
 from cislink.genome.genes import named_genes
 from cislink.genome.intervals import chromosomes_of, renamed_like
-from cislink.predictors.variants import DATA
+from cislink.predictors.e2g_variants import DATA
 
 SCE2G_GENES = DATA / "genes.sce2g.bed.gz"
 # Another assembly or annotation shares less than a tenth of its TSSs with a table.

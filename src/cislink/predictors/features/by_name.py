@@ -13,12 +13,12 @@ from cislink.base.errors import InputError
 from cislink.links.geometry import batches
 from cislink.links.scores import EVERY_PAIR, NO_LINKS, Links, joined
 from cislink.links.weights import Weights
-from cislink.predictors.abc_values import AbcValues
-from cislink.predictors.arc import Arc
-from cislink.predictors.multiome import Multiome
-from cislink.predictors.relative import Relative
-from cislink.predictors.signals import Signals
-from cislink.predictors.surroundings import Surroundings
+from cislink.predictors.features.abc_values import AbcValues
+from cislink.predictors.features.arc import Arc
+from cislink.predictors.features.from_reads import Signals
+from cislink.predictors.features.relative import Relative
+from cislink.predictors.features.surroundings import Surroundings
+from cislink.predictors.multiome.stored import Multiome
 from cislink.results.sample import Sample
 from cislink.results.weight_store import WeightStore
 

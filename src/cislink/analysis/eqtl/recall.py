@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.analysis.eqtl_files import Eqtls, match_eqtls, read_eqtls
+from cislink.analysis.eqtl.eqtl_files import Eqtls, match_eqtls, read_eqtls
 from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples, distinct_names, linked_models
 from cislink.base.errors import InputError, examples
 from cislink.cells.coaccessibility import coaccessible_links, read_coaccessibility

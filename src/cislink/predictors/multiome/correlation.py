@@ -9,11 +9,11 @@ from cislink.base.jit import kernel
 from cislink.genome.intervals import CHROMOSOME_SPACING, distinct_intervals, on_axis, overlaps_any, renamed_like, slices
 from cislink.links.geometry import geometry_of
 from cislink.links.landscape import Landscape
-from cislink.predictors.kendall import Rows, kendall
-from cislink.predictors.multiome import Multiome
-from cislink.predictors.open_cells import CellFragments
-from cislink.predictors.rna import read_rna
-from cislink.predictors.signals import Signals, abc_settings
+from cislink.predictors.features.from_reads import Signals, abc_settings
+from cislink.predictors.multiome.kendall import Rows, kendall
+from cislink.predictors.multiome.open_cells import CellFragments
+from cislink.predictors.multiome.rna import read_rna
+from cislink.predictors.multiome.stored import Multiome
 from cislink.results.sample import Sample
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.analysis.activity_scale import counts_in
-from cislink.analysis.count_test import MOST_FDR, Counts, CountTest
+from cislink.analysis.expression.count_test import MOST_FDR, Counts, CountTest
 from cislink.analysis.selection import genes_of_samples
+from cislink.analysis.strength.activity_scale import counts_in
 from cislink.base.errors import InputError, examples
 from cislink.elements.expression import column_of, expression_of, read_expression
 from cislink.genome.genes import match_genes

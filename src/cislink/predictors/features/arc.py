@@ -7,8 +7,8 @@ import numpy as np
 
 from cislink.base.progress import warn
 from cislink.links.scores import Links
-from cislink.predictors.abc_values import AbcValues
-from cislink.predictors.multiome import Multiome
+from cislink.predictors.features.abc_values import AbcValues
+from cislink.predictors.multiome.stored import Multiome
 
 _LEAST_VARIANCE = 1e-12
 

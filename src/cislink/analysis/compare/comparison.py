@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.analysis.activity_scale import CLEAR_FOLD
-from cislink.analysis.compared_links import ComparedLinks
-from cislink.analysis.gene_sets import GeneSets
-from cislink.analysis.sample_expression import LEAST_TPM, SampleExpression, Specificity
+from cislink.analysis.compare.compared_links import ComparedLinks
+from cislink.analysis.compare.gene_sets import GeneSets
+from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression, Specificity
 from cislink.analysis.selection import chosen_samples, default_model, genes_of_samples
-from cislink.analysis.strength import Strengths
+from cislink.analysis.strength.activity_scale import CLEAR_FOLD
+from cislink.analysis.strength.strengths import Strengths
 from cislink.analysis.tfs.activity import METHOD as TF_METHOD
 from cislink.analysis.tfs.activity import compared_tfs
 from cislink.base.errors import InputError

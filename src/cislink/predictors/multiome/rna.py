@@ -17,8 +17,8 @@ from cislink.cells.labels import CellLabels
 from cislink.cells.matrix_files import gene_features
 from cislink.files.store import map_arrays, save_arrays
 from cislink.genome.genes import match_genes
-from cislink.predictors.kendall import Rows, expression_keys
-from cislink.predictors.spill import append_rows, read_rows
+from cislink.predictors.multiome.kendall import Rows, expression_keys
+from cislink.predictors.multiome.spill import append_rows, read_rows
 
 COUNTS_PER_CELL = 10_000
 # What scE2G's authors advise for a group.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cislink.analysis.strength import Strengths
+from cislink.analysis.strength.strengths import Strengths
 from cislink.genome.intervals import expand_slices, slices
 
 REACH = 100_000

@@ -1,0 +1,1 @@
+"""The links, genes and TFs that set cell types apart."""

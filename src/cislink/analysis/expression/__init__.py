@@ -1,0 +1,1 @@
+"""Each sample's expression, and predicting it from TF affinities."""

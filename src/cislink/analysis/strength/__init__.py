@@ -1,0 +1,1 @@
+"""Activity and link strength, on a scale that compares across samples."""

@@ -1,0 +1,1 @@
+"""What the trained models know of an element, a gene and a pair."""

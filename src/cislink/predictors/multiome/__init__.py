@@ -1,0 +1,1 @@
+"""RNA and accessibility in the same cells, for scE2G."""
