@@ -12,6 +12,8 @@ from cislink.results.checks.findings import judged
 from cislink.results.checks.measures import HISTOGRAMS, LinkTally, sample_measures
 from cislink.results.folder import FinishedRun
 
+_MEASURED = ("distance", "self_promoter", "contact_source")
+
 
 class _StoredLinks(NamedTuple):
     element: np.ndarray
@@ -29,9 +31,7 @@ def checked_run(results: FinishedRun) -> tuple[dict[str, Any], dict[str, Any]]:
     for sample in map(results.sample, results.samples):
         tallies = {model: LinkTally(sample.cohort.landscape) for model in sample.thresholds}
         for model, tally in tallies.items():
-            for element, gene, columns in link_rows(
-                results, sample, model, "distance", "self_promoter", "contact_source"
-            ):
+            for element, gene, _, columns in link_rows(results, sample, model, *_MEASURED):
                 own = columns["distance"], columns["self_promoter"], columns["contact_source"] == "map"
                 tally.add(_StoredLinks(element, gene, *(column.to_numpy() for column in own)))
         measures[sample.name] = sample_measures(sample, tallies)

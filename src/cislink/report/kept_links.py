@@ -25,8 +25,8 @@ def kept_links(results: FinishedRun, sample: Sample, model: str) -> KeptLinks:
     """Only the best-scored if there are over MOST_LINKS."""
     # Gene, element and score in one number, so that one sort orders all three.
     keys, least = np.empty(0, np.int64), 0
-    for element, gene, columns in link_rows(results, sample, model, "score"):
-        keys = np.concatenate([keys, gene << 36 | element << 8 | score_codes(columns["score"].to_numpy())])
+    for element, gene, score, _ in link_rows(results, sample, model):
+        keys = np.concatenate([keys, gene << 36 | element << 8 | score_codes(score)])
         if least or len(keys) > MOST_LINKS:
             codes = keys & 255
             at_least = np.bincount(codes)[::-1].cumsum()[::-1]

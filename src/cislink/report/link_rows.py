@@ -16,24 +16,25 @@ from cislink.results.sample import Sample
 class LinkRows(NamedTuple):
     element: np.ndarray
     gene: np.ndarray
+    score: np.ndarray
     columns: pl.DataFrame
 
 
 def link_rows(results: FinishedRun, sample: Sample, model: str, *columns: str) -> Iterator[LinkRows]:
-    """The links in genome order, about a million at a time, with these of their columns."""
+    """The links in genome order, about a million at a time, with these further columns."""
     landscape = sample.cohort.landscape
     gene_ids = pl.Enum(landscape.genes["gene_id"])
     links = (
         _all_links(results)
         .filter(sample=pl.lit(sample.name), model=pl.lit(model))
-        .select("start", "end", "gene_id", *columns)
+        .select("start", "end", "gene_id", "score", *columns)
     )
     for start in range(0, results.record(sample.name)["models"][model]["links"], ROWS_PER_GROUP):
         piece = links.slice(start, ROWS_PER_GROUP).collect()
         gene = piece["gene_id"].cast(gene_ids).to_physical().to_numpy().astype(np.int64)
         origins = landscape.gene_origins[gene]
         element = _element_rows(landscape, origins + piece["start"].to_numpy(), origins + piece["end"].to_numpy())
-        yield LinkRows(element, gene, piece)
+        yield LinkRows(element, gene, piece["score"].to_numpy(), piece)
 
 
 @lru_cache(maxsize=1)
