@@ -13,7 +13,7 @@ function geneMark({ x, low, high, open }, gene, y, isChosen, words) {
   return Object.assign(mark, { onclick: () => open(gene) });
 }
 
-/** Genes in rows, with their names. Those that find no room for a name share a last row, so that none is missing. */
+/** Genes in rows, with their names. Those without a symbol, or without room for it, share a last row, so that none is missing. */
 function geneTrack(locus, top) {
   const { x, low, high, chosen, neighbours } = locus, centre = (low + high) / 2, isChosen = (gene) => chosen.has(gene.id);
   const genes = neighbours.filter((gene) => overlap(gene, { start: low, end: high }));
@@ -25,7 +25,7 @@ function geneTrack(locus, top) {
     const at = Math.min(Math.max((from + to) / 2, x(low) + half), x(high) - half);
     const taken = { start: Math.min(from, at - half) - 4, end: Math.max(to, at + half) + 4 };
     const row = rows.findIndex((spans) => !spans.some((span) => overlap(span, taken)));
-    if (row < 0) {
+    if (row < 0 || (!isChosen(gene) && !gene.isCoding && /^ENS[A-Z]*G\d/.test(gene.name))) {
       unnamed.push(gene);
       continue;
     }
