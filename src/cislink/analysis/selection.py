@@ -13,9 +13,10 @@ from cislink.results.folder import FinishedRun
 
 def chosen_samples(results: FinishedRun, names: Sequence[str] | None) -> list[str]:
     """The named samples, each once, or else all."""
-    for name in names or ():
-        results.record(name)
-    return list(dict.fromkeys(names or results.samples))
+    chosen = list(dict.fromkeys(names if names else results.samples))
+    for name in chosen:
+        results.record(name)  # Refuses an unknown one.
+    return chosen
 
 
 def by_annotation(results: FinishedRun, samples: Sequence[str]) -> list[tuple[pl.DataFrame, list[str]]]:
@@ -33,9 +34,10 @@ def assembly_of(results: FinishedRun, sample: str) -> Assembly:
     return results.sample(sample).cohort.element_set.assembly
 
 
-def genes_of_samples(results: FinishedRun, samples: Sequence[str]) -> pl.DataFrame:
+def genes_of_samples(results: FinishedRun, samples: Sequence[str], *further: str) -> pl.DataFrame:
     """The genes that any of the samples has, each once, and whether each is `in_all`."""
-    tables = [genes.select("chrom", "gene_id", "gene_name", "listed") for genes, _ in by_annotation(results, samples)]
+    columns = "chrom", "gene_id", "gene_name", "listed", *further
+    tables = [genes.select(columns) for genes, _ in by_annotation(results, samples)]
     genes = pl.concat(tables).with_columns(in_all=pl.len().over("gene_id") == len(tables))
     return genes.unique("gene_id", keep="first", maintain_order=True)
 
@@ -54,6 +56,10 @@ def base_model(results: FinishedRun) -> str:
 def default_model(results: FinishedRun) -> str:
     """The model whose links are shown and analysed unless another is named."""
     return LEARNED if LEARNED in results.models else base_model(results)
+
+
+def chosen_model(results: FinishedRun, name: str | None) -> str:
+    return name if name else default_model(results)
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

@@ -25,7 +25,8 @@ def run(
 ) -> EqtlRecall:
     from cislink.report.figures.eqtl import recall_figure
 
-    paths, options = [eqtls] if isinstance(eqtls, Path) else eqtls, options or EqtlOptions()
+    paths = [eqtls] if isinstance(eqtls, Path) else eqtls
+    options = EqtlOptions() if options is None else options
     with analysis_files(results, outdir, "eqtl", (*paths, options.coaccessibility)) as folder:
         found = eqtl_recall(results, paths, options, samples)
         write_record(folder, "eqtl", results, inputs={"eqtls": paths, "coaccessibility": options.coaccessibility})

@@ -82,12 +82,20 @@ def expand_slices(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.n
     return owners, np.arange(len(owners)) + np.repeat(first - (np.cumsum(sizes) - sizes), sizes)
 
 
+def overlapping(
+    starts: np.ndarray, ends: np.ndarray, left: np.ndarray, right: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every (window, row) where one of the intervals, sorted by start, overlaps a window [left, right)."""
+    windows, rows = expand_slices(*slices(starts, ends, left, right))
+    real = ends[rows] > left[windows]
+    return windows[real], rows[real]
+
+
 def overlap_pairs(table: pl.DataFrame, others: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """The row numbers of each overlapping pair, ordered by the first table's. Chromosome aliases match."""
     left, right, starts, ends, rows = _on_one_axis(table, others)
-    owners, hits = expand_slices(*slices(starts, ends, left, right))
-    real = ends[hits] > left[owners]
-    return owners[real], rows[hits[real]]
+    owners, hits = overlapping(starts, ends, left, right)
+    return owners, rows[hits]
 
 
 def overlaps_any(table: pl.DataFrame, others: pl.DataFrame) -> np.ndarray:

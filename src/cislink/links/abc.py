@@ -6,7 +6,7 @@ from cislink.contacts.band import Band
 from cislink.contacts.powerlaw import REFERENCE
 from cislink.contacts.shrinkage import Ratios
 from cislink.elements.classes import PROMOTER_REACH
-from cislink.genome.intervals import CHROMOSOME_SPACING, expand_slices, slices
+from cislink.genome.intervals import CHROMOSOME_SPACING, expand_slices, overlapping, slices
 from cislink.links.geometry import Geometry, Ruler, batches, scored_genes
 from cislink.links.landscape import Landscape
 from cislink.links.models import Abc
@@ -40,10 +40,8 @@ def abc_weights(
             contact = contact * _scaling(distance, expected, model) + expected
         elif contacts:
             # The power law is the pseudocount here too.
-            contact, from_map[at] = (
-                expected * contacts.lookup(anchors[at], first[at], last[at], positions) + expected,
-                True,
-            )
+            contact = expected * contacts.lookup(anchors[at], first[at], last[at], positions) + expected
+            from_map[at] = True
         contact[distance >= model.reach] = 0
         weight[offsets[at.start] : offsets[at.stop]] = contact
     if contacts and model.shrink_contacts:
@@ -76,9 +74,7 @@ def _scaling(distance: np.ndarray, expected: np.ndarray, model: Abc) -> np.ndarr
 
 def own_promoters(starts: np.ndarray, ends: np.ndarray, tss: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every (TSS, element) where the element overlaps that TSS's promoter."""
-    owners, elements = expand_slices(*slices(starts, ends, tss - PROMOTER_REACH, tss + PROMOTER_REACH))
-    real = ends[elements] > tss[owners] - PROMOTER_REACH
-    return owners[real], elements[real]
+    return overlapping(starts, ends, tss - PROMOTER_REACH, tss + PROMOTER_REACH)
 
 
 class _Observed:

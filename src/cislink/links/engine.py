@@ -16,7 +16,7 @@ from cislink.links.gabc import gabc_weights
 from cislink.links.geometry import geometry_of, windows_of
 from cislink.links.landscape import Landscape
 from cislink.links.models import Abc, Model
-from cislink.links.scores import EVERY_PAIR, Links, Rule, score_pairs
+from cislink.links.scores import EVERY_PAIR, Links, Rule, kept_pairs, links_of, pair_keys
 from cislink.links.weights import Weights
 
 GENES_AT_ONCE = 2000
@@ -63,19 +63,17 @@ class Engine:
         """The wanted genes' links, and their sums of activity x weight. `EVERY_PAIR` keeps all candidates."""
         rounds = isinstance(self.model, Abc) and threshold != EVERY_PAIR
         keeps_inactive = isinstance(self.model, Abc) and not self.model.require_signal
-        rule = Rule(
-            float(threshold + _ABC_ROUNDING * rounds), wanted, self.windows, *self._promoter_rule, keeps_inactive
-        )
-        return score_pairs(weights, activity, rule, self.geometry, (self.landscape.starts, self.landscape.ends))
+        cutoff = float(threshold + _ABC_ROUNDING * rounds)
+        kept = kept_pairs(weights, activity, Rule(cutoff, wanted, self.windows, *self._promoter_rule, keeps_inactive))
+        return links_of(weights, activity, kept, self.geometry, self.landscape), kept.totals
 
     def pairs(
         self, weights: Weights, activity: np.ndarray, threshold: float, wanted: np.ndarray
     ) -> tuple[Links, np.ndarray]:
         """All candidate pairs of the wanted genes, and whether each is a link."""
         pairs, links = (self.links(weights, activity, cutoff, wanted)[0] for cutoff in (EVERY_PAIR, threshold))
-        pair_keys, link_keys = (table.element.astype(np.int64) << 32 | table.gene for table in (pairs, links))
-        linked = np.zeros(len(pair_keys), bool)
-        linked[np.searchsorted(pair_keys, link_keys)] = True
+        linked = np.zeros(len(pairs.gene), bool)
+        linked[np.searchsorted(pair_keys(pairs.element, pairs.gene), pair_keys(links.element, links.gene))] = True
         return pairs, linked
 
     @cached_property

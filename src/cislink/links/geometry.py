@@ -38,9 +38,7 @@ def geometry_of(landscape: Landscape, model: Model) -> Geometry:
     edges = 2 * landscape.starts, 2 * (landscape.ends - 1)
     if not model.all_tss:
         return Geometry(landscape.five_prime_tss, one_each, *edges)
-    counts = genes["all_tss"].list.len().to_numpy().astype(np.int64)
-    tss = np.repeat(landscape.gene_origins, counts) + genes["all_tss"].explode().to_numpy() - 1
-    return Geometry(tss, np.r_[0, counts.cumsum()], *edges)
+    return Geometry(*landscape.all_tss, *edges)
 
 
 def windows_of(landscape: Landscape, geometry: Geometry, model: Model) -> Windows:

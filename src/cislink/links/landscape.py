@@ -43,6 +43,10 @@ class Landscape:
         """Each gene's 5' TSS on the axis, 0-based."""
         return self.gene_origins + self.genes["tss"].to_numpy() - 1
 
+    @cached_property
+    def all_tss(self) -> tuple[np.ndarray, np.ndarray]:
+        return all_tss_on_axis(self.genes, self.gene_origins)
+
     def elements_around(self, genes: range) -> range:
         """The elements from the first of these genes' chromosomes to the last."""
         if not genes:
@@ -54,3 +58,9 @@ class Landscape:
         numbers, firsts = np.unique(self.gene_chromosomes[genes.start : genes.stop], return_index=True)
         borders = [*(firsts + genes.start).tolist(), genes.stop]
         return {self.chromosomes[number]: range(borders[at], borders[at + 1]) for at, number in enumerate(numbers)}
+
+
+def all_tss_on_axis(genes: pl.DataFrame, gene_origins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every TSS, 0-based, and the offsets at which each gene's begin."""
+    counts = genes["all_tss"].list.len().to_numpy().astype(np.int64)
+    return np.repeat(gene_origins, counts) + genes["all_tss"].explode().to_numpy() - 1, np.r_[0, counts.cumsum()]

@@ -9,6 +9,7 @@ from numpy import int64, uint64
 from cislink.base.jit import kernel
 from cislink.elements.classes import PROMOTER_REACH
 from cislink.links.geometry import Geometry, half_bases_between
+from cislink.links.landscape import Landscape
 from cislink.links.weights import Weights, Windows, is_candidate
 
 EVERY_PAIR = -1.0
@@ -39,6 +40,11 @@ def joined(parts: Sequence[Links]) -> Links:
     return parts[0] if len(parts) == 1 else Links(*map(np.concatenate, zip(NO_LINKS, *parts)))
 
 
+def pair_keys(element: np.ndarray, gene: np.ndarray) -> np.ndarray:
+    """One number for each pair, which sorts as links do."""
+    return element.astype(np.int64) << 32 | gene.astype(np.int64)
+
+
 class Rule(NamedTuple):
     """Which pairs to keep: active ones that reach the cut-off, or all with `EVERY_PAIR`."""
 
@@ -52,34 +58,31 @@ class Rule(NamedTuple):
     keeps_inactive: bool  # whether it keeps even those without activity
 
 
-def score_pairs(
-    weights: Weights, activity: np.ndarray, rule: Rule, geometry: Geometry, edges: tuple[np.ndarray, np.ndarray]
-) -> tuple[Links, np.ndarray]:
-    """The pairs that the rule keeps, and each gene's sum of activity x weight. `edges` are starts and ends."""
+class Kept(NamedTuple):
+    """The weights' gene k has `element[borders[k]:borders[k + 1]]`, and `totals[k]` as its sum of activity x weight."""
+
+    element: np.ndarray
+    borders: np.ndarray
+    totals: np.ndarray
+
+
+def kept_pairs(weights: Weights, activity: np.ndarray, rule: Rule) -> Kept:
     pairs = weights.offsets[-1]
     most = pairs if rule.cutoff <= 0 else min(pairs, len(weights.genes) * (int(min(1 / rule.cutoff, pairs)) + 1))
     element = np.empty(most + len(rule.kept_elements) + 1, np.int32)
     borders, totals = _select(weights.genes, weights.first, weights.offsets, weights.weight, activity, rule, element)
-    return links_of(weights, activity, element, borders, totals, geometry, edges), totals
+    return Kept(element, borders, totals)
 
 
-def links_of(
-    weights: Weights,
-    activity: np.ndarray,
-    element: np.ndarray,
-    borders: np.ndarray,
-    totals: np.ndarray,
-    geometry: Geometry,
-    edges: tuple[np.ndarray, np.ndarray],
-) -> Links:
-    """The pairs of the weights' gene k with `element[borders[k]:borders[k + 1]]`."""
+def links_of(weights: Weights, activity: np.ndarray, kept: Kept, geometry: Geometry, landscape: Landscape) -> Links:
+    element, borders, totals = kept
     links = Links(*(np.empty(borders[-1], column.dtype) for column in NO_LINKS))
     if borders[-1]:
         lowest = int(weights.first.min())
         numbers = element[: borders[-1]] - lowest
         places = _sorted_places(numbers, np.r_[0, np.bincount(numbers).cumsum()])
         _fill_scores(weights, weights.contact, activity, totals, (borders, element, places), lowest, links)
-        _fill_distances(geometry, *edges, links)
+        _fill_distances(geometry, landscape.starts, landscape.ends, links)
     return links
 
 

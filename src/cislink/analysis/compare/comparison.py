@@ -10,7 +10,7 @@ import polars as pl
 from cislink.analysis.compare.compared_links import ComparedLinks
 from cislink.analysis.compare.gene_sets import GeneSets
 from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression, Specificity
-from cislink.analysis.selection import chosen_samples, default_model, genes_of_samples
+from cislink.analysis.selection import chosen_model, chosen_samples, genes_of_samples
 from cislink.analysis.strength.activity_scale import CLEAR_FOLD
 from cislink.analysis.strength.strengths import Strengths
 from cislink.analysis.tfs.activity import METHOD as TF_METHOD
@@ -48,7 +48,7 @@ def compare_samples(
     model: str | None = None,
     samples: Sequence[str] | None = None,
 ) -> Comparison:
-    samples, model = chosen_samples(results, samples), model or default_model(results)
+    samples, model = chosen_samples(results, samples), chosen_model(results, model)
     if not 2 <= len(samples) <= MOST_SAMPLES:
         raise InputError(
             f"a comparison takes 2 to {MOST_SAMPLES:,} samples, not {len(samples):,}. Choose them with --sample."

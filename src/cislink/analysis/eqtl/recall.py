@@ -14,8 +14,7 @@ from cislink.analysis.selection import assembly_of, by_annotation, chosen_sample
 from cislink.base.errors import InputError, examples
 from cislink.cells.coaccessibility import coaccessible_links, read_coaccessibility
 from cislink.genome.intervals import overlap_pairs
-from cislink.links.geometry import geometry_of
-from cislink.links.models import Gabc
+from cislink.links.scores import pair_keys
 from cislink.predictors.opening import open_model
 from cislink.results.folder import FinishedRun
 from cislink.results.sample import Sample
@@ -92,18 +91,13 @@ class Ranking:
 
 
 def eqtl_recall(
-    results: FinishedRun,
-    paths: Sequence[Path],
-    options: EqtlOptions | None = None,
-    samples: Sequence[str] | None = None,
+    results: FinishedRun, paths: Sequence[Path], options: EqtlOptions, samples: Sequence[str] | None = None
 ) -> EqtlRecall:
-    options = options or EqtlOptions()
     linked_models(results)
     tables = [read_eqtls(path, options.tissues, options.min_probability) for path in paths]
     pairs = read_coaccessibility(options.coaccessibility) if options.coaccessibility else None
-    tops = np.union1d(
-        np.geomspace(10, max(options.top), _CURVE_POINTS).round().clip(max=max(options.top)), options.top
-    ).astype(int)
+    most = max(options.top)
+    tops = np.union1d(np.geomspace(10, most, _CURVE_POINTS).round().clip(max=most), options.top).astype(int)
     curves, too_few, notes = [], [], []
     for genes, group in by_annotation(results, chosen_samples(results, samples)):
         matched = (
@@ -137,10 +131,6 @@ def eqtl_recall(
     return EqtlRecall(summary, pl.concat(curves), _paired_tests(summary), notes)
 
 
-def _keys(element: np.ndarray, gene: np.ndarray) -> np.ndarray:
-    return element.astype(np.int64) << 32 | gene.astype(np.int64)
-
-
 def _supported(
     results: FinishedRun, sample: Sample, sets: Mapping[str, Eqtls], outside: pl.DataFrame | None, options: EqtlOptions
 ) -> Iterator[tuple[str, np.ndarray, np.ndarray, dict[str, Ranking]]]:
@@ -152,23 +142,23 @@ def _supported(
     for name, eqtls in sets.items():
         widened = eqtls.pairs.with_columns((pl.col("start") - options.margin).clip(0), pl.col("end") + options.margin)
         variants[name], element = overlap_pairs(widened, elements)
-        keys[name] = _keys(element, eqtls.pairs["gene"].to_numpy()[variants[name]])
+        keys[name] = pair_keys(element, eqtls.pairs["gene"].to_numpy()[variants[name]])
     watched, most = np.unique(np.concatenate(list(keys.values()))), max(options.top)
     ranked_elements, ranked_genes = _ranked_elements(sample, options), _ranked_genes(sample, options)
     rankings = {name: Ranking(watched, most) for name in (*results.models, DISTANCE)}
     for name in results.models:
         for pairs, _ in open_model(results, sample, name).pairs(np.flatnonzero(ranked_genes)):
             ranked = ranked_elements[pairs.element]
-            pair_keys = _keys(pairs.element, pairs.gene)[ranked]
-            rankings[name].add(pair_keys, pairs.score[ranked])
+            found_keys = pair_keys(pairs.element, pairs.gene)[ranked]
+            rankings[name].add(found_keys, pairs.score[ranked])
             if name == next(iter(sample.cohort.models)):
-                rankings[DISTANCE].add(pair_keys, 1 / (1 + pairs.distance[ranked]))
+                rankings[DISTANCE].add(found_keys, 1 / (1 + pairs.distance[ranked]))
     scored = reduce(np.logical_and, (~np.isnan(rankings[name].scores) for name in sample.cohort.models))
     if outside is not None:
-        pair_keys, scores = _on_elements(outside, elements)
-        ranked = ranked_elements[pair_keys >> 32] & ranked_genes[pair_keys & 0xFFFFFFFF]
+        found_keys, scores = _on_elements(outside, elements)
+        ranked = ranked_elements[found_keys >> 32] & ranked_genes[found_keys & 0xFFFFFFFF]
         rankings[COACCESSIBILITY] = Ranking(watched, most)
-        rankings[COACCESSIBILITY].add(pair_keys[ranked], scores[ranked])
+        rankings[COACCESSIBILITY].add(found_keys[ranked], scores[ranked])
     for name in sets:
         rows = np.searchsorted(watched, keys[name])
         counted_as = variants[name] if options.by_variant else rows
@@ -190,14 +180,14 @@ def _ranked_elements(sample: Sample, options: EqtlOptions) -> np.ndarray:
     landscape, reach = sample.cohort.landscape, options.beyond_tss
     if reach is None:
         return np.ones(len(landscape.starts), bool)
-    tss = np.sort(geometry_of(landscape, Gabc(all_tss=True)).tss)
+    tss = np.sort(landscape.all_tss[0])
     return np.searchsorted(tss, landscape.starts - reach) == np.searchsorted(tss, landscape.ends + reach)
 
 
 def _on_elements(links: pl.DataFrame, elements: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """The sorted keys of the pairs that the links overlap, and the best score of each."""
     rows, element = overlap_pairs(links, elements)
-    pairs = links[rows].select(pl.col("score").cast(pl.Float32), key=_keys(element, links["gene"].to_numpy()[rows]))
+    pairs = links[rows].select(pl.col("score").cast(pl.Float32), key=pair_keys(element, links["gene"].to_numpy()[rows]))
     best = pairs.group_by("key").max().sort("key")
     return best["key"].to_numpy(), best["score"].to_numpy()
 
@@ -220,11 +210,7 @@ def _paired_tests(summary: pl.DataFrame) -> pl.DataFrame | None:
         for first, second in combinations(recalls, 2):
             gains = recalls[first] - recalls[second]
             if len(gains) > 1:
-                rows.append(
-                    (top, first, second, len(gains), gains.mean(), wilcoxon(gains).pvalue if gains.any() else 1.0)
-                )
-    return (
-        pl.DataFrame(rows, ["top", "predictor", "other", "cases", "mean_difference", "p_value"], orient="row")
-        if rows
-        else None
-    )
+                p_value = wilcoxon(gains).pvalue if gains.any() else 1.0
+                rows.append((top, first, second, len(gains), gains.mean(), p_value))
+    columns = ["top", "predictor", "other", "cases", "mean_difference", "p_value"]
+    return pl.DataFrame(rows, columns, orient="row") if rows else None

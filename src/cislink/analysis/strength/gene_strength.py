@@ -3,7 +3,7 @@
 import numpy as np
 
 from cislink.analysis.strength.strengths import Strengths
-from cislink.genome.intervals import expand_slices, slices
+from cislink.genome.intervals import overlapping
 
 REACH = 100_000
 
@@ -15,10 +15,9 @@ def gene_strengths(strengths: Strengths, genes: np.ndarray, tss: np.ndarray) -> 
     """
     activity = strengths.activity
     centres = activity.origins(strengths.genes["chrom"][genes]) + tss
-    column, element = expand_slices(*slices(activity.starts, activity.ends, centres - REACH, centres + REACH + 1))
-    near = activity.ends[element] > centres[column] - REACH
-    pairs = strengths.pairs(element[near], genes[column[near]])
+    column, element = overlapping(activity.starts, activity.ends, centres - REACH, centres + REACH + 1)
+    pairs = strengths.pairs(element, genes[column])
     values = np.empty((len(strengths.samples), len(genes)), np.float32)
     for row, sample in zip(values, strengths.samples):
-        row[:] = np.bincount(column[near], strengths.terms(sample, pairs).strength, len(genes))
+        row[:] = np.bincount(column, strengths.terms(sample, pairs).strength, len(genes))
     return values

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cislink.links.scores import Links, links_of
+from cislink.links.scores import Kept, Links, links_of
 from cislink.links.weights import Weights
 from cislink.predictors.learned.scorer import Learned
 from cislink.predictors.learned.shares import PlainShares
@@ -29,14 +29,12 @@ def scored_pairs(model: LinkModel, element: np.ndarray, gene: np.ndarray) -> Ite
 
 def _shares(sample: Sample, store: WeightStore, element: np.ndarray, gene: np.ndarray) -> Iterator[Links]:
     engine, wanted = store.engine, np.bincount(gene, minlength=len(sample.reported)) > 0
-    edges = engine.landscape.starts, engine.landscape.ends
     for weights in store.pieces(wanted):
         rows, _ = candidates_in(weights, element, gene)
         _, totals = engine.links(weights, sample.activity, _ABOVE_EVERY_SCORE, wanted)
         borders = np.searchsorted(gene[rows], np.arange(weights.genes[0], weights.genes[-1] + 2))
-        yield links_of(
-            weights, sample.activity, element[rows].astype(np.int32), borders, totals, engine.geometry, edges
-        )
+        kept = Kept(element[rows].astype(np.int32), borders, totals)
+        yield links_of(weights, sample.activity, kept, engine.geometry, engine.landscape)
 
 
 def candidates_in(weights: Weights, element: np.ndarray, gene: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

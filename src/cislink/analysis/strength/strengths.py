@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cislink.analysis.selection import base_model, by_annotation, default_model
+from cislink.analysis.selection import base_model, chosen_model, genes_of_samples
 from cislink.analysis.strength.common_activity import CommonActivity
 from cislink.analysis.strength.pair_contacts import contact_by_distance, over_expected
 from cislink.analysis.strength.pair_scores import candidates_in, scored_pairs
 from cislink.base.errors import examples
 from cislink.base.jit import kernel
-from cislink.genome.intervals import expand_slices, slices
+from cislink.genome.intervals import expand_slices, overlapping
+from cislink.links.landscape import all_tss_on_axis
 from cislink.predictors.features.relative import OPEN_REACH, SITE_REACH
 from cislink.predictors.learned.genes import has_promoters
 from cislink.predictors.opening import open_model
@@ -69,14 +70,8 @@ class Strengths:
     def __init__(self, results: FinishedRun, samples: Sequence[str] | None = None) -> None:
         self._results, self.activity = results, CommonActivity(results, samples)
         self.samples = self.activity.samples
-        tables = [
-            genes["chrom", "gene_id", "gene_name", "all_tss"] for genes, _ in by_annotation(results, self.samples)
-        ]
-        self.genes = pl.concat(tables).unique("gene_id", keep="first", maintain_order=True)
-        counts = self.genes["all_tss"].list.len().to_numpy().astype(np.int64)
-        self._tss_offsets = np.r_[0, counts.cumsum()]
-        self._tss = np.repeat(self.activity.origins(self.genes["chrom"]), counts)
-        self._tss += self.genes["all_tss"].explode().to_numpy() - 1
+        self.genes = genes_of_samples(results, self.samples, "all_tss").drop("listed", "in_all")
+        self._tss, self._tss_offsets = all_tss_on_axis(self.genes, self.activity.origins(self.genes["chrom"]))
         self._map_cache: tuple[str, Pairs, np.ndarray] | None = None
 
     def table(self, pairs: pl.DataFrame, model: str | None = None, scores: bool = True) -> pl.DataFrame:
@@ -137,7 +132,7 @@ class Strengths:
         own, scores = self._results.sample(sample), np.zeros(len(pairs.gene), np.float32)
         pair, element, gene = self._own_pairs(own, pairs)
         keys, found = gene << 32 | element, np.zeros(len(pair), np.float32)
-        opened = open_model(self._results, own, model or default_model(self._results))
+        opened = open_model(self._results, own, chosen_model(self._results, model))
         for scored in scored_pairs(opened, element, gene):
             _copy_scores(scored.gene.astype(np.int64) << 32 | scored.element, scored.score, keys, found)
         np.maximum.at(scores, pair, found)
@@ -183,17 +178,13 @@ class Strengths:
 
     @cached_property
     def _at_tss(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._elements_in(self._tss - OPEN_REACH, self._tss + OPEN_REACH)
+        return overlapping(self.activity.starts, self.activity.ends, self._tss - OPEN_REACH, self._tss + OPEN_REACH)
 
     @cached_property
     def _neighbours(self) -> tuple[np.ndarray, np.ndarray]:
-        element, other = self._elements_in(self.activity.starts - SITE_REACH, self.activity.ends + SITE_REACH)
+        starts, ends = self.activity.starts, self.activity.ends
+        element, other = overlapping(starts, ends, starts - SITE_REACH, ends + SITE_REACH)
         return element[element != other], other[element != other]
-
-    def _elements_in(self, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        window, element = expand_slices(*slices(self.activity.starts, self.activity.ends, left, right))
-        inside = self.activity.ends[element] > left[window]
-        return window[inside], element[inside]
 
     def _own_pairs(self, sample: Sample, pairs: Pairs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each pair's number, with the sample's own elements there and its own row of the gene; sorted by those."""

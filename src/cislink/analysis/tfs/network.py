@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression
-from cislink.analysis.selection import default_model
+from cislink.analysis.selection import chosen_model
 from cislink.analysis.tfs.activity import tpm_of_motifs
 from cislink.analysis.tfs.adjustment import ROWS_AT_ONCE
 from cislink.analysis.tfs.robust import RobustAffinities, robust_affinities
@@ -40,7 +40,7 @@ class Networks:
     ) -> None:
         if not 0 < top_percent <= MOST_PERCENT:
             raise InputError(f"--top-percent must be above 0 and at most {MOST_PERCENT:g}, not {top_percent:g}.")
-        self._results, self.model, self._top_percent = results, model or default_model(results), top_percent
+        self._results, self.model, self._top_percent = results, chosen_model(results, model), top_percent
         self.expression = SampleExpression(results, expression)
         self._sites_of_set: dict[str, pl.DataFrame] = {}
 

@@ -8,8 +8,6 @@ from cislink.base.jit import kernel
 from cislink.contacts.powerlaw import SHORTEST_DISTANCE
 from cislink.elements.classes import PROMOTER_REACH
 from cislink.elements.signals import ranks
-from cislink.links.geometry import geometry_of
-from cislink.links.models import Gabc
 from cislink.links.scores import Links
 from cislink.predictors.features.nearby_sums import Totals
 from cislink.results.sample import Sample
@@ -100,7 +98,7 @@ class Relative:
         )
 
     def _openness(self, near: Totals) -> np.ndarray:
-        tss, offsets, *_ = geometry_of(self._landscape, Gabc(all_tss=True))
+        tss, offsets = self._landscape.all_tss
         signal = np.maximum.reduceat(near(tss, OPEN_REACH), offsets[:-1])
         return _relative(signal, signal[self._counted])
 
@@ -111,7 +109,7 @@ class Relative:
 
     def _busiest_tss(self) -> tuple[np.ndarray, np.ndarray]:
         """Each gene's TSS with the most activity around it (the most 5' of equals), and that activity."""
-        tss, offsets, *_ = geometry_of(self._landscape, Gabc(all_tss=True))
+        tss, offsets = self._landscape.all_tss
         gene = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
         activity = self._activity_near(tss, PROMOTER_REACH)
         best = np.lexsort((np.abs(tss - self._landscape.five_prime_tss[gene]), -activity, gene))[offsets[:-1]]

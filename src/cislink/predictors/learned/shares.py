@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cislink.base.jit import kernel
-from cislink.links.scores import Links, links_of
+from cislink.links.scores import Kept, Links, links_of
 from cislink.links.weights import Weights, Windows, is_candidate
 from cislink.predictors.features.relative import LEAST_DISTANCE, LEAST_SHARE, Relative
 from cislink.predictors.learned.curve import Curve
@@ -38,12 +38,11 @@ class PlainShares(WeightStore):
         `curves` are the straight lines of the share and of distance. Each element is `given` some log-odds, and each
         gene has `needed` ones, which are infinite if it is not wanted.
         """
-        edges, windows = (self.engine.landscape.starts, self.engine.landscape.ends), self.engine.windows
         of_elements, of_genes = (activity, relative.middles, given), (relative.main_tss, needed)
         ceilings = _ceilings(curves[0], LEAST_SHARE), _ceilings(curves[1], LEAST_DISTANCE)
         for weights in self.pieces(np.isfinite(needed)):
-            found, borders, totals = _select(weights, windows, of_elements, of_genes, ceilings)
-            yield links_of(weights, activity, found, borders, totals, self.engine.geometry, edges)
+            kept = Kept(*_select(weights, self.engine.windows, of_elements, of_genes, ceilings))
+            yield links_of(weights, activity, kept, self.engine.geometry, self.engine.landscape)
 
 
 def _ceilings(line: Curve, offset: float) -> np.ndarray:
