@@ -4,7 +4,7 @@ import pytest
 
 from cislink.analysis.expression.sample_expression import SampleExpression
 from cislink.analysis.strength.common_activity import CommonActivity
-from cislink.analysis.tfs.activity import compared_tfs, tf_tests, with_expression
+from cislink.analysis.tfs.activity import compared_tfs, with_expression
 from cislink.analysis.tfs.regression import motif_effects
 from cislink.analysis.tfs.robust import RobustAffinities
 from cislink.report.figures.tfs import tf_figure
@@ -66,8 +66,8 @@ def test_a_shift_of_one_element_sets_affinities_is_no_difference(tmp_path):
 def test_nothing_is_found_without_a_change_or_enough_sequences(tmp_path, count, gc, spread):
     random = np.random.default_rng(0)
     affinities = robust(tmp_path, random.lognormal(size=(count, 2)), gc=np.full(count, gc))
-    tests = tf_tests(affinities, random.normal(1, spread, count), random.normal(size=count))
-    assert tests["effect", "p_value", "fdr"].rows() == [(0, 1, 1)] * 2
+    found = motif_effects(affinities, random.normal(1, spread, (1, count)), random.normal(size=count))
+    assert (found.effect.tolist(), found.p_value.tolist()) == ([[0, 0]], [[1, 1]])
 
 
 def test_each_of_many_samples_gets_its_own_tf(simulated, tmp_path):

@@ -20,8 +20,8 @@ def examples(names: Iterable[object], most: int = 5) -> str:
     return ", ".join(shown[:most] + ["..."] * (len(shown) > most)) or "none"
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence naming the nearest known word, or nothing."""
+def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A sentence naming the nearest known word. If none is near, `otherwise`."""
     by_folded = {name.casefold(): name for name in known}
     nearest = get_close_matches(word.casefold(), by_folded, n=1)
-    return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
+    return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else otherwise

@@ -27,6 +27,5 @@ def compare(
     from cislink.commands.compare import run
     from cislink.results.folder import FinishedRun
 
-    show(
-        run(FinishedRun(results), outdir, gene_sets, expression=expression, model=model, samples=sample).summary, outdir
-    )
+    found = run(FinishedRun(results), outdir, gene_sets, expression=expression, model=model, samples=sample)
+    show(found.summary, outdir)

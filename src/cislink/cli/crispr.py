@@ -7,7 +7,7 @@ import typer
 
 from cislink.base.errors import InputError
 from cislink.base.threads import limit_library_threads
-from cislink.cli.analysis_options import Outdir, ResultsFolder
+from cislink.cli.analysis_options import Outdir, ResultsFolder, Samples
 
 if TYPE_CHECKING:
     from cislink.analysis.crispr.evaluation import Benchmark
@@ -37,7 +37,7 @@ def crispr(
     results: ResultsFolder,
     labels: ScreenFile,
     outdir: Outdir,
-    sample: Annotated[list[str] | None, typer.Option(help="Only this sample; repeat for more. Default: all.")] = None,
+    sample: Samples = None,
     scores: Annotated[
         list[str] | None,
         typer.Option(
@@ -69,8 +69,8 @@ def crispr(
         FinishedRun(results),
         outdir,
         labels,
-        samples=sample or (),
-        scores=_named(scores or []),
+        samples=sample,
+        scores=_named(scores) if scores else {},
         allow_thresholded=allow_thresholded,
         cell_type=cell_type,
         rules=Rules(aggregate, bootstrap, seed),

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from cislink.analysis.crispr.benchmark import benchmarks
-from cislink.analysis.crispr.evaluation import Benchmark, Rules, as_setting
+from cislink.analysis.crispr.evaluation import USUAL_RULES, Benchmark, Rules, as_setting
 from cislink.analysis.crispr.predictors import DISTANCE, OutsideScores
 from cislink.analysis.crispr.screen_files import read_screen
 from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples
@@ -35,14 +36,13 @@ def compute(
     results: FinishedRun,
     labels: Path,
     *,
-    samples: Sequence[str] = (),
-    scores: Mapping[str, Path] | None = None,
+    samples: Sequence[str] | None = None,
+    scores: Mapping[str, Path] = {},
     allow_thresholded: bool = False,
     cell_type: str | None = None,
-    rules: Rules | None = None,
+    rules: Rules = USUAL_RULES,
 ) -> Benchmark:
     """Benchmark these samples, or all. `scores` names other tools' tables."""
-    scores = scores or {}
     parts: list[Benchmark] = []
     if allow_thresholded and not scores:
         raise InputError("--allow-thresholded has no effect without --scores.")
@@ -55,7 +55,7 @@ def compute(
     for genes, group in by_annotation(results, chosen_samples(results, samples)):
         screen = read_screen(labels, genes, cell_type, assembly_of(results, group[0]))
         outside = [OutsideScores(name, path, read_scores(path, genes, screen.pairs)) for name, path in scores.items()]
-        parts += benchmarks(results, screen, group, outside, rules or Rules(), allow_thresholded)
+        parts += benchmarks(results, screen, group, outside, rules, allow_thresholded)
     found = Benchmark(*(pl.concat(getattr(part, table.name) for part in parts) for table in fields(Benchmark)))
     notes = found.summary.filter(pl.col("note") != "").select("predictor", "note")
     for predictor, note in notes.unique(maintain_order=True).iter_rows():
@@ -64,30 +64,14 @@ def compute(
 
 
 def run(
-    results: FinishedRun,
-    outdir: Path,
-    labels: Path,
-    *,
-    samples: Sequence[str] = (),
-    scores: Mapping[str, Path] | None = None,
-    allow_thresholded: bool = False,
-    cell_type: str | None = None,
-    rules: Rules | None = None,
+    results: FinishedRun, outdir: Path, labels: Path, *, scores: Mapping[str, Path] = {}, **options: Any
 ) -> Benchmark:
-    """`compute`, and write the tables, plots and parameter files."""
+    """`compute` with these options, and write the tables, plots and parameter files."""
     from cislink.report.figures.precision_recall import precision_recall_figure
 
-    with analysis_files(results, outdir, "crispr", (labels, *(scores or {}).values())) as folder:
-        found = compute(
-            results,
-            labels,
-            samples=samples,
-            scores=scores,
-            allow_thresholded=allow_thresholded,
-            cell_type=cell_type,
-            rules=rules,
-        )
-        write_record(folder, "crispr", results, inputs={"labels": labels, "scores": list((scores or {}).values())})
+    with analysis_files(results, outdir, "crispr", (labels, *scores.values())) as folder:
+        found = compute(results, labels, scores=scores, **options)
+        write_record(folder, "crispr", results, inputs={"labels": labels, "scores": list(scores.values())})
         write_findings(folder, found, missing="NA")
         for (sample,), summary in found.summary.group_by("sample", maintain_order=True):
             name = results.record(sample)["folder"]

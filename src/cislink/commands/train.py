@@ -1,8 +1,9 @@
 """`cislink train`: a learned score from a run and a CRISPR screen."""
 
 from pathlib import Path
+from typing import Any
 
-from cislink.analysis.crispr.evaluation import Rules
+from cislink.analysis.crispr.evaluation import USUAL_RULES, Rules
 from cislink.analysis.crispr.screen import Screen
 from cislink.analysis.crispr.screen_files import read_screen
 from cislink.analysis.learned.training import Trained, best_sample, require_trainable, train
@@ -26,7 +27,7 @@ def compute(
     *,
     sample: str | None = None,
     cell_type: str | None = None,
-    rules: Rules | None = None,
+    rules: Rules = USUAL_RULES,
 ) -> Trained:
     """Train on one sample: by default, the one whose scores explain the screen best."""
     groups = by_annotation(results, results.samples if sample is None else [sample])
@@ -35,23 +36,15 @@ def compute(
         screens |= dict.fromkeys(group, read_screen(labels, genes, cell_type, assembly_of(results, group[0])))
     if sample is None:
         sample = best_sample(results, screens)
-    return train(results, screens[sample], sample, rules or Rules())
+    return train(results, screens[sample], sample, rules)
 
 
-def run(
-    results: FinishedRun,
-    outdir: Path,
-    labels: Path,
-    *,
-    sample: str | None = None,
-    cell_type: str | None = None,
-    rules: Rules | None = None,
-) -> Trained:
-    """`compute`, and write the model with the tables and the plot of its accuracy."""
+def run(results: FinishedRun, outdir: Path, labels: Path, **options: Any) -> Trained:
+    """`compute` with these options, and write the model with the tables and the plot of its accuracy."""
     from cislink.report.figures.precision_recall import precision_recall_figure
 
     with analysis_files(results, outdir, "train", [labels]) as folder:
-        trained = compute(results, labels, sample=sample, cell_type=cell_type, rules=rules)
+        trained = compute(results, labels, **options)
         save_model(folder / MODEL, trained.model)
         write_record(folder, "train", results, inputs={"labels": labels}, sample=trained.model.training.sample)
         write_findings(folder, trained)

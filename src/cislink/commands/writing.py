@@ -12,7 +12,7 @@ from cislink.base.progress import warn
 from cislink.files.spreadsheet import without_formulas
 from cislink.files.store import save_json
 from cislink.files.tsv import TsvWriter
-from cislink.results.file_names import NOTES, RUN_RECORD
+from cislink.results.file_names import ANALYSIS_RECORD, NOTES, RUN_RECORD
 from cislink.results.folder import FinishedRun
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 _LARGE = ("links", "variants", "curves", "pairs", "elements", "motifs", "mechanisms")
 _ROWS_AT_ONCE = 200_000
-ANALYSIS_RECORD = "analysis.json"
 
 
 def write_findings(folder: Path, found: Any, missing: str = "") -> None:
@@ -47,12 +46,12 @@ def write_record(
     analysis: str,
     results: FinishedRun | None,
     model: str | None = None,
-    inputs: Mapping[str, Path | Sequence[Path] | None] | None = None,
+    inputs: Mapping[str, Path | Sequence[Path] | None] = {},
     method: str | None = None,
     **facts: Any,
 ) -> None:
     """What was done, for the report. `analysis` is its key in the registry, and `method` is text for a paper."""
-    given = {role: [paths] if isinstance(paths, Path) else paths for role, paths in (inputs or {}).items() if paths}
+    given = {role: [paths] if isinstance(paths, Path) else paths for role, paths in inputs.items() if paths}
     record = {
         "analysis": analysis,
         "run": hashlib.sha256((results.folder / RUN_RECORD).read_bytes()).hexdigest() if results else None,

@@ -37,8 +37,8 @@ class Bedpe(ContactSource):
     def __init__(self, location: Path, files: dict[str, list[Path]], sample: Layout, resolution: int | None) -> None:
         super().__init__(location)
         self._files, self._sample = {name: paths[0] for name, paths in files.items()}, sample
-        self.chromosomes, self.needs_splitting = list(files) or None, not files
-        self.resolution = choose_resolution([resolution or _grid(sample)], resolution, location)
+        self.chromosomes, self.needs_splitting = list(files) if files else None, not files
+        self.resolution = choose_resolution([resolution if resolution else _grid(sample)], resolution, location)
         is_part = bool(files) and resolution is not None  # Some chromosomes of a map may have no values.
         if not is_part and not any(pairs["value"].is_not_nan().any() for pairs in _pairs(sample)):
             raise InputError(

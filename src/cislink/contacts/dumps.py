@@ -1,6 +1,7 @@
 """Text maps with one row a pixel: dumps as STARE and Juicer have them, and average Hi-C."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -60,9 +61,7 @@ class DumpFiles(ContactSource):
         if "chrom2" in layout.roles:
             raise InputError("this is BEDPE, but the folder's other files are dumps. Keep one format.", path)
 
-        def pieces() -> Iterator[Piece]:
-            return _pieces(layout, name, self.resolution)
-
+        pieces = partial(_pieces, layout, name, self.resolution)
         stored = ((kind, _read_vector(vector)) for kind, vector in _vectors(path).items())
         if method == "RAW":
             return normalised(pieces, stored, self.resolution, reach_bins)

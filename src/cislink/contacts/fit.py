@@ -85,5 +85,5 @@ def chosen_chromosomes(
     present = in_order(name for source in sources for name in source.chromosomes or ())
     if absent := [name for name in wanted or () if not match_names([name], present)]:
         raise InputError(f"there are no contacts on {examples(absent)}. Choose among {examples(present, 30)}.")
-    names = wanted or [name for name in present if alias(name) not in without]
+    names = wanted if wanted else [name for name in present if alias(name) not in without]
     return in_order({alias(name): name for name in names}.values())

@@ -71,7 +71,7 @@ def _best_first(paths: list[Path], name: str, folder: Path) -> list[Path]:
             f"several files are named for {name}: {examples(path.name for path in paths)}. Keep one in the folder.",
             folder,
         )
-    return [ranked[rank] for rank in sorted(ranked)] or paths
+    return [ranked[rank] for rank in sorted(ranked)] if ranked else paths
 
 
 def require_empty(folder: Path) -> None:

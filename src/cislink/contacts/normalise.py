@@ -20,10 +20,9 @@ def normalised(
 ) -> ContactMap | None:
     """Divide the counts by the first usable of the `stored` factors. `counts` starts a pass over the chromosome."""
     usable = ((name, factors) for name, factors in stored if (np.isfinite(factors) & (factors > 0)).any())
-    name, factors = next(usable, None) or (
-        COMPUTED,
-        balancing_factors(gather(counts(), max(BALANCING_REACH // resolution, 1000))),
-    )
+    name, factors = next(usable, (COMPUTED, None))
+    if factors is None:
+        factors = balancing_factors(gather(counts(), max(BALANCING_REACH // resolution, 1000)))
     factors = np.where(np.isfinite(factors) & (factors > 0), factors, np.nan).astype(float)
     if np.isnan(factors).all():
         return None

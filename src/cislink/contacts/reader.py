@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from pathlib import Path
 
-from cislink.base.errors import InputError
+from cislink.base.errors import InputError, examples
 from cislink.base.progress import warn
 from cislink.contacts.band import PSEUDOCOUNT_FLAT_WITHIN
 from cislink.contacts.companions import companion_names
@@ -57,9 +57,8 @@ class ContactSource(ABC):
         parts = {}
         for name, paths in files_by_chromosome(folder).items():
             files = (path.with_name(each) for path in paths for each in (path.name, *companion_names(path.name)))
-            parts[alias(name)] = (
-                sorted({file.relative_to(folder).parts[0] for file in files if file.exists()}) + lengths
-            )
+            entries = {file.relative_to(folder).parts[0] for file in files if file.exists()}
+            parts[alias(name)] = sorted(entries) + lengths
         return parts
 
     def split(self, folder: Path) -> None:
@@ -72,7 +71,7 @@ class ContactSource(ABC):
 
 def choose_resolution(present: Collection[int], wanted: int | None, location: str | Path) -> int:
     """The wanted resolution, or else the one nearest to 5 kb."""
-    listed = ", ".join(map(str, sorted(present))) or "none"
+    listed = examples(sorted(present), len(present))
     if wanted is not None and wanted not in present:
         raise InputError(
             f"the map has no resolution of {wanted} bp. It has: {listed}. Choose one of those, or leave the "

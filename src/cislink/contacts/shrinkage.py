@@ -59,7 +59,7 @@ class Ratios:
 
 def ratios_of(contact_map: ContactMap) -> Ratios:
     pixels, (means, fill) = contact_map.pixels, contact_map.profile
-    read = _value_of_one_read(means, fill) or float(pixels.values.min())
+    read = _value_of_one_read(means, fill, pixels.values)
     sums = pixels.row_sums
     # Where bins are uneven, a row's sum tells how finely it was cut rather than how well it is covered.
     coverage = sums / sums[sums > 0].mean() if contact_map.edges is None else np.sign(sums)
@@ -67,10 +67,10 @@ def ratios_of(contact_map: ContactMap) -> Ratios:
     return Ratios(band, np.append(means / read, 0), np.append(coverage, 0))
 
 
-def _value_of_one_read(means: np.ndarray, fill: np.ndarray) -> float | None:
-    """Balancing hides the counts, but the share of empty pixels gives their Poisson mean. None if few are empty."""
+def _value_of_one_read(means: np.ndarray, fill: np.ndarray, values: np.ndarray) -> float:
+    """Balancing hides the counts, but the share of empty pixels gives their Poisson mean, unless few are empty."""
     sparse = (fill > 0) & (fill < LEAST_FILL)
-    return float(means[sparse].sum() / -np.log1p(-fill[sparse]).sum()) if sparse.any() else None
+    return float(means[sparse].sum() / -np.log1p(-fill[sparse]).sum() if sparse.any() else values.min())
 
 
 @kernel()

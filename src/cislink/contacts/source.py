@@ -22,7 +22,7 @@ __all__ = ["ContactSource", "open_contacts"]
 HIC_MARK, HDF5_MARK = b"HIC\0", b"\x89HDF"
 
 
-def open_contacts(location: str | Path, resolution: int | None = None, group: str = "") -> ContactSource:
+def open_contacts(location: str | Path, resolution: int | None = None, group: str | None = None) -> ContactSource:
     """Check a map and learn its resolution, without reading its contacts. `group` picks one of a cooler's maps."""
     if not is_url(location) and Path(location).is_dir():
         return _open_folder(Path(location), resolution)
@@ -34,7 +34,7 @@ def open_contacts(location: str | Path, resolution: int | None = None, group: st
     if mark == HDF5_MARK:
         from cislink.contacts.cool import CoolFile
 
-        return CoolFile(file, resolution, "/" + (group or named).strip("/"))
+        return CoolFile(file, resolution, "/" + (group if group else named).strip("/"))
     if is_url(location):
         raise InputError("only .hic, .cool and .mcool maps are read from a URL. Download this file.", location)
     if file.lower().endswith((".hic", ".cool", ".mcool")):
@@ -51,7 +51,7 @@ def open_checked(
     assembly: Assembly,
 ) -> ContactSource:
     """Open a map that must fit the assembly, and share a chromosome with those that `origin` reaches."""
-    source = open_contacts(place, resolution, group or "")
+    source = open_contacts(place, resolution, group)
     if source.chromosomes is not None:
         require_shared(source.chromosomes, place, reach, origin)
     assembly.add_lengths(place, source.lengths)

@@ -64,11 +64,11 @@ def indexed_lengths(folder: Path) -> dict[str, int]:
     return {name: int(length) for name, length, *_ in rows}
 
 
-def indexed_sequences(path: Path, folder: Path, intervals: pl.DataFrame, assembly: Assembly | None = None) -> Sequences:
+def indexed_sequences(path: Path, folder: Path, intervals: pl.DataFrame, assembly: Assembly) -> Sequences:
     """The bases of each interval, in row order. An interval on a chromosome that the file lacks has none."""
     import pysam
 
-    lengths, assembly = indexed_lengths(folder), assembly or Assembly()
+    lengths = indexed_lengths(folder)
     assembly.add_lengths(path, lengths)
     assembly.add_reach("A region", extents(intervals))
     names = match_names(chromosomes_of(intervals), lengths)
@@ -89,11 +89,11 @@ def fasta_lengths(path: Path) -> dict[str, int]:
         return indexed_lengths(Path(scratch))
 
 
-def read_sequences(path: Path, intervals: pl.DataFrame, assembly: Assembly | None = None) -> Sequences:
+def read_sequences(path: Path, intervals: pl.DataFrame) -> Sequences:
     """`indexed_sequences`, for a file that is read only once."""
     with TemporaryDirectory() as scratch:
         index_fasta(path, Path(scratch))
-        return indexed_sequences(path, Path(scratch), intervals, assembly)
+        return indexed_sequences(path, Path(scratch), intervals, Assembly())
 
 
 def _unpacked(path: Path, copy: Path) -> Path:

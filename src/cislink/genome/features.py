@@ -45,9 +45,7 @@ def places_of(table: Table, one_based: bool) -> pl.DataFrame:
 def _pieces(layout: Layout) -> Iterator[Table]:
     roles = layout.roles
     for table in stream_table(layout, list(roles.values()), {roles["start"]: pl.Int64, roles["end"]: pl.Int64}):
-        sequence = (table.frame["0"].str.starts_with(">") & table.frame[str(roles["feature"])].is_null()).fill_null(
-            False
-        )
+        sequence = table.frame["0"].str.starts_with(">").fill_null(False) & table.frame[str(roles["feature"])].is_null()
         if sequence.any():  # A GFF3 file may end in FASTA.
             yield table.where(sequence.cum_sum() == 0)
             return

@@ -22,11 +22,11 @@ STATUSES = LINKED, NO_CANDIDATE, NO_ACTIVITY, TOO_LOW, NOT_SCORED, NOT_REPORTED,
 class GeneSummary:
     """Fed piece by piece while a sample is scored."""
 
-    def __init__(self, genes: int, left_out: Mapping[str, np.ndarray] | None = None) -> None:
+    def __init__(self, genes: int, left_out: Mapping[str, np.ndarray] = {}) -> None:
         """`left_out` has the genes that the model gives no link, by status."""
         self.candidates, self.links = np.zeros(genes, np.int64), np.zeros(genes, np.int64)
         self.from_map, self.has_signal = np.zeros(genes, bool), np.zeros(genes, bool)
-        self._sums, self._left_out = np.zeros((3, genes)), left_out or {}
+        self._sums, self._left_out = np.zeros((3, genes)), left_out
 
     def add_genes(self, weights: Weights, totals: np.ndarray) -> None:
         self.candidates[weights.genes] = np.diff(weights.offsets)

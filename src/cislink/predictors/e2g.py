@@ -2,7 +2,7 @@
 
 import shutil
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
@@ -18,7 +18,7 @@ from cislink.links.scores import Links
 from cislink.links.summary import CLOSED_PROMOTER, NOT_REPORTED
 from cislink.links.thresholds import unlike_calibration
 from cislink.predictors.e2g_variants import SCE2G, Inputs, Variant, choose_variant, variant_named
-from cislink.predictors.features.by_name import Features, in_link_order, logistic
+from cislink.predictors.features.by_name import Features, LogOdds, in_link_order, logistic
 from cislink.predictors.features.from_reads import abc_settings
 from cislink.predictors.link_model import Offer, TrainedModel
 from cislink.predictors.multiome.stored import DEPTH, Multiome
@@ -48,7 +48,7 @@ class E2g(TrainedModel):
 
     @classmethod
     def choose(cls, name: str, sample: Sample, offer: Offer) -> Self:
-        variant = choose_variant(name, _inputs(offer), str(offer.choice or ""))
+        variant = choose_variant(name, _inputs(offer), offer.choice)
         model = cls(sample, variant, Multiome.load(offer.multiome) if variant.rna and offer.multiome else None)
         model._offer = offer
         return model
@@ -143,9 +143,9 @@ class E2g(TrainedModel):
         return allowed & (pairs.score >= self.threshold) & (pairs.score > 0) & self.sample.reported[pairs.gene]
 
     @cached_property
-    def log_odds(self) -> Callable[[Links], np.ndarray]:
+    def log_odds(self) -> LogOdds:
         terms = {name: partial(_term, weight) for name, weight in self.variant.weights.items()}
-        return self.features.summed(terms, self.variant.intercept)
+        return LogOdds(self.features, terms, self.variant.intercept)
 
     def calibrated(self, log_odds: np.ndarray) -> np.ndarray:
         """scE2G gives each pair the score that has the same quantile in its reference run."""

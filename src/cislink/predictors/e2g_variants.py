@@ -76,13 +76,13 @@ def variant_named(name: str) -> Variant:
     for variant in variants().values():
         if variant.name.casefold() == name.casefold():
             return variant
-    hint = did_you_mean(name, variants()) or f" The models are {', '.join(variants())}."
+    hint = did_you_mean(name, variants(), otherwise=f" The models are {', '.join(variants())}.")
     raise InputError(f"there is no ENCODE-rE2G or scE2G model '{name}'.{hint}")
 
 
-def choose_variant(family: str, inputs: Inputs, name: str | None = None) -> Variant:
+def choose_variant(family: str, inputs: Inputs, name: str | Path | None = None) -> Variant:
     """The named variant if it is of this family, and otherwise the one that was trained on such inputs."""
-    variant = variant_named(name) if name else None
+    variant = variant_named(str(name)) if name else None
     if variant is None or variant.family != family:
         variant = variant_named(_re2g_name(inputs) if family == RE2G else _sce2g_name(inputs))
     variant.require(inputs)

@@ -45,7 +45,7 @@ def open_model(results: FinishedRun, sample: Sample, name: str) -> LinkModel:
     """It can score all pairs again, not only the links that the results hold."""
     records = results.record(sample.name)["models"]
     if name not in records:
-        scored = examples(list(records)) or "no model"
+        scored = examples(records) if records else "no model"
         raise InputError(f"the model '{name}' was not run; these results have {scored}. Run it with --models.")
     if name not in TRAINED:
         return BaseModel(sample, name)

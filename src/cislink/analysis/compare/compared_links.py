@@ -59,10 +59,8 @@ class ComparedLinks:
         row_of[strengths.gene_rows(genes["gene_id"])] = np.arange(len(genes))
         self.gene = row_of[self._pairs.gene]
 
-        self._best, self._strongest_in = (
-            Terms(*np.zeros((len(Terms._fields), size), np.float32)),
-            np.zeros(size, np.int32),
-        )
+        self._best = Terms(*np.zeros((len(Terms._fields), size), np.float32))
+        self._strongest_in = np.zeros(size, np.int32)
         self._highest, self._sum = np.full(size, -1, np.float32), np.zeros(size)
         self._active_in_all = np.ones(size, bool)
         self._shallow: list[str] = []

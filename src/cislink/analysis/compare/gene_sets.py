@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from cislink.analysis.statistics import false_discovery_rates
 from cislink.base.errors import InputError, examples
 from cislink.files.layout import opening_lines, split
 from cislink.files.text import lines
@@ -60,15 +61,14 @@ class GeneSets:
                 path,
             )
         self.match_rate = listed["name"].gather(pairs["name"]).n_unique() / len(names)
-        members = (
-            pairs.select("gene", gene_set=listed["gene_set"].gather(pairs["name"])).unique().sort("gene_set", "gene")
-        )
+        members = pairs.select("gene", gene_set=listed["gene_set"].gather(pairs["name"]))
+        members = members.unique().sort("gene_set", "gene")
         self._names, self._symbols = members["gene_set"].unique(maintain_order=True), genes["gene_name"]
         self._set, self._gene = members["gene_set"].rle_id().to_numpy(), members["gene"].to_numpy()
 
     def enrichment(self, chosen: np.ndarray, background: np.ndarray, most: int) -> pl.DataFrame:
         """One-sided hypergeometric tests, corrected over all sets with a background gene. Keeps the best `most`."""
-        from scipy.stats import false_discovery_control, hypergeom
+        from scipy.stats import hypergeom
 
         chosen = chosen & background
         sizes, overlaps = (
@@ -76,13 +76,12 @@ class GeneSets:
         )
         tested = np.flatnonzero(sizes)
         p = hypergeom.sf(overlaps[tested] - 1, background.sum(), sizes[tested], chosen.sum()).clip(0, 1)
-        table = pl.DataFrame(
-            {"set": tested, "gene_set": self._names.gather(tested), "set_size": sizes[tested]}
-        ).with_columns(
+        table = pl.DataFrame({"set": tested, "gene_set": self._names.gather(tested)}).with_columns(
+            set_size=sizes[tested],
             overlap=overlaps[tested],
             expected=sizes[tested] * chosen.sum() / max(1, background.sum()),
             p_value=p,
-            q_value=false_discovery_control(p),
+            q_value=false_discovery_rates(p),
         )
         best = table.filter(pl.col("overlap") > 0).sort("p_value", "gene_set").head(most)
         hits = chosen[self._gene] & np.isin(self._set, best["set"])

@@ -36,7 +36,7 @@ def benchmarks(
         own = [
             _noting_overlap(each, tested, models.get(each.name)) for each in baselines(tested, models, rules.aggregate)
         ]
-        others = [of_outside(tested, scores, rules.aggregate or "sum", allow_thresholded) for scores in outside]
+        others = [of_outside(tested, scores, rules.aggregate, allow_thresholded) for scores in outside]
         yield evaluate(tested, sample, [*own, *others], rules)
 
 

@@ -29,11 +29,8 @@ def measures(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 def bootstrap(labels: np.ndarray, predictors: list[np.ndarray], resamples: int, seed: int) -> np.ndarray:
     """Predictors x resamples x MEASURES. All predictors see the same resamples; one with a single class gives NaN."""
-    random, rankings, pairs = (
-        np.random.default_rng(seed),
-        [_turning_points(labels, scores) for scores in predictors],
-        len(labels),
-    )
+    random, pairs = np.random.default_rng(seed), len(labels)
+    rankings = [_turning_points(labels, scores) for scores in predictors]
     result, step = np.empty((len(predictors), resamples, len(MEASURES))), max(_DRAWS_AT_ONCE // pairs, 1)
     for start in range(0, resamples, step):
         draws = random.integers(pairs, size=(min(step, resamples - start), pairs))

@@ -49,6 +49,9 @@ class Rules:
             raise InputError(f"--bootstrap takes 10 to {MOST_RESAMPLES:,} resamples, and --seed 0 or more.")
 
 
+USUAL_RULES = Rules()
+
+
 def evaluate(screen: Screen, sample: Sample, predictors: Sequence[Predictor], rules: Rules) -> Benchmark:
     rankings = [predictor.ranking for predictor in predictors]
     resampled = curves.bootstrap(screen.labels, rankings, rules.bootstrap, rules.seed)

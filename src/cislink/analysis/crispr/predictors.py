@@ -55,8 +55,8 @@ class OutsideScores:
     links: pl.DataFrame
 
 
-def aggregated(screen: Screen, pair: np.ndarray, scores: np.ndarray, aggregate: str) -> np.ndarray:
-    """One score for each tested pair, from those of the elements under it."""
+def aggregated(screen: Screen, pair: np.ndarray, scores: np.ndarray, aggregate: str | None) -> np.ndarray:
+    """One score for each tested pair, from those of the elements under it: by default, their sum."""
     result, order = np.zeros(len(screen.pairs)), np.argsort(scores)  # Sums must not depend on the order of rows.
     (np.maximum if aggregate == "max" else np.add).at(result, pair[order], scores[order].astype(np.float64))
     counts = np.bincount(pair, minlength=len(result))
@@ -85,12 +85,13 @@ def of_model(screen: Screen, name: str, model: LinkModel, aggregate: str | None)
     links = joined([NO_LINKS, *(pairs.where(perturbed[pairs.element]) for pairs, _ in model.pairs(screen.genes))])
     found = tested.join(pl.DataFrame(links._asdict()), on=("element", "gene"))
     pair, scores = found["pair"].to_numpy(), found["score"].to_numpy()
-    aggregate = aggregate or ("mean" if name in _AVERAGED else "sum")
+    if aggregate is None and name in _AVERAGED:
+        aggregate = "mean"
     strongest = aggregated(screen, pair, scores, "max")
     return Predictor(name, aggregated(screen, pair, scores, aggregate), strongest, model.threshold)
 
 
-def of_outside(screen: Screen, outside: OutsideScores, aggregate: str, allow_thresholded: bool) -> Predictor:
+def of_outside(screen: Screen, outside: OutsideScores, aggregate: str | None, allow_thresholded: bool) -> Predictor:
     by_element = outside.links.group_by("chrom", "start", "end").agg("gene", "score")
     links = by_element.with_row_index("element").explode("gene", "score").cast({"element": pl.Int32, "gene": pl.Int32})
     found = under_perturbations(screen, by_element).join(links, on=("element", "gene"))

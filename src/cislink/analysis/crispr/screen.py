@@ -41,10 +41,11 @@ class Screen:
     def require_both_classes(self, least: int, purpose: str) -> None:
         positives = int(self.labels.sum())
         if min(positives, len(self.pairs) - positives) < least:
-            reasons = "; ".join(f"{reason}: {count:,}" for reason, count in self.left_out.items() if count)
+            counts = [f"{reason}: {count:,}" for reason, count in self.left_out.items() if count]
+            reasons = "; ".join(counts) if counts else "none"
             raise InputError(
                 f"{positives:,} of the {len(self.pairs):,} usable pairs are regulated, but {purpose} needs at least "
-                f"{least} that are and {least} that are not. Rows excluded: {reasons or 'none'}. Use a larger screen.",
+                f"{least} that are and {least} that are not. Rows excluded: {reasons}. Use a larger screen.",
                 self.path,
             )
 

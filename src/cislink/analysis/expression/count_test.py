@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cislink.analysis.statistics import false_discovery_rates
+
 MOST_FDR = 0.05
 
 
@@ -27,7 +29,6 @@ class CountTest:
     def against_the_rest(self, counts: Counts, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """P-values and FDR. Genes with counts that are no candidates get 1, and count as tests."""
         from scipy.special import betainc
-        from scipy.stats import false_discovery_control
 
         ours, total = counts.total[candidates], self._total[candidates]
         # Counts are divided by the dispersion, so that many reads from one cell count as about one.
@@ -35,5 +36,5 @@ class CountTest:
         p_value, fdr, tested = np.ones(len(candidates)), np.ones(len(candidates)), self._total > 0
         share = counts.total.sum() / self._total.sum()
         p_value[candidates] = betainc(ours / dispersion, (total - ours) / dispersion + 1, share)
-        fdr[tested] = false_discovery_control(np.nan_to_num(p_value[tested], nan=1))
+        fdr[tested] = false_discovery_rates(np.nan_to_num(p_value[tested], nan=1))
         return p_value, fdr

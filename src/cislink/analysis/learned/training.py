@@ -60,7 +60,7 @@ def train(results: FinishedRun, screen: Screen, sample_name: str, rules: Rules) 
     pair = rows["pair"].to_numpy()
     strongest = aggregated(screen, pair, scores, "max")
     threshold = _threshold(screen, strongest)
-    learned = Predictor(LEARNED, aggregated(screen, pair, scores, rules.aggregate or "sum"), strongest, threshold)
+    learned = Predictor(LEARNED, aggregated(screen, pair, scores, rules.aggregate), strongest, threshold)
     bases = {name: BaseModel(sample, name) for name in sample.cohort.models}
     benchmark = evaluate(screen, sample, [*baselines(screen, bases, rules.aggregate), learned], rules)
     return Trained(_model(results, screen, base, _fit(rows), benchmark.summary.row(-1, named=True)), benchmark, folds)

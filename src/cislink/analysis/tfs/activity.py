@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression
+from cislink.analysis.statistics import false_discovery_rates
 from cislink.analysis.strength.common_activity import CommonActivity
 from cislink.analysis.tfs.regression import MotifEffects, motif_effects
 from cislink.analysis.tfs.robust import RobustAffinities, robust_affinities
@@ -22,11 +23,6 @@ _TO_TOP_PERCENT = np.log2(50)
 _MOST_MEMBERS = 10
 
 
-def tf_tests(affinities: RobustAffinities, change: np.ndarray, mean_activity: np.ndarray) -> pl.DataFrame:
-    """`motif_effects` for one change, in rank order: tf, t, rank, effect, p_value, fdr and family."""
-    return _tests(affinities, motif_effects(affinities, change[None], mean_activity), 0).sort("rank")
-
-
 def sample_effects(affinities: RobustAffinities, common: CommonActivity) -> MotifEffects:
     """Samples x motifs: each sample against the mean of the others. `affinities` are those of the common elements."""
     logs, pseudocounts = np.empty((len(common.samples), len(common.elements)), np.float32), []
@@ -35,7 +31,7 @@ def sample_effects(affinities: RobustAffinities, common: CommonActivity) -> Moti
         pseudocounts.append(common.pseudocount(sample))
     active = logs.any(axis=0)
     # One pseudocount for all, so that an element which is closed in every sample changes in none.
-    logs /= np.float32(np.mean(pseudocounts) or 1)
+    logs /= np.float32(np.mean(pseudocounts) if any(pseudocounts) else 1)
     np.log2(np.add(logs, 1, out=logs), out=logs)
     # Adjusting for the mean takes it away from each sample's values, and that mean includes the sample itself.
     found = motif_effects(affinities, logs, np.where(active, logs.mean(axis=0), np.nan))
@@ -48,15 +44,19 @@ def compared_tfs(results: FinishedRun, common: CommonActivity, expression: Sampl
     affinities = robust_affinities(results, common.samples, common.elements)
     found, tables = sample_effects(affinities, common), []
     for row, sample in enumerate(common.samples):
-        tests = _tests(affinities, found, row)
-        table = tests.select(
-            pl.lit(sample).alias("sample"),
-            "tf",
-            pl.Series("mean_affinity", found.mean_affinity[row]),
-            (pl.col("effect") * _TO_TOP_PERCENT).alias("log2_fold_change"),
-            pl.exclude("tf"),
-        )
-        tables.append(with_expression(table, expression, sample).sort("rank"))
+        columns = {
+            "sample": sample,
+            "tf": affinities.names,
+            "mean_affinity": found.mean_affinity[row],
+            "log2_fold_change": found.effect[row] * _TO_TOP_PERCENT,
+            "t": found.t[row],
+            "rank": pl.Series(found.effect[row]).rank("ordinal", descending=True),
+            "effect": found.effect[row],
+            "p_value": found.p_value[row],
+            "fdr": false_discovery_rates(found.p_value[row]),
+            "family": affinities.families,
+        }
+        tables.append(with_expression(pl.DataFrame(columns), expression, sample).sort("rank"))
     return pl.concat(tables)
 
 
@@ -79,19 +79,3 @@ def tpm_of_motifs(expression: SampleExpression, sample: str, motifs: list[str]) 
     if expression.of(sample) is None:
         return pl.Series([None] * len(motifs), dtype=pl.Float64)
     return pl.Series(expression.of_motifs(sample, motifs), nan_to_null=True)
-
-
-def _tests(affinities: RobustAffinities, found: MotifEffects, row: int) -> pl.DataFrame:
-    from scipy.stats import false_discovery_control
-
-    return pl.DataFrame(
-        {
-            "tf": affinities.names,
-            "t": found.t[row],
-            "rank": pl.Series(found.effect[row]).rank("ordinal", descending=True),
-            "effect": found.effect[row],
-            "p_value": found.p_value[row],
-            "fdr": false_discovery_control(found.p_value[row]),
-            "family": affinities.families,
-        }
-    )

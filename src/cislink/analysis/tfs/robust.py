@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from cislink.genome.bed import widths_of
 from cislink.genome.intervals import overlap_pairs
 from cislink.results.affinity_store import ElementAffinities
 from cislink.results.folder import FinishedRun
@@ -33,7 +34,7 @@ class RobustAffinities:
             found, rows = _best_overlaps(elements[lacking], own, stored)
             found = lacking[found]
             self._set[found], self._row[found] = number, rows
-            self.gc[found], self.widths[found] = stored.gc[rows], (own["end"] - own["start"]).to_numpy()[rows]
+            self.gc[found], self.widths[found] = stored.gc[rows], widths_of(own)[rows]
         self.sequenced = np.flatnonzero(self._set >= 0)
 
     def of(self, rows: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ import polars as pl
 
 from cislink.analysis.variants.inputs import VARIANT
 from cislink.base.errors import InputError, examples
+from cislink.genome.assemblies import Assembly
 from cislink.genome.chromosomes import match_names
 from cislink.genome.fasta import index_fasta, indexed_lengths, indexed_sequences
 from cislink.genome.intervals import chromosomes_of
@@ -77,7 +78,7 @@ def _with_genome(variants: pl.DataFrame, fasta: Path, flank: int) -> pl.DataFram
         windows = variants.select(
             "chrom", start=(pl.col("start") - flank).clip(0, size), end=(pl.col("start") + longer + flank).clip(0, size)
         )
-        codes, offsets = indexed_sequences(fasta, Path(scratch), windows)
+        codes, offsets = indexed_sequences(fasta, Path(scratch), windows, Assembly())
     text, padding = _LETTERS[codes].tobytes().decode(), pl.lit("N" * flank)
     bases = pl.Series([text[start:end] for start, end in pairwise(offsets.tolist())])
     return variants.with_columns(genome=pl.concat_str(padding.str.slice(pl.col("start")), bases, padding))

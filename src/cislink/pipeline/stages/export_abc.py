@@ -13,7 +13,7 @@ from cislink.elements.signal_checks import stated_lengths
 from cislink.elements.signals import main_assay
 from cislink.files.store import save_json
 from cislink.files.tsv import write_tsv
-from cislink.genome.bed import read_chromosome_sizes
+from cislink.genome.bed import read_chromosome_sizes, widths_of
 from cislink.interop.abc_lists import Lists, lists_from_activity, lists_from_reads, write_neighborhoods
 from cislink.interop.abc_metrics import count_links, qc_summary, write_metrics, write_values
 from cislink.interop.abc_peaks import write_peak_counts, write_peaks
@@ -85,5 +85,5 @@ def _predict(folder: Path, sample: Sample, model: Abc, lists: Lists, peaks: pl.D
     write_values(folder / "Predictions/parameters.predict.txt", parameters)
     tag, counts = file_tag(sample, model), count_links(lists, links)
     write_metrics(folder / "Metrics", tag, counts, qc_summary(lists, counts, links["distance"], peaks))
-    widths = (lists.enhancers["end"] - lists.enhancers["start"]).to_numpy()
+    widths = widths_of(lists.enhancers)
     save_figure(abc_qc_figure(counts, links, widths, model.power_law), folder / f"Metrics/QCPlots_{tag}.pdf")

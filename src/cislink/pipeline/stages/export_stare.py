@@ -40,8 +40,9 @@ def run(
     counts: dict[str, dict[str, int]] = {name: {} for name in own}
     if isinstance(model := batch.cohort.models.get(Gabc.name), Gabc):
         writer = StareLinks(batch.cohort.stores[model.name], model)
+        starts = dict.fromkeys(own, links_prefix) if links_prefix else own
         outputs = (
-            Output(one, *(published(out, file_name(links_prefix or own[one.name], kind, column)) for kind in _KINDS))
+            Output(one, *(published(out, file_name(starts[one.name], kind, column)) for kind in _KINDS))
             for one, column in batch
         )
         while some := list(islice(outputs, _OPEN_FILES)):
@@ -49,15 +50,15 @@ def run(
                 counts[output.sample.name][model.name] = count
     if matrices:
         export = _MatrixExport(batch.cohort.landscape.genes, matrices)
-        for prefix in {matrices_prefix or prefix for prefix in own.values()}:
+        starts = dict.fromkeys(own, matrices_prefix) if matrices_prefix else own
+        for prefix in set(starts.values()):
             export.write_discarded(published(out, f"{prefix}_discarded_Genes.txt"))
         if reshape and matrices_prefix:
             export.write_binary(published(out, matrices_prefix), batch.folders)
         else:
             for name, column in batch.folders.items():
-                export.write_text(
-                    published(out, file_name(matrices_prefix or own[name], "TF_Gene_Affinities", column)), name
-                )
+                path = file_name(starts[name], "TF_Gene_Affinities", column)
+                export.write_text(published(out, path), name)
     save_json(out / FACTS, {"stage": "export_stare", "samples": counts})
 
 
@@ -68,10 +69,8 @@ class _MatrixExport:
         facts = {folder: load_json(folder / FACTS) for folder in folders}
         self._stored = {name: (out, own) for out, found in facts.items() for name, own in found["samples"].items()}
         self._motifs, self._ids = facts[folders[0]]["motifs"], genes["gene_id"]
-        known, has_region = (
-            genes.select(stare_matrices.known_to_stare()).to_series().to_numpy(),
-            np.zeros(len(genes), bool),
-        )
+        known = genes.select(stare_matrices.known_to_stare()).to_series().to_numpy()
+        has_region = np.zeros(len(genes), bool)
         for place in self._stored.values():
             has_region[StoredMatrix(*place).rows] = True
         self._rows, self._discarded = np.flatnonzero(known & has_region), known & ~has_region

@@ -69,10 +69,6 @@ class Features:
             return self._method(name)(pairs)
         return self[name].take(pairs.element if name in OF_ELEMENTS else pairs.gene)
 
-    def summed(self, terms: Mapping[str, Term], intercept: float) -> "LogOdds":
-        """A function that gives pairs their log-odds: the intercept, and what each term makes of its feature."""
-        return LogOdds(self, terms, intercept)
-
     def candidates(self, wanted: np.ndarray) -> Iterator[Iterator[Links]]:
         """For each run of whole chromosomes, all pairs of the wanted genes (a mask), a few genes at a time."""
         return (self._batches(weights, wanted) for weights in self.base.pieces(wanted))
@@ -117,7 +113,10 @@ class Features:
 
 
 class LogOdds:
-    """What belongs to elements and to genes is added up once."""
+    """Gives pairs their log-odds: the intercept, and what each term makes of its feature.
+
+    What belongs to elements and to genes is added up once.
+    """
 
     def __init__(self, features: Features, terms: Mapping[str, Term], intercept: float) -> None:
         self._features, self._of_pairs = features, {name: terms[name] for name in terms if name in OF_PAIRS}

@@ -8,7 +8,7 @@ class Totals:
 
     def __init__(self, starts: np.ndarray, ends: np.ndarray, values: np.ndarray, unit: float | None = None) -> None:
         # Whole numbers add up exactly, so equal surroundings give equal totals anywhere in the genome.
-        self._unit = unit or 2.0 ** (np.frexp(values.sum(dtype=np.float64))[1] - 62)
+        self._unit = 2.0 ** (np.frexp(values.sum(dtype=np.float64))[1] - 62) if unit is None else unit
         units, by_end = np.rint(values / self._unit).astype(np.int64), np.argsort(ends, kind="stable")
         self._starts, self._started = starts, np.r_[0, units.cumsum()]
         self._ends, self._ended = ends[by_end], np.r_[0, units[by_end].cumsum()]

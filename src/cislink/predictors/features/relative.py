@@ -93,9 +93,8 @@ class Relative:
         return np.log(pairs.contact / _divisor(closest)[pairs.gene] + LEAST_SHARE)
 
     def distance(self, pairs: Links) -> np.ndarray:
-        return np.log(
-            np.abs(self.middles[pairs.element] - self.main_tss[pairs.gene]).astype(np.float32) + LEAST_DISTANCE
-        )
+        distance = np.abs(self.middles[pairs.element] - self.main_tss[pairs.gene])
+        return np.log(distance.astype(np.float32) + LEAST_DISTANCE)
 
     def _openness(self, near: Totals) -> np.ndarray:
         tss, offsets = self._landscape.all_tss

@@ -15,11 +15,9 @@ _LEAST_DENSITY = 40
 
 def unlike_training(sample: Sample, model: LearnedModel, offer: Offer) -> str | None:
     """The first thing that sets the sample apart from the data on which the model was measured."""
-    setting = model.other_setting(asdict(sample.cohort.models[model.base]))
-    differences = {
-        "elements that leave out the promoters": model.format_version > 1 and not has_promoters(sample),
-        f"this {BASE_SETTINGS.get(setting or '')}": setting is not None,
-    }
+    differences = {"elements that leave out the promoters": model.format_version > 1 and not has_promoters(sample)}
+    if setting := model.other_setting(asdict(sample.cohort.models[model.base])):
+        differences[f"this {BASE_SETTINGS[setting]}"] = True
     if offer.choice is None:
         element_set, active = sample.cohort.element_set, sample.cohort.landscape.starts[sample.activity > 0]
         differences |= {

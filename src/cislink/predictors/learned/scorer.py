@@ -127,7 +127,7 @@ class Learned(TrainedModel):
         if not self._is_format_1 and not has_promoters(self.sample):
             # Both are logarithms of ratios to the mean, so 0 is the average.
             intercept += sum(curves.pop(name)(np.zeros(1)).item() for name in OF_PROMOTERS if name in curves)
-        return self._features.summed(curves, intercept)
+        return LogOdds(self._features, curves, intercept)
 
 
 def _kept_file(results: Path, variant: str | None) -> Path:
