@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from cislink.base.kernel_folders import PACKAGE, classes_of_this_cpu
+from cislink.base.kernel_folders import PACKAGE, classes_of_this_cpu, folder_for
 
 OUTER = """
 import json, sys
@@ -87,3 +87,11 @@ def test_prebuilt_kernels_serve_where_neither_the_package_nor_the_home_can_be_wr
     assert package.run() == ["7", "loaded"]
     assert package.run("0.5") == ["2.5", "compiled"]
     assert len(list(prebuilt.rglob("*.nbc"))) == 1
+
+
+def test_a_module_that_moves_to_another_package_gets_a_new_folder(tmp_path):
+    modules = [tmp_path / place / "sums.py" for place in ("old", "new")]
+    for module in modules:
+        module.parent.mkdir()
+        module.write_text(INNER)
+    assert folder_for(modules[0]) != folder_for(modules[1])

@@ -32,7 +32,8 @@ _IMPORT = re.compile(rb"^(?:from|import) cislink\.([\w.]+)(?: import (\([^)]*|.*
 @cache
 def folder_for(module: Path) -> Path:
     versions = numba.__version__, np.__version__, numba.config.BOUNDSCHECK
-    digest = hashlib.sha256(repr((_digest_with_imports(module), versions)).encode())
+    # Compiled code imports its module by name, so a module that moves to another package needs a new folder.
+    digest = hashlib.sha256(repr((module.parent.name, _digest_with_imports(module), versions)).encode())
     folder = _root() / f"{module.stem}-{digest.hexdigest()[:24]}"
     if not folder.exists() and (prebuilt := PREBUILT / f"{numba.config.CPU_NAME}/cislink/{folder.name}").exists():
         # Renamed into place, because other tasks may be reading.
