@@ -107,6 +107,17 @@ def test_other_formats_of_links(analyse, links):
     assert row == ("A", "idA", "liver", pytest.approx(0.6))
 
 
+def test_chromosome_23_finds_the_links_on_x(write):
+    variants, links = write("v.tsv", tsv("CHR BP", "23 150")), write("links.tsv", ABC.replace("chr1", "chrX"))
+    assert run(None, None, variants, links=links).variants["best_gene_name"].to_list() == ["A"]
+
+
+def test_variants_outside_all_sets_get_links_but_no_rank(write):
+    found = run(None, None, write("v.tsv", tsv("CHR BP pip cs", "1 150 0.01 -1")), links=write("links.tsv", ABC))
+    assert (len(found.links), len(found.loci), len(found.enrichment)) == (2, 0, 0)
+    assert "in no credible set" in found.notes[0]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cislink.base.progress import say
-from cislink.base.threads import limit_library_threads
+from cislink.base.threads import available_cores, limit_library_threads
 from cislink.cli.analysis_options import Model, Outdir, Samples, show
 
 if TYPE_CHECKING:
@@ -86,6 +86,7 @@ def variants(
         motifs=motifs,
         gc_content=gc_content,
         min_effect=min_effect,
+        threads=available_cores(),
     )
     if found.motifs is None and not fasta and "alt" in found.variants.columns:
         say("To find the motifs that these variants change, add --fasta and --motifs.")

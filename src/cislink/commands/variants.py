@@ -1,9 +1,10 @@
 """`cislink variants`: the genes, cell types and motifs that variants act on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -27,6 +28,8 @@ from cislink.results.folder import FinishedRun
 from cislink.tfs.motif_files import read_motifs
 
 Paths = Path | Sequence[Path]
+First = TypeVar("First")
+Second = TypeVar("Second")
 # Of more variants than this, only those in an element are tested for motifs.
 MOST_FOR_MOTIFS = 100_000
 
@@ -91,10 +94,19 @@ def run(results: FinishedRun | None, outdir: Path | None, variants: Paths, **giv
         destination = analysis_files(results, outdir, "variants", files)
     with destination as folder:
         found, source, table, facts = _analyse(results, inputs["variants"], options)
-        write_findings(folder, found)
         write_record(folder, "variants", results, source.model, inputs, **facts)
-        _write_figures(folder, found, source, table)
+        _both(
+            lambda: write_findings(folder, found), lambda: _write_figures(folder, found, source, table), options.threads
+        )
     return found
+
+
+def _both(first: Callable[[], First], second: Callable[[], Second], threads: int) -> tuple[First, Second]:
+    if threads == 1:
+        return first(), second()
+    with ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(second)
+        return first(), pending.result()
 
 
 def _listed(paths: Paths | None) -> list[Path]:
@@ -131,9 +143,12 @@ def _analyse(
         controls = read_variant_files([options.background], chain, options.check_assembly)
         background = place_variants(controls, source.genes, assembly).rows.select(*PLACE, "coding")
     is_candidate, rule = candidate_genes(source.genes, options.gene_list, options.gene_types)
-    genes, table = gene_tables(variants, source, is_candidate, options.min_pip), variants.table
-    enhancers = ((sample, source.enhancers(sample)) for sample in source.samples)
-    enrichment = trait_enrichment(table, enhancers, background, published=results is None)
+    table, enhancers = variants.table, ((sample, source.enhancers(sample)) for sample in source.samples)
+    genes, enrichment = _both(
+        lambda: gene_tables(variants, source, is_candidate, options.min_pip),
+        lambda: trait_enrichment(table, enhancers, background, published=results is None),
+        options.threads,
+    )
     effects, motif_notes = _motif_effects(table, genes.in_elements, source, options)
     found = VariantGenes(
         *(genes.summary, genes.links, genes.variants, genes.loci, enrichment.table),

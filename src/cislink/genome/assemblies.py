@@ -85,13 +85,13 @@ class Assembly:
         return names.pop() if len(names) == 1 else None
 
     def likely_name(self) -> str | None:
-        """If no lengths are stated: the usual assembly that the data fit, and fill to the ends of its chromosomes."""
-        gaps = {}
+        """If no lengths are stated: the one usual assembly whose chromosomes the data fill to their ends."""
+        names = []
         for name, lengths in LENGTHS.items():
             unused = [1 - self.reach[chrom][0] / lengths[own] for chrom, own in _same_chromosomes(self.reach, lengths)]
             if not self.lengths and unused and min(unused) >= 0 and median(unused) < _UNUSED_END:
-                gaps[name] = median(unused)
-        return min(gaps, key=gaps.__getitem__, default=None)
+                names.append(name)
+        return names[0] if len(names) == 1 else None
 
     def add_lengths(self, source: Path | str, lengths: Mapping[str, int]) -> None:
         """Take in the chromosome lengths that a file states."""

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.analysis.placement import assembly_in_name
+from cislink.analysis.placement import assembly_in_name, without_plink_codes
 from cislink.analysis.variants.sources import LINK, PLACE, LinkSource
 from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean, examples
@@ -59,7 +59,9 @@ class PublishedLinks(LinkSource):
     ) -> None:
         self._enhancers: dict[str, list[pl.DataFrame]] = defaultdict(list)
         self.assembly = Assembly(trusted=not check_assembly)
-        places, held, seen = merge(with_one_spelling(variants))[0], [], {}
+        # Whether 23 means X is only known once the genes are.
+        places, _ = merge(with_one_spelling(pl.concat([variants, without_plink_codes(variants, ["X", "Y"])])))
+        held, seen = [], dict[str, None]()
         genes, layouts = pl.DataFrame(), [_layout(file) for path in paths for file in data_files(path)]
         self.model = layouts[0].title(layouts[0].roles["score"])
         for layout in layouts:

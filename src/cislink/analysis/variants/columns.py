@@ -10,8 +10,10 @@ from cislink.files.tables import MISSING, Table
 _TRAIT = ("trait", "Disease", "phenotype", "trait_name", "trait_id", "study_id", "phenocode", "DISEASE/TRAIT")
 SET_TITLES = (
     *("credible_set", "credible_set_id", "studyLocusId", "cs_id", "cs", "cs_name", "cs_index", "credset", "cred_set"),
-    *("credset_id", "set_id", "SUSIE.CS", "susie_cs_id", "set", "signal", "lead_variant_id"),
+    *("credset_id", "set_id", "SUSIE.CS", "susie_cs_id", "lead_variant_id"),
 )
+# These may mean something else in a table without PIPs.
+_VAGUE_SET_TITLES = ("set", "signal")
 _REGION = ("region", "region_id", "locus", "locus_id", "locus_name", "phenotype_id", "molecular_trait_id")
 _IN_SET = ("is95CredibleSet", "is95_credset", "is95", "in_credible_set", "in_cs")
 _PIP = (
@@ -71,7 +73,7 @@ def _cells(rows: Table, column: int | None) -> pl.Series:
     if column is None or str(column) not in rows.frame:
         return pl.repeat(None, len(rows), dtype=pl.String, eager=True)
     text = rows.text(column, required=False)
-    return text.set(text.str.to_lowercase().is_in(MISSING), None)  # type: ignore[arg-type]
+    return text.set(text.str.to_lowercase().is_in(MISSING), None)
 
 
 def _first(rows: Table, *titles: str) -> pl.Series:
@@ -93,11 +95,12 @@ def _pips(rows: Table) -> pl.Series:
 
 def _sets(rows: Table, pip: pl.Series) -> pl.DataFrame:
     region, member = _first(rows, *_REGION), _is_yes(_first(rows, *_IN_SET)).fill_null(True)
-    if _find(rows, *SET_TITLES) is None:
+    titles = SET_TITLES + _VAGUE_SET_TITLES if pip.is_not_null().any() else SET_TITLES
+    if _find(rows, *titles) is None:
         # PIPs without sets: the fine-mapped region stands in for them.
         names = region if pip.is_not_null().any() else region.clear(len(rows))
         return pl.select(credible_set=pl.when(member).then(names), in_set=member)
-    names = _first(rows, *SET_TITLES).str.replace(r"^(-?\d+)\.0$", "$1")
+    names = _first(rows, *titles).str.replace(r"^(-?\d+)\.0$", "$1")
     # SuSiE marks the variants outside all sets with -1, and PolyFun with 0.
     none = "-1" if (names == "-1").any() or names.has_nulls() else "0"
     member &= ~(names.str.to_lowercase().is_in([none, "false"]) | names.str.contains(r"\d[-_:]-1$")).fill_null(True)

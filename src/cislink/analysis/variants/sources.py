@@ -98,8 +98,9 @@ class RunLinks(LinkSource):
         return links_table(model.engine, pairs.where(is_asked & (pairs.score > 0))).with_columns(**_WHOLE).select(LINK)
 
     def strengths(self, sample: str, links: pl.DataFrame) -> pl.Series:
-        strength = self._strengths.terms(sample, self._strengths.locate(links)).strength if len(links) else []
-        return pl.Series(strength, dtype=pl.Float32)
+        if links.is_empty():
+            return pl.Series(dtype=pl.Float32)
+        return pl.Series(self._strengths.terms(sample, self._strengths.locate(links)).strength, dtype=pl.Float32)
 
     @cached_property
     def _strengths(self) -> Strengths:
