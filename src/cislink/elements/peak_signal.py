@@ -8,7 +8,6 @@ import polars as pl
 
 from cislink.base import limits
 from cislink.base.errors import InputError
-from cislink.elements.peaks import read_peaks
 from cislink.files.store import load_json, load_parquet, save_json, save_parquet
 from cislink.genome.intervals import expand_slices, extents, overlap_pairs, sort_intervals, with_one_spelling
 
@@ -19,7 +18,7 @@ _PART = 1000
 
 
 class PeakSignal:
-    """A folder that `decode_peaks` wrote. It counts like a track that has each peak's value over the peak's bases."""
+    """A folder that `store_peaks` wrote. It counts like a track that has each peak's value over the peak's bases."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, index = folder, load_json(folder / "index.json")
@@ -42,8 +41,8 @@ class PeakSignal:
         return np.bincount(rows, (bases * steps["signal"]).to_numpy(), len(intervals)).astype(float)
 
 
-def decode_peaks(path: Path, folder: Path) -> None:
-    peaks = with_one_spelling(read_peaks(path))
+def store_peaks(peaks: pl.DataFrame, path: Path, folder: Path) -> None:
+    peaks = with_one_spelling(peaks)
     steps = _as_steps(peaks)
     if steps.is_empty():
         raise InputError(

@@ -58,12 +58,12 @@ def call_peaks(
         pooled.sort(kind="stable")
         rows.extend((chrom, *summit) for summit in summits(pooled, test, reads[0].tag_size, int(require_signal)))
     peaks = pl.DataFrame(rows, _CALLED | _SCORES, orient="row")
-    return _as_narrow_peak(peaks.with_columns(pl.col("summit") - pl.col("start")))
+    return as_narrow_peak(peaks.with_columns(pl.col("summit") - pl.col("start")))
 
 
 def read_peaks(path: Path) -> pl.DataFrame:
     """A peak caller's table or a BED file, in file order. `signal` is 0 if the file has none."""
-    return _as_narrow_peak(peaks_in(peak_layout(path)).with_columns(p_value=-1.0))
+    return as_narrow_peak(peaks_in(peak_layout(path)).with_columns(p_value=-1.0))
 
 
 def has_peak_signal(path: Path) -> bool:
@@ -74,7 +74,7 @@ def has_peak_signal(path: Path) -> bool:
         return False
 
 
-def _as_narrow_peak(peaks: pl.DataFrame) -> pl.DataFrame:
+def as_narrow_peak(peaks: pl.DataFrame) -> pl.DataFrame:
     return peaks.select(
         "chrom",
         "start",

@@ -1,4 +1,4 @@
-"""A sample's files, be they reads or peaks with signal: decoding them, and getting the sample's peaks from them."""
+"""A sample's files, be they reads or regions with signal: decoding them, and getting the sample's peaks from them."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,11 +6,13 @@ from pathlib import Path
 import polars as pl
 
 from cislink.base.errors import InputError
-from cislink.elements.peak_signal import PeakSignal, decode_peaks
-from cislink.elements.peaks import call_peaks, default_genome_size, has_peak_signal
+from cislink.elements.peak_signal import PeakSignal, store_peaks
+from cislink.elements.peaks import call_peaks, default_genome_size, has_peak_signal, read_peaks
 from cislink.elements.read_files import check_read_file, decode_reads
+from cislink.elements.region_signal import has_activity, regions_as_peaks
 from cislink.elements.signals import TRACK, Signal, source_of
 from cislink.elements.stored_reads import Reads
+from cislink.elements.text_reads import has_header_but_no_cells, reads_layout
 from cislink.files.atomic import link_or_copy
 from cislink.genome.chromosomes import alias, in_order
 from cislink.genome.intervals import renamed_like
@@ -19,7 +21,9 @@ from cislink.genome.intervals import renamed_like
 def decode_signal(path: Path, folder: Path, assay: str, all_records: bool = False, threads: int = 1) -> None:
     """Decode a file into a folder that `open_signal` opens."""
     if has_peak_signal(path):
-        decode_peaks(path, folder)
+        store_peaks(read_peaks(path), path, folder)
+    elif _is_region_table(path):
+        store_peaks(regions_as_peaks(path, assay), path, folder)
     elif check_read_file(path).kind == "bigwig":
         (folder / TRACK).mkdir(parents=True)
         link_or_copy(path, folder / TRACK / path.name)
@@ -29,7 +33,16 @@ def decode_signal(path: Path, folder: Path, assay: str, all_records: bool = Fals
 
 def header_lengths(path: Path) -> dict[str, int]:
     """The chromosome lengths that a file states, if any."""
-    return {} if has_peak_signal(path) else check_read_file(path).lengths
+    return {} if has_peak_signal(path) or _is_region_table(path) else check_read_file(path).lengths
+
+
+def _is_region_table(path: Path) -> bool:
+    """Reads and fragments have numeric columns too, so they are ruled out first."""
+    try:
+        kind = check_read_file(path).kind
+    except InputError:
+        return has_activity(path)
+    return kind == "fragments" and has_header_but_no_cells(reads_layout(path)) and has_activity(path)
 
 
 def chromosomes_with_signal(replicates: Sequence[Signal]) -> list[str]:

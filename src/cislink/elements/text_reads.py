@@ -103,6 +103,14 @@ def opening_values(layout: Layout, role: str) -> list[str]:
     return [row[column] for row in layout.rows if column < len(row)]
 
 
+def has_header_but_no_cells(layout: Layout) -> bool:
+    """A table of regions may have a column `name` too, but that holds no barcodes and does not repeat."""
+    names = [name for name in opening_values(layout, "name") if name != "."]
+    if not layout.header or (names and layout.find("name") is None):
+        return False
+    return len(set(names)) == len(names) and not any(re.search(BASES, name) for name in names)
+
+
 def text_kind(layout: Layout, said_to_be_fragments: bool = False) -> TextKind:
     """Cell Ranger and chromap give fragments a strand too, so a file with strands is judged by its first rows."""
     if "mate chrom" in layout.roles:
