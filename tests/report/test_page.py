@@ -7,7 +7,7 @@ import pytest
 
 from cislink.analysis.strength.strengths import Strengths
 from cislink.pipeline.parameter_file import read_parameter_file
-from cislink.report import analysis_tables, kept_links, page
+from cislink.report import analysis_tables, kept_links, page, tf_ranks
 from cislink.report.page import write_report
 from cislink.report.top_tfs import ranked_motifs
 from cislink.results.folder import FinishedRun
@@ -200,6 +200,13 @@ def test_promoter_mode_shows_tfs_without_links(show, simulated):
         assert not shown.is_visible("#check-table")
         assert "TRAP (Roider et al. 2007)" in shown.text_content("#paragraph")
         assert shown.locator(".lane").count() == 1
+
+
+def test_the_page_says_when_only_the_first_samples_have_top_tfs(show, simulated, monkeypatch):
+    monkeypatch.setattr(tf_ranks, "MOST_AFFINITIES", 1)
+    with show(simulated_run(simulated)) as shown:
+        assert "Only the first 1 sample" in shown.text_content("#gene-tfs")
+        assert {row[0] for row in rows(shown, "#gene-tfs")} <= {"type1"}
 
 
 def test_a_run_in_which_nothing_is_linked_says_what_to_do(show, tmp_path):

@@ -1,8 +1,6 @@
 """What the gene search draws from, packed sample by sample until the page is full. assets/genome.js unpacks it."""
 
 from collections.abc import Mapping
-from concurrent.futures import Executor, Future
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -30,11 +28,11 @@ from cislink.report.packing import (
     steps,
     without_sign,
 )
+from cislink.report.tf_ranks import TfRanks
 from cislink.results import file_names
 from cislink.results.folder import FinishedRun
 from cislink.results.sample import Sample
 
-LEAST_Z = 1
 _PROMOTER_STEPS = 255
 _BYTES_A_LINK = 1.6
 _GENE_COLUMNS = [
@@ -60,14 +58,12 @@ _RULES = {
 class GeneSearch:
     """`index` refers to `blocks` by number. Samples share the blocks of their genes and elements."""
 
-    def __init__(self, results: FinishedRun, room: int, workers: Executor, ahead: int) -> None:
-        """The `workers` rank the TFs of the next `ahead` samples, which takes longer than all else."""
-        self._workers, self._ahead, self._rankings = workers, ahead, dict[str, Future[top_tfs.RankedMotifs]]()
+    def __init__(self, results: FinishedRun, room: int, tfs: TfRanks) -> None:
         self._results, self._strengths, self.models = results, Strengths(results), _models_that_fit(results, room)
         self.blocks: list[str] = []
         self._sets: dict[str, dict[str, Any]] = {}
         self._genes: list[tuple[pl.DataFrame, dict[str, int]]] = []
-        self._first_gene, self._motifs = FirstGene(self._strengths.genes["gene_id"]), list[str]()
+        self._first_gene, self._tfs = FirstGene(self._strengths.genes["gene_id"]), tfs
         starts, ends = (self._strengths.activity.elements[edge].to_numpy() for edge in ("start", "end"))
         self._common = self._block(pack_arrays(steps(starts), ends - starts))
         self.samples: list[dict[str, Any]] = []
@@ -80,7 +76,7 @@ class GeneSearch:
             "samples": self.samples,
             "common": self._common,
             "first_gene": self._first_gene.chosen(),
-            "motifs": self._motifs,
+            "motifs": self._tfs.motifs,
             "strength": strength | {"uses_maps": self._strengths.uses_maps},
         }
 
@@ -92,11 +88,12 @@ class GeneSearch:
         promoters = self._strengths.promoters(sample.name)[gene_rows]
         values = ratio_codes(level.activity), np.rint(_PROMOTER_STEPS * promoters), _expression(sample)
         links = {model: kept_links(self._results, sample, model) for model in self.models}
+        tfs = self._tfs.packed(sample)
         entry = self._set_blocks(sample, common_rows) | {
             "name": sample.name,
             "pseudocount": float(f"{level.pseudocount:.3g}"),
             "values": self._block(pack_arrays(*values)),
-            "tfs": self._tf_block(sample) if self._results.has_gene_tf(sample.name) else None,
+            "tfs": self._block(tfs) if tfs else None,
             "models": self._model_blocks(sample, links, gene_rows, common_rows),
         }
         self.is_full = sum(map(len, self.blocks)) > self._room
@@ -150,18 +147,6 @@ class GeneSearch:
                 "least": score_of(links.least),
             }
         return blocks
-
-    def _tf_block(self, sample: Sample) -> int:
-        for name in self._results.samples[len(self.samples) :][: self._ahead]:
-            if name not in self._rankings:
-                # A FinishedRun keeps the sample that was opened last, so each thread needs its own.
-                self._rankings[name] = self._workers.submit(top_tfs.ranked_motifs, copy(self._results), name)
-        self._motifs, ranked, motifs, scores = self._rankings.pop(sample.name).result()
-        gene_ids = sample.cohort.landscape.genes["gene_id"]
-        packed = np.zeros((2, len(gene_ids), motifs.shape[1]), np.uint32)
-        rows = ranked.cast(pl.Enum(gene_ids)).to_physical().to_numpy()
-        packed[:, rows] = motifs, np.rint(scores * 10) * (scores >= LEAST_Z)
-        return self._block(pack_arrays(packed[0].ravel(), packed[1].ravel()))
 
 
 def _models_that_fit(results: FinishedRun, room: int) -> list[str]:

@@ -16,6 +16,7 @@ from cislink.report.gene_search import GeneSearch
 from cislink.report.methods import analysis_methods, methods_paragraph
 from cislink.report.packing import pack_record
 from cislink.report.references import cited_in
+from cislink.report.tf_ranks import TfRanks
 from cislink.results.checks.findings import has_elements, named_samples, sample_checks
 from cislink.results.checks.measures import BINS_A_DECADE, contact_measures, width_histogram
 from cislink.results.folder import FinishedRun
@@ -41,7 +42,7 @@ def write_report(results: FinishedRun, path: Path, threads: int = 1) -> None:
     sections = analysis_sections(folders)
     taken = sum(section.size for section in sections) + _ROOM_FOR_TEXT + _ROOM_FOR_A_SAMPLE * len(results.samples)
     with ThreadPoolExecutor(threads) as workers:
-        loci = GeneSearch(results, LARGEST_PAGE - taken, workers, min(2 * threads - 1, _MOST_AHEAD))
+        loci = GeneSearch(results, LARGEST_PAGE - taken, TfRanks(results, workers, min(2 * threads - 1, _MOST_AHEAD)))
         data, findings = _survey(results, loci)
     paragraph, further = methods_paragraph(run)[0], analysis_methods(run, folders)
     environment = Environment(

@@ -31,9 +31,10 @@ class RankedMotifs(NamedTuple):
     scores: np.ndarray
 
 
-def ranked_motifs(results: FinishedRun, sample: str) -> RankedMotifs:
+def ranked_motifs(results: FinishedRun, sample: str, affinities: RobustAffinities | None = None) -> RankedMotifs:
+    """`affinities` are those of the sample's elements, if the caller has them."""
     if results.has_affinities(sample):
-        affinities = robust_affinities(results, [sample])
+        affinities = affinities or robust_affinities(results, [sample])
         genes, z = z_of_elements(affinities, results.gene_regions(sample))
         gene_ids = results.sample(sample).cohort.landscape.genes["gene_id"][genes]
         return RankedMotifs(affinities.names, gene_ids, *_best(z))

@@ -64,7 +64,7 @@ class GeneView {
     refill(byId("locus-note"), locusNote(focus, lanes, model));
     const helps = { loci: this.loci, wordsFor: (gene) => this.finder.wordsFor(gene), everyLane: () => this.lanesOf(this.loci.samples, focus, model) };
     refill(byId("gene-links"), linkTable(focus, lanes, { ...this.drawn, ...helps }));
-    refill(byId("gene-tfs"), focus.gene && tfTable(focus.gene, lanes, this.loci.tf_note));
+    refill(byId("gene-tfs"), focus.gene && tfTable(focus.gene, lanes, this.loci));
     byId("locus").ariaBusy = "false";
   }
 
