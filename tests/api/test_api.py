@@ -4,6 +4,7 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 from scipy import sparse
 
 import cislink
@@ -123,3 +124,36 @@ def test_analyses_return_their_tables_and_write_them_if_asked(results, simulated
     assert len(results.compare(**into("compare"))) > 2
     assert len(results.expression_model(samples="type1", **into("expression"))["accuracy"]) == 1
     assert len(list(tmp_path.iterdir())) == 5 * written
+
+
+def test_the_strength_of_links_comes_with_their_scores(results):
+    links = results.links("type1", "gabc")[::40]
+    found = results.strength(links, model="gabc")
+    assert len(found) == len(links) * len(results.samples)
+    np.testing.assert_allclose(found.query("sample == 'type1'")["score"], links["score"], rtol=1e-5)
+    with pytest.raises(cislink.InputError, match="lack gene_id"):
+        results.strength(links.drop(columns="gene_id"))
+
+
+def test_a_network_is_as_decoupler_takes_it(results):
+    network = results.network("type1", top_percent=5)["network"]
+    assert list(network.columns) == ["source", "target", "weight"]
+    assert "TF_type1" in set(network["source"])
+
+
+def test_a_contrast_takes_a_design_for_a_finished_run(results, write):
+    design = write("design.csv", "sample,condition\ntype1,one\ntype2,two\ntype3,three\n")
+    tfs = results.contrast("one:two", design=str(design), covariates=[])["tfs"].set_index("tf")["effect"]
+    assert (tfs.idxmax(), tfs.idxmin()) == ("TF_type1", "TF_type2")
+
+
+def test_variants_take_published_links(results, simulated):
+    variants, links = str(simulated / "variants.vcf"), results.folder / "samples/type1/gabc.links.tsv.gz"
+    published = cislink.variants(variants, links, gene_types="all")["links"]
+    own = results.variants(variants, samples="type1", model="gabc", gene_types="all")["links"]
+    assert sorted(published["gene_name"]) == sorted(own["gene_name"]) != []
+
+
+def test_a_plot_takes_tracks_as_files_or_tables(results, simulated, regions):
+    figure = results.plot("GENE7", tracks={"mine": regions, "from a file": str(simulated / "regions.bed")})
+    assert {"mine", "from a file"} <= {text.get_text() for text in figure.findobj(Text)}

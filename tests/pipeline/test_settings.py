@@ -25,6 +25,9 @@ BASE = {"regions": "r.bed", "annotation": "a.gtf"}
         ({"activity_columns": 4}, "activity_columns", "4"),
         ({"activity_columns": [4, 7]}, "activity_columns", "4,7"),
         ({"threshold": None}, "threshold", None),
+        ({"contrast": "day 7:Day 0, KO:WT"}, "contrast", ("day 7:Day 0", "KO:WT")),
+        ({"contrast": ["KO:WT", "KO:WT"], "covariates": ["donor", "age"]}, "covariates", "donor,age"),
+        ({"link_tables": "false"}, "link_tables", False),
     ],
 )
 def test_settings_are_read_as_people_type_them(given, name, value):
@@ -45,6 +48,11 @@ def test_settings_are_read_as_people_type_them(given, name, value):
         ({"models": "gabc", "export": "abc"}, "--export abc needs abc among --models"),
         ({"models": "abc", "gabc_window": 5}, "--gabc-window has no effect without gabc among --models"),
         ({"fasta": "g.fa", "motifs": "m", "tf_window": 5}, "--tf-window has no effect"),
+        ({"gene_tf": False}, "--gene-tf has no effect without --motifs"),
+        ({"export": "gene-tf"}, "--export gene-tf needs --motifs"),
+        ({"fasta": "g.fa", "motifs": "m", "export": "stare", "gene_tf": False}, "Leave out --no-gene-tf"),
+        ({"variant_chain": "a.chain"}, "--variant-chain has no effect without --variants"),
+        ({"regions": None, "input": "s", "contrast": "A:B", "elements": "own"}, "Leave out --elements own"),
         ({"annotation": None}, "give the genes"),
         ({"annotation": None, "genome": "mm39"}, "give the genes with --annotation"),
         ({"export": "both"}, "--export is 'both', but it should be 'abc', 'stare'"),

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from cislink.base.kernel_folders import PREBUILT, classes_of_this_cpu
 
-_ANALYSES = ("compare", "train", "expression_model", "report")
+_ANALYSES = ("compare", "network", "train", "expression_model", "report")
 _E2G = {"models": "re2g,sce2g", "export": "e2g,igvf", "all_pairs": True}
 
 
@@ -32,7 +32,7 @@ def run_small_jobs(folder: Path) -> None:
     _add_rna(data)
     evidence = {"crispr_labels": data / "crispr.tsv", "eqtls": data / "eqtls.tsv", "variants": data / "variants.vcf"}
     jobs: list[tuple[str, dict[str, object]]] = [
-        ("params.yaml", {"export": "abc,stare,tracks", "all_pairs": True}),
+        ("params.yaml", {"export": "abc,stare,tracks,anndata,gene-tf", "all_pairs": True}),
         ("params.single_cell.yaml", {"contacts": data / "raw", "all_tss": False, "adapted": False, "export": "stare"}),
         ("params.single_cell.yaml", {"contacts": data / "contacts", "expression": data / "rna.csv", **_E2G}),
         ("params.regions.yaml", {"contacts": data / "average", "tf_mode": "window"}),
