@@ -1,12 +1,14 @@
-"""What a release stored opens whole in every later one. format_1/ was written by 0.1.0, and must never be edited."""
+"""What a release stored opens whole in every later one. format_1/ and format_2/ must never be edited."""
 
 import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from polars.testing import assert_frame_equal
 
+import cislink
 from cislink.base.errors import InputError
 from cislink.links.scores import joined
 from cislink.predictors.opening import open_model
@@ -15,6 +17,7 @@ from cislink.results.folder import FinishedRun
 from tests.support.runs import table
 
 FORMAT_1 = Path(__file__).with_name("format_1")
+FORMAT_2 = Path(__file__).with_name("format_2")
 SAMPLE = "CD4+ T/NK"
 
 
@@ -45,6 +48,23 @@ def test_stored_genes_and_matrices_open_and_can_be_reported(stored, tmp_path):
     )
     write_report(stored, tmp_path / "report.html")
     assert "CD4+ T/NK" in (tmp_path / "report.html").read_text()
+
+
+def test_stored_affinities_still_give_the_stored_matrices(tmp_path):
+    whole, without = FinishedRun(FORMAT_2), FinishedRun(shutil.copytree(FORMAT_2, tmp_path / "copy"))
+    (without.sample_folder("KO 1") / "gene_tf.parquet").unlink()
+    assert_frame_equal(without.gene_tf("KO 1"), whole.gene_tf("KO 1"))
+    affinities = whole.affinities("KO 1")
+    assert [(motif.name, len(motif)) for motif in affinities.motifs] == [("GATA1", 6), ("SPI1", 8)]
+    # The genome lacked the second chromosome.
+    assert np.isnan(affinities.gc).tolist() == (whole.sample("KO 1").elements["chrom"] == "chr2").to_list()
+
+
+def test_a_stored_design_and_its_counts_still_give_the_planted_change(tmp_path):
+    elements = cislink.open_results(FORMAT_2).contrast("KO:WT")["elements"]
+    assert elements.query("effect > 2 and fdr < 0.01")["start"].tolist() == [12_000]
+    write_report(FinishedRun(FORMAT_2), tmp_path / "report.html")
+    assert "WT 2" in (tmp_path / "report.html").read_text()
 
 
 def test_a_newer_format_is_refused(tmp_path):
