@@ -27,7 +27,11 @@ nav:
   - Working with results:
       - report.md
       - analyses.md
+      - compare.md
+      - contrasts.md
       - tfs.md
+      - variants.md
+      - exports.md
       - python.md
   - Models:
       - methods.md
