@@ -14,47 +14,45 @@ if TYPE_CHECKING:
 
     from cislink.commands.variants import VariantGenes
 
-_LINKS, _VARIANTS, _GENES, _MOTIFS = "Links", "Variants", "Genes", "Motifs"
-
-
-def _option(text: str, panel: str) -> typer.models.OptionInfo:
-    return typer.Option(help=text, rich_help_panel=panel)
-
 
 def variants(
     variants: Annotated[
         list[Path],
-        _option("Credible sets, a VCF, a BED file or a table; or a folder of them. Repeat for more.", _VARIANTS),
+        typer.Option(help="Credible sets, a VCF, a BED file or a table; or a folder of them. Repeat for more."),
     ],
     outdir: Outdir,
-    results: Annotated[Path | None, _option("The --outdir of a finished run.", _LINKS)] = None,
+    results: Annotated[Path | None, typer.Option(help="The --outdir of a finished run.")] = None,
     links: Annotated[
         list[Path] | None,
-        _option(
-            "Instead of a run: predictions in ABC's, rE2G's or IGVF's format, or a folder. Repeat for more.", _LINKS
+        typer.Option(
+            help="Instead of a run: predictions in ABC's, rE2G's or IGVF's format, or a folder. Repeat for more."
         ),
     ] = None,
-    threshold: Annotated[float | None, _option("With --links, the minimum score. Default: all rows.", _LINKS)] = None,
+    threshold: Annotated[float | None, typer.Option(help="With --links, the minimum score. Default: all rows.")] = None,
     model: Model = None,
     sample: Samples = None,
     chain: Annotated[
-        Path | None, _option("Chain file that lifts the variants to the links' assembly.", _VARIANTS)
+        Path | None, typer.Option(help="Chain file that lifts the variants to the links' assembly.")
     ] = None,
-    check_assembly: Annotated[bool, _option("Refuse variants that seem to be on another assembly.", _VARIANTS)] = True,
+    check_assembly: Annotated[bool, typer.Option(help="Refuse variants that seem to be on another assembly.")] = True,
     background: Annotated[
-        Path | None, _option("Variants to test enrichment against. Default: the same variants, shifted.", _VARIANTS)
+        Path | None, typer.Option(help="Variants to test enrichment against. Default: the same variants, shifted.")
     ] = None,
-    gene_list: Annotated[Path | None, _option("IDs or symbols of the candidate genes.", _GENES)] = None,
+    gene_list: Annotated[Path | None, typer.Option(help="IDs or symbols of the candidate genes.")] = None,
     gene_types: Annotated[
         list[str] | None,
-        _option("Types of the candidates, such as protein_coding,lncRNA, or all. Default: protein-coding.", _GENES),
+        typer.Option(help="Types of the candidates, such as protein_coding,lncRNA, or all. Default: protein-coding."),
     ] = None,
-    annotation: Annotated[Path | None, _option("With --links, a GTF file for gene types and bodies.", _GENES)] = None,
-    min_pip: Annotated[float, _option("Genes of variants with a lower PIP rank last. 0 turns this off.", _GENES)] = 0.1,
-    fasta: Annotated[Path | None, _option("Genome sequence, to find the motifs that variants change.", _MOTIFS)] = None,
-    motifs: Annotated[Path | None, _option("A file or folder of motifs. Default: the run's.", _MOTIFS)] = None,
-    gc_content: Annotated[float | None, _option("Background GC share. Default: the run's, or 0.41.", _MOTIFS)] = None,
-    min_effect: Annotated[float, _option("List the motifs whose log2 change is at least this.", _MOTIFS)] = 1.0,
+    annotation: Annotated[Path | None, typer.Option(help="With --links, a GTF file for gene types and bodies.")] = None,
+    min_pip: Annotated[
+        float, typer.Option(help="Genes of variants with a lower PIP rank last. 0 turns this off.")
+    ] = 0.1,
+    fasta: Annotated[
+        Path | None, typer.Option(help="Genome sequence, to find the motifs that variants change.")
+    ] = None,
+    motifs: Annotated[Path | None, typer.Option(help="A file or folder of motifs. Default: the run's.")] = None,
+    gc_content: Annotated[float | None, typer.Option(help="Background GC share. Default: the run's, or 0.41.")] = None,
+    min_effect: Annotated[float, typer.Option(help="List the motifs whose log2 change is at least this.")] = 1.0,
 ) -> None:
     """Find the genes, cell types and motifs that variants act on.
 
