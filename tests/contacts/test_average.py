@@ -40,7 +40,7 @@ def test_decay_is_the_mean_contact_at_each_distance(write):
     [
         ({"chromosomes": ["chr9"]}, "no contacts on chr9"),
         ({"longest": 9000}, "two distances"),
-        ({"longest": 1}, "rise"),
+        ({"longest": 1}, "must be below --longest"),
     ],
 )
 def test_an_impossible_fit_is_refused(write, options, message):
