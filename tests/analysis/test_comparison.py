@@ -136,3 +136,11 @@ def test_gene_sets_as_people_save_them(write, text):
 def test_unusable_gene_sets_are_refused(simulated, write, text, message):
     with pytest.raises(InputError, match=message):
         compare_samples(bare_run(simulated), write("sets.gmt", text))
+
+
+def test_top_links_are_each_samples_best_specific_ones(found):
+    for sample in TYPES:
+        own = found.links.filter(unique_to=sample)
+        merits = sorted(own["log2_fold_change"] * own["strength"].sqrt(), reverse=True)
+        top = found.top_links.filter(strongest_in=sample)
+        assert merits and (top["log2_fold_change"] * top["strength"].sqrt()).to_list() == merits[:200]

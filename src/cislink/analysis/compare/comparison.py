@@ -20,6 +20,7 @@ from cislink.results.folder import FinishedRun
 
 MOST_SAMPLES = 2000
 MOST_INTERSECTIONS = MOST_SETS = 100
+TOP_LINKS = 200
 FEATURES = ("links", "unique_share", "mean_activity", "mean_contact", "mean_distance")
 _USUAL_MATCH = 0.5
 
@@ -30,6 +31,7 @@ class Comparison:
 
     summary: pl.DataFrame
     links: pl.DataFrame
+    top_links: pl.DataFrame
     intersections: pl.DataFrame
     similarity: pl.DataFrame
     notes: list[str]
@@ -61,10 +63,11 @@ def compare_samples(
         raise InputError(f"--gene-sets cannot be used: {specificity.obstacle}")
     strengths = Strengths(results, samples)
     compared = ComparedLinks(results, strengths, model, genes)
-    overlap = compared.overlap
+    overlap, links = compared.overlap, compared.table()
     found = Comparison(
         compared.summary(),
-        compared.table(),
+        links,
+        _top_links(links),
         overlap.intersections(MOST_INTERSECTIONS),
         overlap.similarity(),
         [*notes, *strengths.notes, *compared.notes],
@@ -85,6 +88,16 @@ def compare_samples(
         return found
     tfs = compared_tfs(results, strengths.activity, tpm)
     return replace(found, tfs=tfs, method=f"{found.method} {TF_METHOD}")
+
+
+def _top_links(links: pl.DataFrame) -> pl.DataFrame:
+    """Each sample's most specific links. Of two that differ as much, the stronger comes first."""
+    merit = pl.col("log2_fold_change") * pl.col("strength").sqrt()
+    columns = "strongest_in", "gene_name", "gene_id", "chrom", "start", "end", "log2_fold_change", "strength"
+    ranked = (
+        links.select(columns).filter(links["unique_to"].is_not_null()).sort(merit, descending=True, maintain_order=True)
+    )
+    return ranked.filter(pl.int_range(pl.len()).over("strongest_in") < TOP_LINKS)
 
 
 def _method(strengths: Strengths, model: str, specificity: Specificity) -> str:

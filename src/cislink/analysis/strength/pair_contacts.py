@@ -26,6 +26,15 @@ def contact_by_distance(
     return contact
 
 
+def candidates_in(weights: Weights, element: np.ndarray, gene: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which of the pairs (sorted by gene) these weights hold, and where."""
+    first, last = np.searchsorted(gene, [weights.genes[0], weights.genes[-1] + 1])
+    within = gene[first:last] - weights.genes[0]
+    step = element[first:last] - weights.first[within]
+    rows = np.flatnonzero((step >= 0) & (step < np.diff(weights.offsets)[within]))
+    return rows + first, weights.offsets[within[rows]] + step[rows]
+
+
 def over_expected(engine: Engine, weights: Weights, places: np.ndarray) -> np.ndarray:
     """The contact at some places of the weights, over the map's mean at that distance. NaN where no map was used."""
     usual = np.arange(0, weights.offsets[-1], max(1, weights.offsets[-1] // _PAIRS_FOR_DECAY))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cislink.analysis.strength.pair_contacts import candidates_in
 from cislink.links.scores import Kept, Links, links_of
-from cislink.links.weights import Weights
 from cislink.predictors.learned.scorer import Learned
 from cislink.predictors.learned.shares import PlainShares
 from cislink.predictors.link_model import LinkModel
@@ -35,12 +35,3 @@ def _shares(sample: Sample, store: WeightStore, element: np.ndarray, gene: np.nd
         borders = np.searchsorted(gene[rows], np.arange(weights.genes[0], weights.genes[-1] + 2))
         kept = Kept(element[rows].astype(np.int32), borders, totals)
         yield links_of(weights, sample.activity, kept, engine.geometry, engine.landscape)
-
-
-def candidates_in(weights: Weights, element: np.ndarray, gene: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which of the pairs (sorted by gene) these weights hold, and where."""
-    first, last = np.searchsorted(gene, [weights.genes[0], weights.genes[-1] + 1])
-    within = gene[first:last] - weights.genes[0]
-    step = element[first:last] - weights.first[within]
-    rows = np.flatnonzero((step >= 0) & (step < np.diff(weights.offsets)[within]))
-    return rows + first, weights.offsets[within[rows]] + step[rows]

@@ -9,15 +9,13 @@ import polars as pl
 
 from cislink.analysis.selection import base_model, chosen_model, genes_of_samples
 from cislink.analysis.strength.common_activity import CommonActivity
-from cislink.analysis.strength.pair_contacts import contact_by_distance, over_expected
-from cislink.analysis.strength.pair_scores import candidates_in, scored_pairs
+from cislink.analysis.strength.pair_contacts import candidates_in, contact_by_distance, over_expected
 from cislink.base.errors import examples
 from cislink.base.jit import kernel
 from cislink.genome.intervals import expand_slices, overlapping
 from cislink.links.landscape import all_tss_on_axis
 from cislink.predictors.features.relative import OPEN_REACH, SITE_REACH
 from cislink.predictors.learned.genes import has_promoters
-from cislink.predictors.opening import open_model
 from cislink.results.folder import FinishedRun
 from cislink.results.sample import Sample
 
@@ -129,6 +127,9 @@ class Strengths:
 
     def scores(self, sample: str, pairs: Pairs, model: str | None = None) -> np.ndarray:
         """The model's score, also below its threshold: the best among the sample's own elements there, or else 0."""
+        from cislink.analysis.strength.pair_scores import scored_pairs
+        from cislink.predictors.opening import open_model
+
         own, scores = self._results.sample(sample), np.zeros(len(pairs.gene), np.float32)
         pair, element, gene = self._own_pairs(own, pairs)
         keys, found = gene << 32 | element, np.zeros(len(pair), np.float32)
