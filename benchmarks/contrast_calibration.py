@@ -1,6 +1,6 @@
 """The false discovery rate and the power of the contrasts' tests, on simulated replicates.
 
-python benchmarks/contrast_calibration.py [ELEMENTS] [SEEDS]
+python -m benchmarks.contrast_calibration [ELEMENTS] [SEEDS]
 """
 
 import sys
@@ -13,7 +13,7 @@ from cislink.analysis.statistics import false_discovery_rates
 from tests.support.replicates import SCENARIOS, simulated
 
 if __name__ == "__main__":
-    elements, seeds = (int(word) for word in (sys.argv[1:] + ["20000", "5"][len(sys.argv) - 1 :]))
+    elements, seeds = (int(word) for word in (sys.argv[1:] + ["10000", "4"][len(sys.argv) - 1 :]))
     print("| Design | False among those at FDR 0.05 | Planted changes found | Found with nothing planted | CPU s |")
     for name, scenario in SCENARIOS.items():
         rows, started = [], time.process_time()

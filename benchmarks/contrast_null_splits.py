@@ -46,7 +46,8 @@ def report(name, found):
         if getattr(found[0], level) is not None:
             tested = pl.concat(getattr(own, level)["p_value", "fdr"] for own in found).drop_nulls()
             low, hits = (tested["p_value"] < 0.05).mean() or 0, (tested["fdr"] < 0.05).sum()
-            print(f"| {name} | {level} | {len(tested) // len(found):,} | {low:.1%} | {hits / len(found):.1f} |")
+            splits = sum(bool((getattr(own, level)["fdr"] < 0.05).any()) for own in found)
+            print(f"| {name} | {level} | {len(tested) // len(found):,} | {low:.1%} | {hits} in {splits} splits |")
 
 
 def null_splits(name, results, samples, sizes=(2, 3)):
@@ -144,6 +145,6 @@ def with_truth(found, truth):
 
 
 SCRATCH.mkdir(parents=True, exist_ok=True)
-print("| Data | Table | Tested | With p < 0.05 | At FDR 0.05, for each split |")
+print("| Data | Table | Tested | With p < 0.05 | At FDR 0.05 |")
 for part in sys.argv[3:] or ("reads", "cells", "elements"):
     {"reads": reads, "cells": cells, "elements": elements}[part]()
