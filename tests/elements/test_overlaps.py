@@ -9,6 +9,7 @@ import cislink
 from cislink.base.progress import keeping_warnings
 from cislink.elements.overlaps import without_overlaps
 from cislink.elements.regions import tidy_regions
+from cislink.elements.replicates import origin_rows
 
 
 def merged(rows):
@@ -67,3 +68,9 @@ def test_the_api_merges_alike_in_every_step(simulated):
         cislink.score(clean.assign(type2=0), genes)
     with pytest.raises(cislink.InputError, match="too short to hold a motif"):
         cislink.affinities(clean.assign(end=clean["start"] + 1), *sequence)
+
+
+def test_a_merged_or_trimmed_element_takes_the_counts_of_the_region_most_like_it():
+    regions = pl.DataFrame({"chrom": "chr1", "start": [0, 400, 2000, 2300], "end": [1000, 500, 2400, 2700]})
+    elements = pl.DataFrame({"chrom": "chr1", "start": [0, 400, 2000, 2350], "end": [400, 500, 2350, 2700]})
+    assert origin_rows(elements, regions).tolist() == [0, 1, 2, 3]

@@ -129,7 +129,7 @@ def _group_columns(
     chosen = [_named_column(source, columns, name) for name in names if name not in ("", REPLICATES)]
     if REPLICATES not in names:
         return chosen or [_evident_column(source, columns)]
-    if not chosen and (not roles or any(_GROUP_NAME.search(folded(name)) for name in columns)):
+    if not chosen and (not roles or set(_candidates(columns)) - set(roles.values())):
         chosen = [_evident_column(source, columns)]
     for name in roles.values():
         if not chosen or _tells_more(columns[name], [columns[own] for own in chosen]):

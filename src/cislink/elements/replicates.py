@@ -71,8 +71,6 @@ def origin_rows(elements: pl.DataFrame, regions: pl.DataFrame) -> np.ndarray:
     if elements.equals(regions):
         return np.arange(len(regions))
     rows, hits = overlap_pairs(elements, regions)
-    mismatch = sum(
-        np.abs(elements[side].to_numpy()[rows] - regions[side].to_numpy()[hits]) for side in ("start", "end")
-    )
+    mismatch = np.abs(elements["start", "end"].to_numpy()[rows] - regions["start", "end"].to_numpy()[hits]).sum(axis=1)
     order = np.lexsort((hits, mismatch, rows))
     return hits[order][np.searchsorted(rows[order], np.arange(len(elements)))]

@@ -25,7 +25,7 @@ class Assay(NamedTuple):
     values: Callable[[str], np.ndarray]
 
     def of(self, replicate: Replicate) -> np.ndarray:
-        return np.sum([self.values(sample)[file] for sample, file in replicate.files], axis=0, dtype=np.float64)
+        return np.array([self.values(sample)[file] for sample, file in replicate.files], np.float64).sum(axis=0)
 
     def replicates(self, comparison: Comparison, design: Design) -> list[Replicate]:
         files = {sample: len(self.values(sample)) for sample in comparison.samples}

@@ -56,8 +56,8 @@ def variance_prior(values: np.ndarray, matrix: np.ndarray, level: np.ndarray) ->
     varying = varying[np.argsort(level[varying], kind="stable")]
     logs = np.log(variances[varying]) - digamma(df / 2) + np.log(df / 2)
     bins = int(np.clip(len(logs) // _PER_BIN, 1, _MOST_BINS))
-    knots = [[part.mean() for part in np.array_split(some, bins)] for some in (level[varying], logs)]
-    trend = np.interp(level, *knots)
+    knots, heights = ([part.mean() for part in np.array_split(some, bins)] for some in (level[varying], logs))
+    trend = np.interp(level, knots, heights)
     spread = ((logs - trend[varying]) ** 2).sum() / max(1, len(logs) - bins) - polygamma(1, df / 2)
     prior_df = min(df_of_log_variance(spread), df * len(logs))
     return np.exp(trend + digamma(prior_df / 2) - np.log(prior_df / 2)), prior_df
