@@ -64,7 +64,7 @@ def test_a_stored_design_and_its_counts_still_give_the_planted_change(tmp_path):
     elements = cislink.open_results(FORMAT_2).contrast("KO:WT")["elements"]
     assert elements.query("effect > 2 and fdr < 0.01")["start"].tolist() == [12_000]
     write_report(FinishedRun(FORMAT_2), tmp_path / "report.html")
-    assert "WT 2" in (tmp_path / "report.html").read_text()
+    assert "counts.tsv" in (tmp_path / "report.html").read_text()
 
 
 def test_a_newer_format_is_refused(tmp_path):

@@ -33,8 +33,8 @@ class ElementAffinities:
 
     @cached_property
     def motifs(self) -> list[Motif]:
-        rows = self._table.iter_rows(named=True)
-        return [Motif(**row | {"matrix": np.reshape(row["matrix"], (-1, 4))}) for row in rows]
+        rows = self._table.select("id", "name", "column", "matrix", "ln_r0").iter_rows()
+        return [Motif(id_, name, column, np.reshape(flat, (-1, 4)), ln_r0) for id_, name, column, flat, ln_r0 in rows]
 
     @cached_property
     def names(self) -> list[str]:
