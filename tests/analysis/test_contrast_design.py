@@ -79,7 +79,7 @@ def test_a_bad_contrast_is_refused(contrast, message):
     "columns", [{"condition": "K K k C C C"}, {"condition": "K K K C C C", "batch": "a b B a b b"}]
 )
 def test_a_level_in_two_spellings_is_refused(columns):
-    with pytest.raises(InputError, match="Spell them alike"):
+    with pytest.raises(InputError, match="spell them the same"):
         model_of(design(**columns))
 
 

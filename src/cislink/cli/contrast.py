@@ -20,7 +20,8 @@ def contrast(
         Path | None, typer.Option(help="Table with the columns sample, condition and covariates. Default: the run's.")
     ] = None,
     covariates: Annotated[
-        str | None, typer.Option(help="Columns to adjust for, such as donor,age, or none. Default: the usual ones.")
+        str | None,
+        typer.Option(help="Columns to adjust for, such as donor,age, or none. Default: donor, batch and similar."),
     ] = None,
     model: Model = None,
 ) -> None:

@@ -224,7 +224,7 @@ def _remarks(comparison: Comparison, change: Change) -> list[str]:
     owners = [sample for replicate in model.replicates for sample in dict(replicate.files)]
     if split := [sample for sample in comparison.samples if owners.count(sample) > 1]:
         remarks.append(
-            f"The files of {examples(split)} were taken as biological replicates. "
+            f"The files of {examples(split)} were treated as biological replicates. "
             "Give lanes of one library the same value in a column 'replicate'."
         )
     return remarks

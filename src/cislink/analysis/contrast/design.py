@@ -50,7 +50,7 @@ def require_one_spelling(used: Collection[str], levels: Iterable[str], column: s
         if level not in used and (like := by_spelling.get(spelling_of(level))):
             raise InputError(
                 f"is '{level}' in the column '{column}' the same as '{like}'? "
-                "Spell them alike if so, and more differently if not."
+                "If so, spell them the same; if not, rename one."
             )
 
 

@@ -117,7 +117,7 @@ def _adjusted(model: LinearModel, title: str, comparison: Comparison) -> LinearM
     if not _is_new(condition, matrix):
         raise InputError(
             f"{comparison.title}: the condition is confounded with '{title}', so the two cannot be told apart. "
-            f"To compare the conditions all the same, give --covariates {','.join(model.covariates) or 'none'}."
+            f"To compare the conditions anyway, give --covariates {','.join(model.covariates) or 'none'}."
         )
     if matrix.shape[1] < model.matrix.shape[1]:
         return model
