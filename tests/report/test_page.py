@@ -7,7 +7,7 @@ import pytest
 
 from cislink.analysis.strength.strengths import Strengths
 from cislink.pipeline.parameter_file import read_parameter_file
-from cislink.report import analysis_tables, kept_links, page, tf_ranks
+from cislink.report import analysis_tables, gene_search, kept_links, page, tf_ranks
 from cislink.report.page import write_report
 from cislink.report.top_tfs import ranked_motifs
 from cislink.results.folder import FinishedRun
@@ -244,6 +244,14 @@ def test_the_poor_one_of_many_samples_stands_out(show, simulated, tmp_path):
             shown.get_by_role("button", name="Relative depth").click()
         depths = [int(row[2].removesuffix("%")) for row in rows(shown, "#check-table")]
         assert depths == sorted(depths, reverse=True)
+
+
+def test_other_models_give_way_before_samples_do(show, simulated, monkeypatch):
+    monkeypatch.setattr(gene_search, "_BYTES_A_LINK", 1e6)
+    with show(bare_run(simulated)) as shown:
+        assert "has only the gABC links. With the results" in shown.inner_text("#left-out")
+        assert shown.locator("#model option").all_text_contents() == ["gABC"]
+        assert shown.locator(".lane").count() == 3
 
 
 def test_of_too_many_links_the_strongest_stay(show, simulated, monkeypatch):

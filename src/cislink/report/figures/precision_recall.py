@@ -30,7 +30,7 @@ def precision_recall_figure(curves: pl.DataFrame, summary: pl.DataFrame, title: 
         f"{TARGET_RECALL:.0%} recall": axes.axvline(TARGET_RECALL, color="grey", linestyle=":", linewidth=0.7),
     }
     if summary["run_precision"].is_not_null().any():
-        marks["The run's threshold"] = Line2D([], [], color="grey", marker="o", linestyle="")
+        marks["Threshold"] = Line2D([], [], color="grey", marker="o", linestyle="")
     axes.legend(marks.values(), marks, loc="upper right", fontsize="small")
     axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="Recall", ylabel="Precision")
     axes.set_title(f"{title}\n{positives:,} regulated of {pairs:,} tested pairs")
