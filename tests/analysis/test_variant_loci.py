@@ -107,6 +107,12 @@ def test_other_formats_of_links(analyse, links):
     assert row == ("A", "idA", "liver", pytest.approx(0.6))
 
 
+def test_links_of_two_models_are_not_mixed(write):
+    links = [write("abc.tsv", ABC), write("e2g.tsv", ABC.replace("ABC.Score\t", "E2G.Score\t"))]
+    with pytest.raises(InputError, match=r"mix the scores ABC\.Score and E2G\.Score"):
+        run(None, None, write("sets.tsv", SETS), links=links)
+
+
 def test_chromosome_23_finds_the_links_on_x(write):
     variants, links = write("v.tsv", tsv("CHR BP", "23 150")), write("links.tsv", ABC.replace("chr1", "chrX"))
     assert run(None, None, variants, links=links).variants["best_gene_name"].to_list() == ["A"]

@@ -216,6 +216,8 @@ def _write_figures(folder: Path, found: VariantGenes, source: LinkSource, table:
         write_figure(folder, "links", variant_figure(found.links, source.samples))
     if len(found.enrichment):
         write_figure(folder, "enrichment", enrichment_figure(found.enrichment))
+    if found.links["tss"].has_nulls():  # Published links need not say where their genes are.
+        return
     members = table.with_columns(pl.coalesce("credible_set", "variant"))
     for name, figure in locus_figures(members, found.links, found.loci, source):
         write_figure(folder, name, figure)

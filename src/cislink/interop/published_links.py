@@ -63,7 +63,9 @@ class PublishedLinks(LinkSource):
         places, _ = merge(with_one_spelling(pl.concat([variants, without_plink_codes(variants, ["X", "Y"])])))
         held, seen = [], dict[str, None]()
         genes, layouts = pl.DataFrame(), [_layout(file) for path in paths for file in data_files(path)]
-        self.model = layouts[0].title(layouts[0].roles["score"])
+        self.model, *others = dict.fromkeys(layout.title(layout.roles["score"]) for layout in layouts)
+        if others:
+            raise InputError(f"these files mix the scores {self.model} and {others[0]}. Give the links of one model.")
         for layout in layouts:
             if check_assembly and (name := _stated_assembly(layout.path)):
                 self.assembly.add_lengths(layout.path, LENGTHS[name])
@@ -123,6 +125,8 @@ def _layout(path: Path) -> Layout:
     layout = find_links(path)
     if layout.format == CICERO:
         raise InputError("Cicero's table links peaks to peaks. Give links of ABC or an E2G model.", path)
+    if {"model", "adapted_activity"} <= set(layout.header):
+        raise InputError("this table holds all the models of a cislink run. Give that run's folder as --results.", path)
     if not layout.rows:
         raise InputError("the table has no rows.", path)
     found = {role: layout.find(*titles) for role, titles in (_TEXT | _NUMBERS).items()}
