@@ -143,6 +143,9 @@ def test_a_chain_must_join_the_two_assemblies(write):
     for name, target in (("v.hg19.tsv", "hg19"), ("v.hg38.tsv", "hg38")):
         with pytest.raises(InputError, match="different assemblies"):
             load_variants([write(name, text)], genes_on("chr1"), assembly(target), chain)
+        assert (
+            len(load_variants([write(name, text)], genes_on("chr1"), assembly(target, trusted=True), chain).rows) == 1
+        )
 
 
 @pytest.mark.parametrize("text", ["chr1\t5\t6\n", "chain 9 chr1 9000 + 0 1000 chr1 9000 + 0 1000 1\n10 x\n"])

@@ -134,13 +134,14 @@ def _analyse(
 ) -> tuple[VariantGenes, LinkSource, pl.DataFrame, dict[str, Any]]:
     """The findings, the links and variants that they rest on, and the facts for the record."""
     chain = Chain(options.chain) if options.chain else None
-    files = read_variant_files(paths, chain, options.check_assembly)
+    check_assembly = options.check_assembly and (results is None or results.run["settings"].get("check_assembly", True))
+    files = read_variant_files(paths, chain, check_assembly)
     source = _source(results, pl.concat(file.rows.select(PLACE) for file in files), options)
-    assembly = replace(source.assembly, trusted=source.assembly.trusted or not options.check_assembly)
+    assembly = replace(source.assembly, trusted=not check_assembly)
     variants, background = place_variants(files, source.genes, assembly), None
     del files
     if options.background:
-        controls = read_variant_files([options.background], chain, options.check_assembly)
+        controls = read_variant_files([options.background], chain, check_assembly)
         background = place_variants(controls, source.genes, assembly).rows.select(*PLACE, "coding")
     is_candidate, rule = candidate_genes(source.genes, options.gene_list, options.gene_types)
     table, enhancers = variants.table, ((sample, source.enhancers(sample)) for sample in source.samples)

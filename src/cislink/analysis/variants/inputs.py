@@ -60,7 +60,8 @@ class Variants:
 def load_variants(
     paths: Sequence[Path], genes: pl.DataFrame, assembly: Assembly | None = None, chain: Path | None = None
 ) -> Variants:
-    return place_variants(read_variant_files(paths, Chain(chain) if chain else None), genes, assembly)
+    check = assembly is None or not assembly.trusted
+    return place_variants(read_variant_files(paths, Chain(chain) if chain else None, check), genes, assembly)
 
 
 def read_variant_files(paths: Sequence[Path], chain: Chain | None = None, check: bool = True) -> list[VariantFile]:
