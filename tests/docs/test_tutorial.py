@@ -126,13 +126,20 @@ def test_each_trait_is_enriched_in_its_cell_type(results):
     for trait, sample, enrichment, significant in stated_rows("| Trait | Cell line | Enrichment"):
         found = table(results.folder / f"analysis/{trait}/enrichment.tsv").filter(sample=sample)
         assert found["enrichment"].item() == pytest.approx(float(enrichment), rel=0.15)
-        assert (found["fdr"].item() < 0.05) == (significant == "yes")
+        assert (found["fdr"].item() < 0.01) == (significant == "yes")
 
 
 def test_the_stated_genes_rank_first(results):
     for trait, variant, *stated, _ in stated_rows("| Trait | Variant | Top gene"):
         found = table(results.folder / f"analysis/{trait}/loci.tsv").filter(best_variant=variant, rank=1)
         assert found["gene_name", "nearest_gene", "best_sample"].rows() == [tuple(stated)]
+
+
+@pytest.mark.parametrize("trait", ["IBD", "MCHC"])
+def test_a_quarter_of_the_credible_sets_get_a_link(results, trait):
+    loci = table(results.folder / f"analysis/{trait}/loci.tsv")
+    linked = loci.filter(status="linked")["credible_set"].n_unique()
+    assert linked / loci["credible_set"].n_unique() == pytest.approx(0.25, abs=0.07)
 
 
 def test_the_commands_make_every_figure_of_the_page(results):
