@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from cislink.base.errors import InputError
 from cislink.elements.activity import element_activity, gene_activity
 from cislink.links import geometry
-from cislink.predictors.features.by_name import FEATURES, Features
+from cislink.predictors.features.by_name import FEATURES, Features, LogOdds
 from cislink.predictors.features.from_reads import values_to_store
 from cislink.predictors.published_tables import published_tss, tss_to_count
 from tests.support.e2g_cases import genes_at, random_sample
@@ -90,7 +90,7 @@ def test_shares_are_of_a_genes_own_candidates(sample):
 
 def test_a_sum_of_terms_computes_only_what_it_names(sample):
     features = Features(sample, sample.store("abc"))
-    log_odds = features.summed({"neighbours": np.sqrt, "promoter_quantile": np.square, "tss_count": np.negative}, 2)
+    log_odds = LogOdds(features, {"neighbours": np.sqrt, "promoter_quantile": np.square, "tss_count": np.negative}, 2)
     pairs = next(features.all_candidates(features["open_promoter"]))
     neighbours, quantile = features["neighbours"][pairs.element], features["promoter_quantile"][pairs.gene]
     expected = 2 + neighbours**0.5 + quantile**2 - features.of_pairs("tss_count", pairs)

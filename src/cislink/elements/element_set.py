@@ -75,17 +75,17 @@ class ElementSet:
         folder: Path,
         regions: Regions,
         genes: pl.DataFrame,
-        facts: Mapping[str, Mapping[str, Any]] | None = None,
-        skipped: Mapping[str, str] | None = None,
-        signals: Mapping[str, np.ndarray] | None = None,
-        gene_values: Mapping[str, np.ndarray] | None = None,
+        facts: Mapping[str, Mapping[str, Any]] = {},
+        skipped: Mapping[str, str] = {},
+        signals: Mapping[str, np.ndarray] = {},
+        gene_values: Mapping[str, np.ndarray] = {},
         assembly: Assembly | None = None,
     ) -> None:
-        save_arrays(folder / "of_elements", {"activity": regions.activity, **(signals or {})})
-        save_arrays(folder / "of_genes", gene_values or {})
+        save_arrays(folder / "of_elements", {"activity": regions.activity, **signals})
+        save_arrays(folder / "of_genes", gene_values)
         for name, table in zip(("elements", "genes"), paired(regions.table, genes)):
             save_parquet(folder / f"{name}.parquet", table)
         if assembly:
             assembly.save(folder)
-        samples = {sample: dict((facts or {}).get(sample, {})) for sample in regions.samples}
-        save_json(folder / "samples.json", {"samples": samples, "skipped": dict(skipped or {})})
+        samples = {sample: dict(facts.get(sample, {})) for sample in regions.samples}
+        save_json(folder / "samples.json", {"samples": samples, "skipped": dict(skipped)})

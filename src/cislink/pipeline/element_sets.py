@@ -83,11 +83,11 @@ class NewElementSet:
         """Where no reads measure it."""
         self.of_genes["promoter_activity"] = promoter_activity(regions, self.genes)
 
-    def save(self, out: Path, regions: Regions, assays: Mapping[str, Sequence[str]] | None = None) -> None:
+    def save(self, out: Path, regions: Regions, assays: Mapping[str, Sequence[str]] = {}) -> None:
         facts = {name: self.facts.get(name, {}) | self._common_facts for name in regions.samples}
         ElementSet.save(out, regions, self.genes, facts, self.skipped, self.of_elements, self.of_genes, self.assembly)
         self.replicates.save(out)
-        save_json(out / FACTS, {"source": self.source, "assays": assays or {}})
+        save_json(out / FACTS, {"source": self.source, "assays": assays})
         reach = extents(regions.table)
         save_chromosomes(out, {chrom: reach[chrom] for chrom in match_names(reach, chromosomes_of(self.genes))})
 

@@ -41,7 +41,7 @@ def element_assays(common: CommonActivity) -> list[Assay]:
         return Assay(name, are_counts, lambda sample: stored.values(sample, name))
 
     names = sorted(stored.assays(samples), key=lambda name: name == "h3k27ac") if common.shares_elements else []
-    return [raw(name) for name in names] or [Assay(ACTIVITY, False, lambda sample: common.of(sample)[None])]
+    return list(map(raw, names)) if names else [Assay(ACTIVITY, False, lambda sample: common.of(sample)[None])]
 
 
 def expression_assay(sets: Mapping[str, ElementSet]) -> tuple[Assay, pl.Series] | None:

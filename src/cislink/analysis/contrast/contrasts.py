@@ -18,7 +18,7 @@ from cislink.analysis.contrast.measurements import Change
 from cislink.analysis.contrast.methods import method_of
 from cislink.analysis.contrast.model import Replicate, require_columns
 from cislink.analysis.contrast.tables import FDR, element_table, link_and_gene_tables, outcome, tf_table
-from cislink.analysis.selection import default_model
+from cislink.analysis.selection import chosen_model
 from cislink.analysis.strength.common_activity import CommonActivity
 from cislink.analysis.strength.strengths import Strengths
 from cislink.analysis.tfs.robust import RobustAffinities, robust_affinities
@@ -57,14 +57,14 @@ def contrast_samples(
     if design_table:
         design = with_design_table(design, design_table)
     require_columns(design, covariates)
-    model = model or default_model(results)
+    model = chosen_model(results, model)
     results.scan_links(model=model)  # This refuses an unknown model before any work.
     work = _Work(results, design, covariates, model)
     # One thread, so that no sum depends on the number of cores.
     with threadpool_limits(1):
         found = each_possible(comparisons_of(design, contrasts, work.notes), work.compare, work.notes)
         replicates, explained = work.components(found)
-    tables = {name: _joined([own.tables[name] for own in found if name in own.tables]) for name in _LEVELS[:3]}
+    tables = {name: _joined([own.tables[name] for own in found]) for name in _LEVELS[:3]}
     with_tfs = [own.tables["tfs"] for own in found if "tfs" in own.tables]
     return Contrasts(
         summary=pl.concat(own.summary for own in found),

@@ -68,7 +68,7 @@ def with_design_table(design: Design, path: Path) -> dict[str, list[Notes]]:
     unmatched = [sample for sample, key in keys.items() if key is None]
     unused = [name for name in rows if name not in keys.values()]
     if unmatched and unused:
-        hint = did_you_mean(unused[0], unmatched) or f" Without a row are: {examples(unmatched)}."
+        hint = did_you_mean(unused[0], unmatched, otherwise=f" Without a row are: {examples(unmatched)}.")
         raise InputError(f"the run has no sample '{unused[0]}'.{hint}", path, lines[unused[0]])
     replaced = {folded(title) for notes in rows.values() for title in notes} - {ASSAY}
     return {

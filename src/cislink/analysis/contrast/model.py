@@ -128,7 +128,7 @@ def require_columns(design: Design, covariates: str | None) -> None:
     titles = list(dict.fromkeys(title for entries in design.values() for notes in entries for title in notes))
     for name in _listed(covariates or ""):
         if folded(name) not in map(folded, titles):
-            hint = did_you_mean(name, titles) or f" There are: {examples(titles, 10)}."
+            hint = did_you_mean(name, titles, otherwise=f" There are: {examples(titles, 10)}.")
             raise InputError(f"--covariates names '{name}', but no sample has a value in such a column.{hint}")
 
 
