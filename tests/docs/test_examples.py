@@ -17,7 +17,7 @@ from cislink.pipeline.sheet import read_sheet
 from tests.docs.pages import PAGES, ROOT, blocks, run_commands
 from tests.support.folder_server import serving_folder
 
-USERS_CELL_TYPES = ("K562", "GM12878")
+USERS_SAMPLES = ("K562", "GM12878", "ko", "wt")
 
 
 def add_users_files(folder, shared):
@@ -62,7 +62,7 @@ def test_the_example_sheets_name_files_that_exist(simulated, write):
     for text in (text for page in PAGES for text in blocks(page, "csv")):
         rows = read_sheet(write("sheet.csv", text), str(simulated / "sheet.csv")).rows
         files = [Path(file) for row in rows for file in row.files.values()]
-        assert all(file.exists() for file in files if not file.name.startswith(USERS_CELL_TYPES))
+        assert all(file.exists() for file in files if not file.name.startswith(USERS_SAMPLES))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

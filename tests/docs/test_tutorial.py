@@ -64,7 +64,7 @@ def follow(script, folder, shared):
         patch.setenv("CISLINK_REFERENCE_URL", url)
         patch.setenv("CISLINK_CACHE", str(folder / "cache"))
         patch.chdir(folder)
-        run_commands(re.sub(r"(?m)^(curl|pip) .*", "", script))
+        run_commands(re.sub(r"(?m)^(curl|python3) .*", "", script))
     return FinishedRun(folder / "results")
 
 
