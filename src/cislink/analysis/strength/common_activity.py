@@ -26,7 +26,8 @@ from cislink.genome.intervals import (
 from cislink.results import file_names
 from cislink.results.folder import FinishedRun
 
-_ACCESSIBILITY = ("dnase", "atac")
+ACCESSIBILITY, H3K27AC = "accessibility", "H3K27ac"
+_ASSAYS = {ACCESSIBILITY: ("dnase", "atac"), H3K27AC: ("h3k27ac",)}
 # The peaks of hundreds of samples can chain into long runs, which are cut into parts at least this wide.
 _PART = 5000
 _CANDIDATE_REFERENCES = 24
@@ -44,7 +45,7 @@ class CommonActivity:
     """Activity on a scale where the average active element has about 1. Samples are read when they are asked for.
 
     Samples that share their elements keep them. Otherwise overlapping elements are merged, and a sample has 0 where
-    it has no element. If only some samples have H3K27ac, accessibility alone is used.
+    it has no element. If the samples differ in their assays, the one that all have is used.
     """
 
     def __init__(self, results: FinishedRun, samples: Sequence[str] | None = None) -> None:
@@ -64,7 +65,7 @@ class CommonActivity:
             for record in self._records.values()
         )
         self.notes: list[str] = []
-        self.accessibility_only = self._must_drop_h3k27ac()
+        self.only_assay = self._only_assay()
 
     def of(self, sample: str) -> np.ndarray:
         """One float32 for each common element. Do not change it in place."""
@@ -134,25 +135,36 @@ class CommonActivity:
         start, end = (starts[rows] + at * widths[rows] // parts[rows] for at in (part, part + 1))
         return merged[rows].with_columns(start=start, end=end)
 
-    def _must_drop_h3k27ac(self) -> bool:
-        marked = [sample for sample, record in self._records.items() if "h3k27ac" in record["assays"]]
-        others = [sample for sample, record in self._records.items() if "h3k27ac" not in record["assays"]]
-        if not marked or not any(self._records[sample]["assays"] for sample in others):
-            return False
-        if all(self._accessibility(sample) is not None for sample in marked):
-            self.notes.append(f"There is no H3K27ac for {examples(others)}, so all are compared by accessibility.")
-            return True
+    def _only_assay(self) -> str | None:
+        """ACCESSIBILITY or H3K27AC if the samples differ in their assays and all have that one."""
+        assays = {sample: record["assays"] for sample, record in self._records.items() if record["assays"]}
+        unmarked = [sample for sample, own in assays.items() if "h3k27ac" not in own]
+        only_marked = [sample for sample, own in assays.items() if set(own) == {"h3k27ac"}]
+        if len(unmarked) == len(assays) or len(only_marked) == len(assays) or not (unmarked or only_marked):
+            return None
+        marked = [sample for sample in assays if sample not in unmarked]
+        if unmarked and all(self._accessibility(sample) is not None for sample in marked):
+            self.notes.append(f"There is no H3K27ac for {examples(unmarked)}, so all are compared by accessibility.")
+            return ACCESSIBILITY
+        if not unmarked and all(self._h3k27ac(sample) is not None for sample in self.samples):
+            self.notes.append(f"There is only H3K27ac for {examples(only_marked)}, so all are compared by H3K27ac.")
+            return H3K27AC
         self.notes.append(
-            f"Activity includes H3K27ac in {examples(marked)} but not in {examples(others)}, and these results have "
-            "no assay that all samples share. Some differences will be due to the assay."
+            f"The assays of {examples(unmarked or only_marked)} differ from the other samples', and these results "
+            "have no assay that all samples share. Some differences will be due to the assay."
         )
-        return False
+        return None
+
+    def _h3k27ac(self, sample: str) -> np.ndarray | None:
+        element_set = self.element_set(sample)
+        values = element_set.element_values(sample)
+        return values["h3k27ac"] * _widths(element_set) if "h3k27ac" in values else None
 
     def _accessibility(self, sample: str) -> np.ndarray | None:
         """In the unit of the activity of a sample without H3K27ac: by element from reads, by base from a matrix."""
         element_set = self.element_set(sample)
         values, widths = element_set.element_values(sample), _widths(element_set)
-        for assay in _ACCESSIBILITY:
+        for assay in _ASSAYS[ACCESSIBILITY]:
             if assay in values:
                 return values[assay] * widths
             if assay in element_set.replicates.assays([sample]):
@@ -162,8 +174,10 @@ class CommonActivity:
     def _signal(self, sample: str) -> np.ndarray:
         """Reads are taken as counted, since the run's normalisation by rank can make much of a few reads."""
         element_set, assays = self.element_set(sample), self._records[sample]["assays"]
-        accessibility = self._accessibility(sample) if self.accessibility_only or self._all_reads else None
-        if accessibility is not None and (self.accessibility_only or "h3k27ac" not in assays):
+        if self.only_assay == H3K27AC and (h3k27ac := self._h3k27ac(sample)) is not None:
+            return h3k27ac
+        accessibility = self._accessibility(sample) if self.only_assay or self._all_reads else None
+        if accessibility is not None and (self.only_assay or "h3k27ac" not in assays):
             return accessibility
         if not self._all_reads:
             return element_set.activity(sample)
@@ -205,7 +219,7 @@ class CommonActivity:
         element_set, facts = self.element_set(sample), self._records[sample]["facts"]
         if "reads" in facts:
             assays = _assays_with_reads(self._records[sample])
-            used = (assay for assay in assays if assay in _ACCESSIBILITY or not self.accessibility_only)
+            used = (assay for assay in assays if not self.only_assay or assay in _ASSAYS[self.only_assay])
             return min((_reads(element_set, sample, assay) for assay in used), key=np.sum, default=None)
         if "fragments" in facts:
             shares = activity * _widths(element_set)

@@ -149,7 +149,7 @@ class Strengths:
 
     @property
     def method(self) -> str:
-        signal = "accessibility" if self.activity.accessibility_only else "activity"
+        signal = self.activity.only_assay or "activity"
         contact = "contact from Hi-C" if self.uses_maps else "contact from distance"
         promoter = f" and by the {signal} of the gene's promoter" if self.uses_promoters else ""
         return (
