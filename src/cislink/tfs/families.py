@@ -71,6 +71,8 @@ def _family_name(columns: Sequence[str]) -> str:
     groups: dict[str, list[str]] = {}
     for name in sorted(counts):
         groups.setdefault(_shared_stem(stems[name], set(stems.values())), []).append(name)
+    if len(groups) == 1 and len(counts) == _MOST_NAMES:  # A stem such as TP would hide TP53, TP63 and TP73.
+        return "/".join(spelling[name] for name in sorted(counts))
     ranked = sorted(groups, key=lambda stem: -sum(counts[name] for name in groups[stem]))[:_MOST_NAMES]
     return "/".join(stem if len(groups[stem]) > 1 else spelling[groups[stem][0]] for stem in ranked)
 
