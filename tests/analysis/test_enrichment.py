@@ -33,9 +33,14 @@ def spaced(inside, outside):
     return 20 * STEP * 50 * np.arange(1, inside + outside + 1) + np.repeat([5, 5 * STEP], [inside, outside])
 
 
+def enrichment_in(variants, samples, *background, **options):
+    samples = dict(samples)
+    return trait_enrichment(variants, list(samples), samples.get, *background, **options)
+
+
 def only_row(variants, enhancers=None, **options):
     enhancers = regular() if enhancers is None else enhancers
-    return trait_enrichment(variants, [("S", enhancers)], **options).table.row(0, named=True)
+    return enrichment_in(variants, [("S", enhancers)], **options).table.row(0, named=True)
 
 
 def test_observed_and_expected_sums_equal_shifting_by_hand():
@@ -68,9 +73,31 @@ def test_one_locus_is_one_piece_of_evidence(sets):
     assert found["p_value"] == pytest.approx(0.05, rel=0.02)
 
 
+def test_a_sample_that_only_shares_the_best_sample_s_enhancers_fails_the_conditional_test():
+    def moved(steps):
+        return regular().with_columns(pl.col("start", "end") + steps * STEP)
+
+    places = np.r_[spaced(30, 0), spaced(30, 15)[30:]]
+    half = regular().filter(pl.col("start") < places[15])
+    samples = {"best": regular(), "same": regular(), "bystander": pl.concat([half, moved(10)]), "second": moved(5)}
+    variants = pl.concat([variants_at(places), variants_at(places + 2 * STEP, trait="other")])
+    table = enrichment_in(variants, samples).table
+    rows = {row["sample"]: row for row in table.filter(trait="T").rows(named=True)}
+    assert all(row["fdr"] < 0.01 for row in rows.values())
+    assert [rows[name]["conditional_p_value"] for name in ("best", "same", "bystander")] == [None, 1, 1]
+    assert rows["second"]["conditional_p_value"] == pytest.approx(rows["second"]["p_value"])
+    assert table.filter(trait="other")["conditional_p_value"].is_null().all()
+
+
+def test_a_variant_in_the_only_enhancer_proves_nothing_and_is_drawn():
+    table = enrichment_in(variants_at([5]), [("S", regular().head(1))]).table
+    assert table["enrichment", "ci_high", "p_value"].row(0) == (1, None, 1)
+    assert list(enrichment_figure(table).axes[0].lines[1].get_xdata()) == [1]
+
+
 def test_coding_variants_do_not_count():
     assert only_row(variants_at(spaced(5, 5), coding=[True] * 5 + [False] * 5))["enrichment"] == 0
-    found = trait_enrichment(variants_at(spaced(5, 5), coding=True), [("S", regular())])
+    found = enrichment_in(variants_at(spaced(5, 5), coding=True), [("S", regular())])
     assert found.table.is_empty()
     assert "no variant is non-coding" in found.notes[0]
 
@@ -78,7 +105,7 @@ def test_coding_variants_do_not_count():
 def test_variants_where_a_sample_has_no_data_are_left_out():
     near = variants_at(spaced(6, 14))
     variants = pl.concat([near, variants_at(spaced(0, 30), chrom="chr2"), variants_at([150 * MB])])
-    found = trait_enrichment(variants, [("S", regular()), ("empty", regular().clear()), ("far", regular("chr3"))])
+    found = enrichment_in(variants, [("S", regular()), ("empty", regular().clear()), ("far", regular("chr3"))])
     assert found.table.rows(named=True) == [only_row(near)]
     assert "20 of 51" in found.notes[0]
 
@@ -94,7 +121,7 @@ def test_a_background_sets_the_expected_share():
 
 def test_published_links_that_were_cut_to_the_variants_are_not_tested():
     variants = variants_at(spaced(20, 20))
-    cut = trait_enrichment(variants, [("S", variants.head(20)["chrom", "start", "end"])], published=True)
+    cut = enrichment_in(variants, [("S", variants.head(20)["chrom", "start", "end"])], published=True)
     assert cut.table.is_empty()
     assert "cut down" in cut.notes[0]
     assert only_row(variants, published=True) == only_row(variants)
@@ -104,13 +131,13 @@ def test_published_links_that_were_cut_to_the_variants_are_not_tested():
 def test_fdr_is_over_a_traits_samples_and_the_figure_shows_each(count):
     variants = pl.concat([variants_at(spaced(9, 9), trait="strong"), variants_at(spaced(1, 17), trait="weak")])
     samples = [(f"S{number}", regular().sample(fraction=1 - number / 60, seed=number)) for number in range(count)]
-    table = trait_enrichment(variants, samples).table
+    table = enrichment_in(variants, samples).table
     assert table["trait"][0] == "strong"
     for own in table.partition_by("trait"):
         assert own["fdr"].to_numpy() == pytest.approx(false_discovery_control(own["p_value"]))
     axes = enrichment_figure(table).axes[0]
     if count == 3:
-        assert sorted(np.concatenate([line.get_xdata() for line in axes.lines[1:3]])) == sorted(table["enrichment"])
+        assert sorted(np.concatenate([line.get_xdata() for line in axes.lines[1:4]])) == sorted(table["enrichment"])
     else:
         assert len(axes.collections[0].get_offsets()) == 2 * 40
 
@@ -133,7 +160,7 @@ def real(shared, tmp_path_factory):
 def test_blood_traits_are_enriched_in_their_cell_line_and_brain_traits_in_neither(shared, real, model):
     genes, enhancers = real
     files = [shared / "data/gwas" / name for name in ("UKBB.five_traits.hg19.tsv.gz", "IBD.Huang2017.hg19.tsv")]
-    table = trait_enrichment(load_variants(files, genes).table, enhancers[model]).table
+    table = enrichment_in(load_variants(files, genes).table, enhancers[model]).table
     for trait, line in (("MCHC", "K562"), ("IBD", "GM12878")):
         best, other = table.filter(trait=trait).rows(named=True)
         assert best["sample"] == line
@@ -170,7 +197,7 @@ def anywhere(count, random):
 def test_randomly_placed_variants_give_uniform_p_values(real, model, loci, size, spread, controls):
     random = np.random.default_rng(1)
     variants = random_traits(anywhere(200 * loci, random), size, spread, random)
-    table = trait_enrichment(variants, real[1][model], anywhere(controls, random) if controls else None).table
+    table = enrichment_in(variants, real[1][model], anywhere(controls, random) if controls else None).table
     assert kstest(table["p_value"], "uniform").statistic < 0.1
     assert 0.02 < (table["p_value"] < 0.05).mean() < 0.085
     assert ((table["ci_low"] < 1) & (table["ci_high"] > 1)).mean() > 0.93
@@ -182,6 +209,6 @@ def test_lying_among_genes_is_no_enrichment(real, model):
     genes = real[0].filter(gene_type="protein_coding").sample(20_000, with_replacement=True, seed=2)
     centres = genes.select("chrom", start=(pl.col("tss") + random.integers(-500_000, 500_000, len(genes))).abs())
     variants = random_traits(centres, 5, 20_000, random)
-    local, genome_wide = (trait_enrichment(variants, real[1][model], own).table for own in (None, anywhere(MB, random)))
+    local, genome_wide = (enrichment_in(variants, real[1][model], own).table for own in (None, anywhere(MB, random)))
     assert local["enrichment"].mean() < 1.15 < 1.5 < genome_wide["enrichment"].mean()
     assert (local["p_value"] < 0.05).mean() < 0.1

@@ -1,6 +1,7 @@
 """The samples in whose enhancers a trait's non-coding variants lie more often than expected."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,16 +12,18 @@ from cislink.analysis.variants.enrichment_loci import (
     LOCUS_GAP,
     MOST_PIP,
     NONCODING,
+    not_shared,
+    of_traits,
     positions_of,
     weighted_enhancers,
     weighted_loci,
 )
-from cislink.analysis.variants.enrichment_null import REACH, Enhancers, trait_sums
+from cislink.analysis.variants.enrichment_null import REACH, Enhancers, Loci, trait_sums
 from cislink.base.errors import InputError, examples
 from cislink.genome.intervals import chromosomes_of
 from cislink.results.wording import length
 
-FEW_LOCI = 10
+FDR, FEW_LOCI = 0.05, 10
 # No genome-wide map has so few enhancers on so many chromosomes.
 _FEW_ENHANCERS, _MANY_CHROMOSOMES = 1000, 10
 _COVERED = "the part of the genome that has linked enhancers"
@@ -28,6 +31,7 @@ _COLUMNS: dict[Any, Any] = {
     **dict.fromkeys(("trait", "sample"), pl.String),
     **dict.fromkeys(("enrichment", "ci_low", "ci_high", "p_value", "fdr", "observed", "expected"), pl.Float64),
     **dict.fromkeys(("loci", "loci_in_enhancers", "variants", "variants_in_enhancers"), pl.Int64),
+    **dict.fromkeys(("conditional_enrichment", "conditional_p_value"), pl.Float64),
 }
 _Tally = dict[str, np.ndarray]
 
@@ -40,11 +44,12 @@ class Enrichment(NamedTuple):
 
 def trait_enrichment(
     variants: pl.DataFrame,
-    enhancers: Iterable[tuple[str, pl.DataFrame]],
+    samples: Sequence[str],
+    enhancers: Callable[[str], pl.DataFrame],
     background: pl.DataFrame | None = None,
     published: bool = False,
 ) -> Enrichment:
-    """One row for each trait and sample, best first. `enhancers` gives each sample's intervals and their `activity`.
+    """One row for each trait and sample, best first. `enhancers` gives a sample's intervals and their `activity`.
 
     `published` links are often passed on with only the rows that hold a variant, and are then not tested.
     """
@@ -56,8 +61,12 @@ def trait_enrichment(
     if not len(loci.weight):
         return _untested("no variant is non-coding and has a PIP above 0")
     everywhere, tallies, sizes = np.sort(positions_of(variants, chromosomes)), [], []
-    for sample, intervals in enhancers:
-        placed = weighted_enhancers(intervals, chromosomes)
+
+    def placed_in(sample: str) -> Enhancers:
+        return weighted_enhancers(enhancers(sample), chromosomes)
+
+    for sample in samples:
+        placed = placed_in(sample)
         if published:
             held = (_counts(everywhere, placed.starts + shift, placed.ends + shift) for shift in (0, LOCUS_GAP))
             sizes.append((len(placed.starts), np.count_nonzero(placed.high), *map(np.count_nonzero, held)))
@@ -72,6 +81,7 @@ def trait_enrichment(
     if published and _is_cut_down(np.array(sizes)):
         return _untested("the links seem to have been cut down to those that hold a variant. Give genome-wide links")
     table = _ranked(_tested(pl.concat(tallies)))
+    table = _with_conditional_tests(table, traits, loci, placed_in).select(*_COLUMNS).cast(_COLUMNS)
     return Enrichment(table, _notes(table, len(loci.weight)), {"method": _method(controls)})
 
 
@@ -146,7 +156,30 @@ def _ranked(table: pl.DataFrame) -> pl.DataFrame:
         false_discovery_rates(own["p_value"].to_numpy()) for own in table["trait", "p_value"].partition_by("trait")
     ]
     table = table.with_columns(fdr=np.concatenate(rates))
-    return table.sort(p.min().over("trait"), maintain_order=True).select(*_COLUMNS).cast(_COLUMNS)
+    return table.sort(p.min().over("trait"), maintain_order=True)
+
+
+def _with_conditional_tests(
+    table: pl.DataFrame, traits: list[str], loci: Loci, placed_in: Callable[[str], Enhancers]
+) -> pl.DataFrame:
+    """Test each further significant sample again, on only the enhancers that the trait's best sample lacks.
+
+    Cell types share many enhancers, so a trait that acts in one is enriched in unrelated ones too.
+    """
+    further = table.filter(pl.col("fdr") < FDR).with_columns(best=pl.col("sample").first().over("trait"))
+    further = further.filter(pl.col("sample") != pl.col("best"))
+    if further.is_empty():
+        return table.with_columns(conditional_enrichment=None, conditional_p_value=None)
+    placed_in_best, tallies = cache(placed_in), []
+    for (sample,), rows in further.group_by("sample"):
+        placed = placed_in(str(sample))
+        for (best,), own in rows.group_by("best"):
+            numbers = [traits.index(trait) for trait in own["trait"]]
+            tally = trait_sums(of_traits(loci, numbers), not_shared(placed, placed_in_best(best)), len(traits))
+            tallies.append(pl.DataFrame({"trait": traits, "sample": sample, **tally, "rate_error": 0.0})[numbers])
+    again = _tested(pl.concat(tallies))
+    again = again.select("trait", "sample", conditional_enrichment="enrichment", conditional_p_value="p_value")
+    return table.join(again, on=["trait", "sample"], how="left", maintain_order="left")
 
 
 def _notes(table: pl.DataFrame, variants: int) -> list[str]:
@@ -168,5 +201,6 @@ def _method(controls: np.ndarray | None) -> str:
         "Enrichment is the observed over the expected sum. "
         f"Credible sets within {length(LOCUS_GAP)} formed one locus. {null} shifting each locus as a whole by up to "
         f"{length(REACH)}, after Trynka et al. 2015. P-values are one-sided, and were adjusted over each trait's "
-        "samples (Benjamini and Hochberg 1995)."
+        "samples (Benjamini and Hochberg 1995). Further significant samples were tested again without the enhancers "
+        "that they share with the trait's best sample."
     )

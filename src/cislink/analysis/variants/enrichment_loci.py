@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from cislink.analysis.variants.enrichment_null import Enhancers, Loci
-from cislink.genome.intervals import CHROMOSOME_SPACING, merge, on_axis, renamed_like
+from cislink.genome.intervals import CHROMOSOME_SPACING, expand_slices, merge, on_axis, renamed_like, slices
 
 # Credible sets this close are one locus. A longer chain of them, as in a dense list of variants, is cut.
 LOCUS_GAP, LONGEST_LOCUS = 100_000, 2_000_000
@@ -62,8 +62,27 @@ def weighted_enhancers(intervals: pl.DataFrame, chromosomes: Sequence[str]) -> E
     intervals = intervals.filter(pl.col("chrom").is_in(chromosomes))
     merged, membership = merge(intervals)
     starts, ends = on_axis(merged, chromosomes)
-    level, (low, high) = np.zeros(len(merged)), np.zeros((2, len(chromosomes)), np.int64)
+    level = np.zeros(len(merged))
     np.maximum.at(level, membership, intervals["level"].to_numpy())
+    return _with_extents(starts, ends, level, len(chromosomes))
+
+
+def not_shared(enhancers: Enhancers, others: Enhancers) -> Enhancers:
+    """The enhancers that overlap none of the `others`."""
+    first, last = slices(others.starts, others.ends, enhancers.starts, enhancers.ends)
+    own = last <= first
+    return _with_extents(enhancers.starts[own], enhancers.ends[own], enhancers.level[own], len(enhancers.low))
+
+
+def of_traits(loci: Loci, traits: Sequence[int]) -> Loci:
+    kept = np.flatnonzero(np.isin(loci.trait, traits))
+    _, rows = expand_slices(loci.offsets[kept], loci.offsets[kept + 1])
+    offsets = np.r_[0, np.diff(loci.offsets)[kept].cumsum()]
+    return Loci(loci.position[rows], loci.weight[rows], offsets, loci.trait[kept], loci.chromosome[kept])
+
+
+def _with_extents(starts: np.ndarray, ends: np.ndarray, level: np.ndarray, chromosomes: int) -> Enhancers:
+    low, high = np.zeros((2, chromosomes), np.int64)
     present, first, count = np.unique(starts // CHROMOSOME_SPACING, return_index=True, return_counts=True)
     low[present], high[present] = starts[first], ends[first + count - 1]
     return Enhancers(starts, ends, level, low, high)

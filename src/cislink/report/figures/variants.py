@@ -7,6 +7,7 @@ import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from cislink.analysis.variants.enrichment import FDR
 from cislink.analysis.variants.sources import LinkSource
 from cislink.report.figures.heat_map import MOST_NAMES, MOST_ROWS, heat_map, name_room, name_samples, shortened
 from cislink.report.figures.locus import locus_figure
@@ -14,8 +15,11 @@ from cislink.report.figures.locus_genes import GREY
 from cislink.report.figures.style import new_figure, styled
 from cislink.report.variant_loci import best_loci
 
-FDR, MOST_INTERVALS = 0.05, 40
-_SIGNIFICANT = "#D55E00"
+MOST_INTERVALS = 40
+_SIGNIFICANT, _SHARED = "#D55E00", "#F0BE96"
+_LABELS = f"FDR < {FDR}", f"FDR < {FDR}, but not beyond the best sample", "Not significant"
+# Each row's place in _LABELS.
+_KIND = pl.when(pl.col("fdr") >= FDR).then(2).when(pl.col("conditional_p_value") >= FDR).then(1).otherwise(0)
 
 
 @styled()
@@ -61,6 +65,8 @@ def locus_figures(
 
 
 def _intervals(table: pl.DataFrame) -> Figure:
+    # Where every shift gives the same sum, as with very few enhancers, there is no interval.
+    table = table.with_columns(pl.col("ci_low", "ci_high").fill_null(pl.col("enrichment")))
     table = table.with_columns(y=pl.int_range(pl.len()) + 0.6 * pl.col("trait").rle_id())
     traits = table.group_by("trait", maintain_order=True).agg(pl.col("y").mean(), pl.col("loci").max())
     names = [
@@ -72,10 +78,9 @@ def _intervals(table: pl.DataFrame) -> Figure:
     figure = new_figure(4 + room, 0.19 * last + 1.3)
     axes = figure.subplots()
     axes.axvline(1, color=GREY, linewidth=0.7, linestyle="--", label="No enrichment")
-    for is_significant, colour, label in ((True, _SIGNIFICANT, f"FDR < {FDR}"), (False, GREY, "Not significant")):
-        y, middle, low, high = table.filter((pl.col("fdr") < FDR) == is_significant)[
-            "y", "enrichment", "ci_low", "ci_high"
-        ]
+    for (kind,), rows in table.with_columns(kind=_KIND).sort("kind").group_by("kind", maintain_order=True):
+        colour, label = (_SIGNIFICANT, _SHARED, GREY)[kind], _LABELS[kind]
+        y, middle, low, high = rows["y", "enrichment", "ci_low", "ci_high"]
         axes.hlines(y, low, high, color=colour, linewidth=1.2)
         axes.plot(middle, y, "o", color=colour, markersize=4.5, label=label, clip_on=False)
     # The upper limits of traits with few loci would squeeze all else.
@@ -93,7 +98,7 @@ def _intervals(table: pl.DataFrame) -> Figure:
     groups.spines["right"].set_visible(False)
     for (_,), rows in list(table.group_by("trait", maintain_order=True))[::2]:
         axes.axhspan(min(rows["y"]) - 0.8, max(rows["y"]) + 0.8, color="#F3F4F6", linewidth=0, zorder=0)
-    figure.legend(loc="outside lower center", ncols=4, fontsize=7.5, columnspacing=1)
+    figure.legend(loc="outside lower center", ncols=2, fontsize=7.5, columnspacing=1)
     return figure
 
 
@@ -112,7 +117,7 @@ def _grid(table: pl.DataFrame, traits: Sequence[str]) -> Figure:
     dots = axes.scatter(
         x,
         y,
-        np.where(is_significant, 90, 18),
+        np.array([90, 40, 18])[table.select(_KIND).to_series()],
         table["enrichment"],
         cmap="Oranges",
         vmin=1,
@@ -129,7 +134,7 @@ def _grid(table: pl.DataFrame, traits: Sequence[str]) -> Figure:
     bar.ax.tick_params(labelsize=8)
     keys = [
         Line2D([], [], linestyle="", marker="o", mfc="white", mec=edge, mew=0.6, ms=size, label=label)
-        for edge, size, label in (("black", 9, f"FDR < {FDR}"), ("#C9CED4", 4, "Not significant"))
+        for edge, size, label in zip(("black", "black", "#C9CED4"), (9, 6, 4), _LABELS)
     ]
-    figure.legend(handles=keys, loc="outside lower center", ncols=2, fontsize=7.5)
+    figure.legend(handles=keys, loc="outside lower center", fontsize=7.5)
     return figure
