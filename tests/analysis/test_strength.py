@@ -103,7 +103,7 @@ def test_a_change_in_one_direction_is_found_and_nothing_else(columns):
 
 
 def test_a_sample_with_too_few_reads_is_named(columns):
-    assert "from starved, for lack of reads" in compare_samples(columns, samples=["deep", "starved"]).notes[0]
+    assert "from starved, which has too few reads" in compare_samples(columns, samples=["deep", "starved"]).notes[0]
 
 
 def test_many_samples_get_no_columns_of_their_own(columns, monkeypatch):

@@ -47,7 +47,7 @@ _COMPARE = {
         once_per="start",
     ),
     "links": TableWords("All links", "In genome order, with each sample's score, activity and strength."),
-    "similarity": TableWords("Similarity of samples", "The links that each two samples share."),
+    "similarity": TableWords("Similarity of samples", "The links that each pair of samples shares."),
     "intersections": TableWords("Combinations of samples", "The links that are present in exactly these samples."),
     "gene_features": TableWords("Links of the specific genes"),
 }

@@ -40,7 +40,7 @@ def gene_row(sample: Sample, name: str) -> int:
     genes = sample.cohort.element_set.genes
     rows = match_genes(pl.Series([name.strip()]), genes)["gene"].to_list()
     if not rows:
-        hint = did_you_mean(name, genes["gene_name"]) or " Give a symbol or an ID from the annotation."
+        hint = did_you_mean(name, genes["gene_name"], otherwise=" Give a symbol or an ID from the annotation.")
         raise InputError(f"there is no gene '{name}' in the sample {sample.name}.{hint}")
     if len(rows) > 1:
         raise InputError(f"several genes are called '{name}'. Give one of the IDs: {examples(genes['gene_id'][rows])}.")

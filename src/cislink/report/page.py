@@ -10,7 +10,7 @@ from cislink.base.progress import warn
 from cislink.contacts.powerlaw import AVERAGE_HIC
 from cislink.report.analysis_folders import analysis_folders
 from cislink.report.analysis_sections import analysis_sections
-from cislink.report.checks import checked_run
+from cislink.report.checked_run import checked_run
 from cislink.report.choice import shown_model
 from cislink.report.gene_search import GeneSearch
 from cislink.report.methods import analysis_methods, methods_paragraph

@@ -34,10 +34,8 @@ def best_loci(variants: pl.DataFrame, links: pl.DataFrame, loci: pl.DataFrame, s
         focus = linked.filter(trait=trait, credible_set=name).sort("rank")["gene_id"].to_list()
         own = links.filter(pl.col("gene_id").is_in(focus)).cast(_AS_TEXT).join(members, on=VARIANT, how="semi")
         chrom = own["chrom"][0]
-        members, own = (
-            members.filter(chrom=chrom),
-            own.filter(chrom=chrom).sort(measure, descending=True, maintain_order=True),
-        )
+        members = members.filter(chrom=chrom)
+        own = own.filter(chrom=chrom).sort(measure, descending=True, maintain_order=True)
         marked = {"Variant in a linked element": own.select("start", "end").unique(maintain_order=True)}
         own = own.select("sample", "class", "gene_id", "tss", start="element_start", end="element_end", height=measure)
         own = with_promoter_kind(own.unique(maintain_order=True), genes).with_columns(linked=True)

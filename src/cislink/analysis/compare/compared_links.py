@@ -75,12 +75,12 @@ class ComparedLinks:
         notes = []
         if self._shallow:
             notes.append(
-                f"Few links can differ clearly from {examples(self._shallow)}, for lack of reads. "
+                f"Few links can be called different from {examples(self._shallow)}, which has too few reads. "
                 "Pool small groups, or compare the others with --sample."
             )
         if not self._is_wide:
             notes.append(
-                f"The table of links has no columns for each sample, because {len(self.gene):,} links in "
+                f"The table of links has no per-sample columns, because {len(self.gene):,} links in "
                 f"{len(self._samples):,} samples are too many. To get them, choose fewer samples with --sample."
             )
         return notes
