@@ -54,7 +54,7 @@ def _put_integer(words: np.ndarray, at: int, number: np.uint64) -> int:
     digits = _eight_digits(upper if upper else number)
     unused = int64(trailing_zeros(digits | uint64(1 << 56))) >> 3
     words[uint64(at)] = (digits | _ZEROS) >> uint64(8 * unused)
-    at += 8 - unused
+    at += 8 - unused  # type: ignore[assignment]
     return _put_padded(words, at, number - upper * uint64(10**8), 8) if upper else at
 
 
@@ -87,7 +87,7 @@ def _put_significant(words: np.ndarray, at: int, value: float) -> int:
     whole = exponent + 1 if 0 <= exponent < 7 else 1
     words[uint64(at)] = digits
     words[uint64(at + whole)] = ((digits >> uint64(8 * whole)) << uint64(8)) | uint64(_POINT)
-    at += count + 1 if count > whole else whole
+    at += count + 1 if count > whole else whole  # type: ignore[assignment]
     if whole == exponent + 1:
         return at
     words[uint64(at)] = _E | ((_MINUS if exponent < 0 else _PLUS) << 8)

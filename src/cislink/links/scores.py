@@ -107,7 +107,7 @@ def _find_at_least(activity: np.ndarray, weight: np.ndarray, least: float, found
             for i in range(uint64(start), uint64(min(start + _BLOCK, len(weight)))):
                 found[count] = i
                 count += uint64(activity[i] * weight[i] >= least)
-    return int64(count)
+    return int64(count)  # type: ignore[return-value]
 
 
 @kernel()
