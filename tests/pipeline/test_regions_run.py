@@ -257,7 +257,7 @@ def test_genes_without_sequence_get_no_matrix_row(inputs, write, tmp_path):
 
 def test_the_record_holds_settings_thresholds_and_checksums(results, full):
     record = json.loads((results.folder / "pipeline_info/run.json").read_text())
-    assert (record["format_version"], record["settings"]["annotation"]) == (1, "genes.gtf")
+    assert (record["format_version"], record["settings"]["annotation"]) == (2, "genes.gtf")
     assert record["samples"]["type1"]["models"]["gabc"]["threshold"] == 0.02
     checksums = {file["name"]: file["sha256"] for file in record["inputs"]}
     assert checksums["genome.fa"] == hashlib.sha256(full["fasta"].read_bytes()).hexdigest()
