@@ -2,8 +2,8 @@ import polars as pl
 import pysam
 import pytest
 
-from cislink.analysis import variant_files
 from cislink.analysis.eqtl.eqtl_files import read_eqtls
+from cislink.analysis.variants import variant_files
 from cislink.base.errors import InputError
 from cislink.base.progress import keeping_warnings
 from tests.support.variants import assembly, genes_on, read_variants, variants_for

@@ -76,7 +76,7 @@ def test_a_gene_list_replaces_the_default_types(analyse, write):
     found = analyse(gene_list=write("genes.txt", "MIR1\n"))
     assert set(found.links["gene_name"]) == {"MIR1"}
     second = found.variants.filter(variant="v2")
-    assert second["status", "other_gene"].row(0) == ("linked only to genes that are no candidates", "B")
+    assert second["status", "other_gene"].row(0) == ("linked only to non-candidate genes", "B")
 
 
 def test_the_files_keep_the_users_columns_as_text(analyse, tmp_path):

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from cislink.commands.variants import VariantGenes
 
 
+# The other parameters go by the same names in `commands.variants.Options`.
+_NOT_OPTIONS = ("variants", "outdir", "results", "sample")
+
+
 def variants(
     variants: Annotated[
         list[Path],
@@ -34,7 +38,7 @@ def variants(
     chain: Annotated[
         Path | None, typer.Option(help="Chain file that lifts the variants to the links' assembly.")
     ] = None,
-    check_assembly: Annotated[bool, typer.Option(help="Refuse variants that seem to be on another assembly.")] = True,
+    check_assembly: Annotated[bool, typer.Option(help="Stop if the variants appear to be on another assembly.")] = True,
     background: Annotated[
         Path | None, typer.Option(help="Variants to test enrichment against. Default: the same variants, shifted.")
     ] = None,
@@ -51,7 +55,9 @@ def variants(
         Path | None, typer.Option(help="Genome sequence, to find the motifs that variants change.")
     ] = None,
     motifs: Annotated[Path | None, typer.Option(help="A file or folder of motifs. Default: the run's.")] = None,
-    gc_content: Annotated[float | None, typer.Option(help="Background GC share. Default: the run's, or 0.41.")] = None,
+    gc_content: Annotated[
+        float | None, typer.Option(help="Background GC content. Default: the run's, or 0.41.")
+    ] = None,
     min_effect: Annotated[float, typer.Option(help="List the motifs whose log2 change is at least this.")] = 1.0,
 ) -> None:
     """Find the genes, cell types and motifs that variants act on.
@@ -61,31 +67,13 @@ def variants(
       cislink variants --results results --variants credible_sets.tsv --outdir targets
       cislink variants --links AllPredictions.txt.gz --variants credible_sets.tsv --outdir targets
     """
+    options = {name: value for name, value in locals().items() if name not in _NOT_OPTIONS}
     limit_library_threads(None)
     from cislink.commands.variants import run
     from cislink.results.folder import FinishedRun
 
-    found = run(
-        FinishedRun(results) if results else None,
-        outdir,
-        variants,
-        links=links,
-        threshold=threshold,
-        model=model,
-        samples=sample,
-        chain=chain,
-        check_assembly=check_assembly,
-        background=background,
-        gene_list=gene_list,
-        gene_types=gene_types,
-        annotation=annotation,
-        min_pip=min_pip,
-        fasta=fasta,
-        motifs=motifs,
-        gc_content=gc_content,
-        min_effect=min_effect,
-        threads=available_cores(),
-    )
+    opened = FinishedRun(results) if results else None
+    found = run(opened, outdir, variants, samples=sample, threads=available_cores(), **options)
     if found.motifs is None and not fasta and "alt" in found.variants.columns:
         say("To find the motifs that these variants change, add --fasta and --motifs.")
     show(_headline(found), outdir)

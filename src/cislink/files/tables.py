@@ -77,6 +77,18 @@ class Table:
         self.refuse(array < least, column, f"a number of {least:g} or more")
         return array
 
+    def optional_text(self, role: str) -> pl.Series:
+        """The column with this role, or empty texts if the file has none."""
+        if role not in self.layout.roles:
+            return pl.repeat("", len(self), eager=True)
+        return self.text(self.layout.roles[role], required=False)
+
+    def optional_numbers(self, role: str, least: float = -np.inf) -> pl.Series:
+        """Null where a number is missing, or the whole column."""
+        if role not in self.layout.roles:
+            return pl.repeat(None, len(self), dtype=pl.Float64, eager=True)
+        return pl.Series(self.numbers(self.layout.roles[role], least, missing=True), nan_to_null=True)
+
     def matrix(self, columns: Sequence[int], least: float, most: float) -> np.ndarray:
         """Several columns as float32, one row of the result each."""
         names = [str(column) for column in columns]

@@ -51,6 +51,8 @@ LENGTHS = {
     ),
 }
 # fmt: on
+# The IGVF consortium's accession of hg38.
+IGVF_HG38 = "IGVFDS0280IQAI"
 _OFFICIAL_NAMES = {"GRCh37": "hg19", "GRCh38": "hg38", "GRCm38": "mm10", "GRCm39": "mm39"}
 _BY_LENGTH = {(alias(chrom), length): name for name, sizes in LENGTHS.items() for chrom, length in sizes.items()}
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from cislink.files.tsv import Column, TsvWriter, row_texts, write_tsv
+from cislink.genome.assemblies import IGVF_HG38
 from cislink.links.scores import NO_LINKS, Links, joined
 from cislink.predictors.e2g import E2g
 from cislink.predictors.e2g_variants import RE2G, SCE2G
@@ -15,7 +16,7 @@ from cislink.version import __version__
 _METHODS = {RE2G: "ENCODE-rE2G", SCE2G: "scE2G"}
 _PREFIXES = {RE2G: "encode_e2g_predictions", SCE2G: "scE2G_predictions"}
 _REPOSITORIES = {RE2G: "ENCODE_rE2G", SCE2G: "scE2G"}
-_IGVF_HG38 = "IGVFDS0280IQAI"
+
 _IGVF_ASSAYS = {"dnase": "DNase-seq", "atac": "ATAC-seq", "h3k27ac": "H3K27ac ChIP-seq"}
 # In the peers' order. `{}` stands for the accessibility assay.
 _FEATURE_COLUMNS = {
@@ -73,7 +74,7 @@ def _igvf_keys(e2g: E2g) -> dict[str, str]:
     return {
         "Source": _METHODS[variant.family],
         "Version": f"{variant.name}, computed by cislink {__version__}",
-        "GenomeReference": _IGVF_HG38 if e2g.features.surroundings.has_published_tss else "",
+        "GenomeReference": IGVF_HG38 if e2g.features.surroundings.has_published_tss else "",
         "URL": f"https://github.com/EngreitzLab/{_REPOSITORIES[variant.family]}",
         "Assays": ", ".join(assays + ["RNA-seq"] * variant.rna),
         "SampleAgnostic": "False",

@@ -15,8 +15,8 @@ from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean, examples
 from cislink.files.folders import data_files, plain_name
 from cislink.files.layout import Layout, opening_lines
-from cislink.files.tables import Table, stream_table
-from cislink.genome.assemblies import LENGTHS, Assembly
+from cislink.files.tables import stream_table
+from cislink.genome.assemblies import IGVF_HG38, LENGTHS, Assembly
 from cislink.genome.bed import intervals_of
 from cislink.genome.genes import gene_reach, match_genes
 from cislink.genome.intervals import chromosomes_of, extents, merge, overlaps_any, renamed_like, with_one_spelling
@@ -38,7 +38,7 @@ _NUMBERS = {
 }
 # No model's links mostly score less than this, but nearly all candidate pairs do.
 _TINY_SCORE = 0.005
-_IGVF_HG38 = "IGVFDS0280IQAI"
+
 _COMPACT = {"chrom": pl.Categorical, "start": pl.UInt32, "end": pl.UInt32}
 
 
@@ -143,8 +143,8 @@ def _pieces(layout: Layout, threshold: float | None) -> Iterator[pl.DataFrame]:
     types = {roles[role]: pl.Float64 for role in ("score", *_NUMBERS) if role in roles}
     for table in stream_table(layout, list(roles.values()), types | {roles["start"]: pl.Int64, roles["end"]: pl.Int64}):
         pairs = intervals_of(table).with_columns(
-            *(_optional_text(table, role) for role in _TEXT),
-            *(_optional_numbers(table, role) for role in ("score", *_NUMBERS)),
+            *(table.optional_text(role).replace(["", "NA", "."], None).alias(role) for role in _TEXT),
+            *(table.optional_numbers(role).alias(role) for role in ("score", *_NUMBERS)),
         )
         pairs = pairs.filter(pl.col("score") > 0, pl.col("activity").ne_missing(0), pl.col("gene_name").is_not_null())
         is_ours = layout.title(roles["gene"]) == "gene_id"
@@ -174,19 +174,6 @@ def _whole(pairs: pl.DataFrame) -> pl.DataFrame:
     ).drop("name")
 
 
-def _optional_text(table: Table, role: str) -> pl.Expr:
-    if role not in table.layout.roles:
-        return pl.lit(None, pl.String).alias(role)
-    text = pl.lit(table.text(table.layout.roles[role], required=False))
-    return pl.when(~text.is_in(["", "NA", "."])).then(text).alias(role)
-
-
-def _optional_numbers(table: Table, role: str) -> pl.Expr:
-    if role not in table.layout.roles:
-        return pl.lit(None, pl.Float64).alias(role)
-    return pl.lit(pl.Series(role, table.numbers(table.layout.roles[role], missing=True), nan_to_null=True))
-
-
 def _header_value(path: Path, key: str) -> str:
     """IGVF's files begin with lines such as `# Source: ABC`."""
     found = (re.match(rf"#\s*{key}:(.*)", line.text) for line in opening_lines(path))
@@ -195,7 +182,7 @@ def _header_value(path: Path, key: str) -> str:
 
 def _stated_assembly(path: Path) -> str | None:
     reference = _header_value(path, "GenomeReference")
-    return "hg38" if reference == _IGVF_HG38 else assembly_in_name(Path(reference)) or assembly_in_name(path)
+    return "hg38" if reference == IGVF_HG38 else assembly_in_name(Path(reference)) or assembly_in_name(path)
 
 
 def _chosen(known: list[str], names: Sequence[str] | None) -> list[str]:
@@ -203,11 +190,12 @@ def _chosen(known: list[str], names: Sequence[str] | None) -> list[str]:
         raise InputError("the files of --links hold no link with a score above 0.")
     for name in names or ():
         if name not in known:
-            hint = did_you_mean(name, known) or f" They have {examples(known)}."
+            hint = did_you_mean(name, known, otherwise=f" They have {examples(known)}.")
             raise InputError(f"the links have no biosample '{name}'.{hint}")
-    if len(names or known) > limits.SAMPLES:
+    chosen = names if names else known
+    if len(chosen) > limits.SAMPLES:
         raise InputError(f"the limit is {limits.SAMPLES:,} biosamples. Choose some with --sample.")
-    return list(dict.fromkeys(names or known))
+    return list(dict.fromkeys(chosen))
 
 
 def _gene_table(linked: pl.DataFrame, annotation: pl.DataFrame | None) -> pl.DataFrame:

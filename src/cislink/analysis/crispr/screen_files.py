@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from cislink.analysis.crispr.screen import Screen, matched_screen
@@ -58,11 +57,11 @@ def read_screen(
     if not len(table):
         raise InputError(f"none of the {len(chosen):,} rows is a valid connection with a label.", path)
     pairs = intervals_of(table, (roles["chrom"], roles["start"], roles["end"])).with_columns(
-        symbol=_names(table, "symbol"),
-        id=_names(table, "id"),
+        symbol=table.optional_text("symbol"),
+        id=table.optional_text("id"),
         regulated=_words(table, regulated).is_in(_TRUE),
-        effect=_numbers(table, "effect"),
-        tss=_numbers(table, "tss"),
+        effect=table.optional_numbers("effect"),
+        tss=table.optional_numbers("tss"),
     )
     screen = matched_screen(path, pairs, genes, left_out)
     require_on_assembly(path, screen.pairs, run_assembly(genes, assembly))
@@ -70,8 +69,7 @@ def read_screen(
 
 
 def _of_cell_type(table: Table, wanted: str | None) -> Table:
-    column, path = table.layout.roles.get("cell type"), table.layout.path
-    types = pl.Series(dtype=pl.String) if column is None else table.text(column, required=False)
+    types, path = table.optional_text("cell type"), table.layout.path
     known = sorted(set(types) - {""})
     if wanted is None and len(known) > 1:
         raise InputError(
@@ -86,14 +84,3 @@ def _of_cell_type(table: Table, wanted: str | None) -> Table:
 
 def _words(table: Table, column: int) -> pl.Series:
     return table.text(column, required=False).str.to_lowercase()
-
-
-def _names(table: Table, role: str) -> pl.Series | pl.Expr:
-    column = table.layout.roles.get(role)
-    return pl.lit("") if column is None else table.text(column, required=False)
-
-
-def _numbers(table: Table, role: str) -> pl.Series:
-    column = table.layout.roles.get(role)
-    values = np.full(len(table), np.nan) if column is None else table.numbers(column, missing=True)
-    return pl.Series(values, nan_to_null=True)

@@ -130,18 +130,13 @@ def _pieces(path: Path) -> Iterator[pl.DataFrame]:
 
 def _named_rows(layout: Layout) -> Iterator[pl.DataFrame]:
     roles = layout.roles
-    gene, tissue, probability = roles["gene"], roles.get("tissue"), roles.get("probability")
     by_id = "id" in roles and ("chrom" not in roles or roles["id"] == roles["position"])
     if not by_id:
         layout.require(*CHROM_TITLES)
     for table in stream_table(layout, list(roles.values())):
         places = _places_in_ids(table, roles["id"]) if by_id else _places(table)
-        chances = np.full(len(table), np.nan) if probability is None else table.numbers(probability, 0, missing=True)
-        yield places.with_columns(
-            name=table.text(gene),
-            tissue=pl.lit("") if tissue is None else table.text(tissue, required=False),
-            probability=pl.Series(chances, nan_to_null=True),
-        )
+        probability, tissue = table.optional_numbers("probability", least=0), table.optional_text("tissue")
+        yield places.with_columns(name=table.text(roles["gene"]), tissue=tissue, probability=probability)
 
 
 def _places(table: Table) -> pl.DataFrame:

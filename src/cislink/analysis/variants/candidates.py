@@ -65,7 +65,7 @@ def _of_types(types: pl.Series, names: Sequence[str]) -> np.ndarray:
         raise InputError("--gene-types needs genes with types. Use a GTF file as --annotation, or give --gene-list.")
     for name in names:
         if name.lower() not in known.str.to_lowercase():
-            hint = did_you_mean(name, known) or f" It has {examples(known, 8)}."
+            hint = did_you_mean(name, known, otherwise=f" It has {examples(known, 8)}.")
             raise InputError(f"the annotation has no genes of the type '{name}'.{hint}")
     return types.str.to_lowercase().is_in([name.lower() for name in names]).to_numpy()
 

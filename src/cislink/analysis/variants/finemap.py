@@ -9,8 +9,8 @@ from pathlib import Path
 import polars as pl
 
 from cislink.analysis.placement import is_placed_id
-from cislink.analysis.variant_files import read_variant_rows, with_ids
 from cislink.analysis.variants.columns import SET_TITLES
+from cislink.analysis.variants.variant_files import read_variant_rows, with_ids
 from cislink.base.errors import InputError, examples
 from cislink.files.kinds import Column, TableKind, find_layout
 from cislink.files.layout import folded, opening_lines

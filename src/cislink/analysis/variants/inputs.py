@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from cislink.analysis import variant_files
 from cislink.analysis.placement import run_assembly, without_plink_codes
-from cislink.analysis.variants import finemap, open_targets
+from cislink.analysis.variants import finemap, open_targets, variant_files
 from cislink.analysis.variants.assembly_check import require_fit, require_in_genes
 from cislink.analysis.variants.columns import NUMBERED_SET, described, own_columns
 from cislink.analysis.variants.lifting import Chain
@@ -97,11 +96,13 @@ def place_variants(files: Sequence[VariantFile], genes: pl.DataFrame, assembly: 
     unlifted, notes = pl.concat((file.unlifted for file in files), how="diagonal").drop("host_gene"), []
     if lost := len(unlifted):
         total = lost + sum(map(len, placed))
-        notes.append(f"{lost:,} of {total:,} variants were lost in the liftover: they have no single place to go to.")
+        notes.append(
+            f"{lost:,} of {total:,} variants were lost in the liftover: they map to no position, or to several."
+        )
     if outside := len(rows) - rows["in_set"].sum():
         notes.append(
             f"{outside:,} of the {len(rows):,} rows are in no credible set. "
-            "They get links, but count for no ranking, enrichment or motif."
+            "Their links are listed, but they are not used for ranking, enrichment or motifs."
         )
     has_traits = len(files) > 1 or files[0].names_trait
     return Variants(rows, unlifted, has_traits, notes)

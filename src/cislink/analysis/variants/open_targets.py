@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from cislink.analysis.variant_files import with_ids
+from cislink.analysis.variants.variant_files import with_ids
 from cislink.base.errors import InputError
 from cislink.files.tables import Table
 from cislink.files.text import require_whole

@@ -10,7 +10,7 @@ from cislink.genome.intervals import chromosomes_of
 
 STATUSES = LINKED, OTHER_GENES, UNLINKED, OUTSIDE, ELSEWHERE = (
     "linked",
-    "linked only to genes that are no candidates",
+    "linked only to non-candidate genes",
     "in an element without links",
     "in no element",
     "on a chromosome without genes",

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples, default_model
+from cislink.analysis.selection import assembly_of, by_annotation, chosen_model, chosen_samples
 from cislink.analysis.strength.pair_scores import scored_pairs
 from cislink.analysis.strength.strengths import Strengths
 from cislink.genome.assemblies import Assembly
@@ -65,7 +65,7 @@ class RunLinks(LinkSource):
 
     def __init__(self, results: FinishedRun, model: str | None = None, samples: Sequence[str] | None = None) -> None:
         self.results, self.samples = results, chosen_samples(results, samples)
-        self.model, self.assembly = model or default_model(results), assembly_of(results, self.samples[0])
+        self.model, self.assembly = chosen_model(results, model), assembly_of(results, self.samples[0])
         tables = (genes for genes, _ in by_annotation(results, self.samples))
         self.genes = pl.concat(tables).unique("gene_id", keep="first", maintain_order=True)
         results.scan_links(model=self.model)  # Refuses a model that was not run.

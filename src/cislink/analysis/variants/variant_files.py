@@ -240,7 +240,7 @@ def _has_intervals(layout: Layout) -> bool:
 def _from_intervals(table: Table) -> pl.DataFrame:
     chrom, start, end = (table.layout.roles[role] for role in ("chrom", "position", "end"))
     variants = intervals_of(table, (chrom, start, end))
-    variants = variants.with_columns(variant=_optional(table, "name"), line=table.frame["line"])
+    variants = variants.with_columns(variant=table.optional_text("name"), line=table.frame["line"])
     # ANNOVAR and VEP count from 1, so most of their rows start where they end.
     alike = [
         left == right for left, right in zip(*(opening_values(table.layout, role) for role in ("position", "end")))
@@ -251,19 +251,19 @@ def _from_intervals(table: Table) -> pl.DataFrame:
 
 
 def _from_ids(table: Table) -> pl.DataFrame:
-    ids = _optional(table, "id")
+    ids = table.optional_text("id")
     places = places_in_ids(ids)
     # Consortia name some variants by place and others by rsID.
     unknown = ids.str.to_lowercase().is_in(MISSING) | ids.str.contains(r"^rs\d+$")
     table.refuse(places["chrom"].is_null() & ~unknown, table.layout.roles["id"], "a variant such as chr1:100:A:G")
     start = pl.col("position") - 1
     end = start + pl.col("allele").str.len_bytes()
-    return places.select("chrom", start=start, end=end, variant=_optional(table, "name"), line=table.frame["line"])
+    return places.select("chrom", start=start, end=end, variant=table.optional_text("name"), line=table.frame["line"])
 
 
 def _from_catalog(table: Table) -> pl.DataFrame:
     """One row may list the variants of a haplotype, with semicolons between, or of an interaction, with an x."""
-    fields = {role: _optional(table, role) for role in ("chrom", "position", "name")}
+    fields = {role: table.optional_text(role) for role in ("chrom", "position", "name")}
     rows = pl.DataFrame(fields).with_columns(pl.all().str.replace_all(r"\s*;\s*| x ", ";").str.split(";"))
     chroms, positions, names = (pl.col(role).list.len() for role in fields)
     table.refuse(
@@ -279,10 +279,10 @@ def _from_catalog(table: Table) -> pl.DataFrame:
 def _from_positions(table: Table) -> pl.DataFrame:
     """A variant covers its REF allele, or what a structural variant states. A gVCF's reference blocks are dropped."""
     roles = table.layout.roles
-    unplaced = _optional(table, "position").str.to_lowercase().is_in([*MISSING, "0"])
+    unplaced = table.optional_text("position").str.to_lowercase().is_in([*MISSING, "0"])
     table = table.where(~unplaced)
     rows = pl.DataFrame(
-        {role: _optional(table, role) for role in ("name", "ref", "alt", "filter", "info")}
+        {role: table.optional_text(role) for role in ("name", "ref", "alt", "filter", "info")}
     ).with_columns(
         chrom=table.chromosomes(roles["chrom"]), position=table.integers(roles["position"], 1, limits.COORDINATE)
     )
@@ -302,11 +302,6 @@ def _from_positions(table: Table) -> pl.DataFrame:
     rows = rows.with_columns(table.frame["line"]).filter(~is_reference)
     variants = rows.select("chrom", start=position - 1, end=end, variant="name", line="line")
     return pl.concat([variants, variants.clear(int(unplaced.sum()))])
-
-
-def _optional(table: Table, role: str) -> pl.Series:
-    column = table.layout.roles.get(role)
-    return pl.repeat("", len(table), eager=True) if column is None else table.text(column, required=False)
 
 
 def _contig_lengths(path: Path) -> dict[str, int]:
