@@ -13,6 +13,7 @@ from cislink.report.figures.variants import enrichment_figure
 from tests.support.runs import run
 
 MB = 1_000_000
+NO_GENES = pl.DataFrame(schema={"chrom": pl.String, "tss": pl.Int64})
 LINES = ("K562", "GM12878")
 
 
@@ -33,9 +34,9 @@ def spaced(inside, outside):
     return 20 * STEP * 50 * np.arange(1, inside + outside + 1) + np.repeat([5, 5 * STEP], [inside, outside])
 
 
-def enrichment_in(variants, samples, *background, **options):
+def enrichment_in(variants, samples, *background, genes=NO_GENES, **options):
     samples = dict(samples)
-    return trait_enrichment(variants, list(samples), samples.get, *background, **options)
+    return trait_enrichment(variants, list(samples), samples.get, genes, *background, **options)
 
 
 def only_row(variants, enhancers=None, **options):
@@ -93,6 +94,18 @@ def test_a_variant_in_the_only_enhancer_proves_nothing_and_is_drawn():
     table = enrichment_in(variants_at([5]), [("S", regular().head(1))]).table
     assert table["enrichment", "ci_high", "p_value"].row(0) == (1, None, 1)
     assert list(enrichment_figure(table).axes[0].lines[1].get_xdata()) == [1]
+
+
+def test_lying_near_a_tss_is_no_enrichment():
+    """Enhancers cover half of the 10 kb around each TSS and nothing else, and half of the variants are in them."""
+    tss = 50 * STEP * np.arange(4, 4000)
+    enhancers = pl.DataFrame({"chrom": "chr1", "start": tss, "end": tss + 5000})
+    genes = pl.DataFrame({"chrom": "1", "tss": tss})
+    variants = variants_at(tss[100:3900:19] + np.tile([2000, -2000], 100))
+    assert only_row(variants, enhancers)["enrichment"] > 2
+    found = only_row(variants, enhancers, genes=genes)
+    assert found["enrichment"] == pytest.approx(1, abs=0.06) and found["p_value"] > 0.2
+    assert only_row(variants[::2], enhancers, genes=genes)["enrichment"] == pytest.approx(2, rel=0.1)
 
 
 def test_coding_variants_do_not_count():
@@ -153,14 +166,14 @@ def real(shared, tmp_path_factory):
     results = run(folder / "results", input=str(folder / "sheet.csv"), annotation=annotation, models="abc,learned")
     sources = {"default": RunLinks(results), "abc": RunLinks(results, "abc")}
     enhancers = {name: [(line, source.enhancers(line)) for line in LINES] for name, source in sources.items()}
-    return sources["abc"].genes, enhancers
+    return sources["abc"].genes.filter(gene_type="protein_coding"), enhancers
 
 
 @pytest.mark.parametrize("model", ["default", "abc"])
 def test_blood_traits_are_enriched_in_their_cell_line_and_brain_traits_in_neither(shared, real, model):
     genes, enhancers = real
     files = [shared / "data/gwas" / name for name in ("UKBB.five_traits.hg19.tsv.gz", "IBD.Huang2017.hg19.tsv")]
-    table = enrichment_in(load_variants(files, genes).table, enhancers[model]).table
+    table = enrichment_in(load_variants(files, genes).table, enhancers[model], genes=genes).table
     for trait, line in (("MCHC", "K562"), ("IBD", "GM12878")):
         best, other = table.filter(trait=trait).rows(named=True)
         assert best["sample"] == line
@@ -197,7 +210,9 @@ def anywhere(count, random):
 def test_randomly_placed_variants_give_uniform_p_values(real, model, loci, size, spread, controls):
     random = np.random.default_rng(1)
     variants = random_traits(anywhere(200 * loci, random), size, spread, random)
-    table = enrichment_in(variants, real[1][model], anywhere(controls, random) if controls else None).table
+    table = enrichment_in(
+        variants, real[1][model], anywhere(controls, random) if controls else None, genes=real[0]
+    ).table
     assert kstest(table["p_value"], "uniform").statistic < 0.1
     assert 0.02 < (table["p_value"] < 0.05).mean() < 0.085
     assert ((table["ci_low"] < 1) & (table["ci_high"] > 1)).mean() > 0.93
@@ -206,9 +221,11 @@ def test_randomly_placed_variants_give_uniform_p_values(real, model, loci, size,
 @pytest.mark.parametrize("model", ["default", "abc"])
 def test_lying_among_genes_is_no_enrichment(real, model):
     random = np.random.default_rng(2)
-    genes = real[0].filter(gene_type="protein_coding").sample(20_000, with_replacement=True, seed=2)
+    genes = real[0].sample(20_000, with_replacement=True, seed=2)
     centres = genes.select("chrom", start=(pl.col("tss") + random.integers(-500_000, 500_000, len(genes))).abs())
     variants = random_traits(centres, 5, 20_000, random)
-    local, genome_wide = (enrichment_in(variants, real[1][model], own).table for own in (None, anywhere(MB, random)))
+    local, genome_wide = (
+        enrichment_in(variants, real[1][model], own, genes=real[0]).table for own in (None, anywhere(MB, random))
+    )
     assert local["enrichment"].mean() < 1.15 < 1.5 < genome_wide["enrichment"].mean()
     assert (local["p_value"] < 0.05).mean() < 0.1

@@ -144,10 +144,12 @@ def _analyse(
         controls = read_variant_files([options.background], chain, check_assembly)
         background = place_variants(controls, source.genes, assembly).rows.select(*PLACE, "coding")
     is_candidate, rule = candidate_genes(source.genes, options.gene_list, options.gene_types)
-    table = variants.table
+    table, coding = variants.table, source.genes.filter(candidate_genes(source.genes, None, None)[0])
     genes, enrichment = _both(
         lambda: gene_tables(variants, source, is_candidate, options.min_pip),
-        lambda: trait_enrichment(table, source.samples, source.enhancers, background, published=results is None),
+        lambda: trait_enrichment(
+            table, source.samples, source.enhancers, coding, background, published=results is None
+        ),
         options.threads,
     )
     effects, motif_notes = _motif_effects(table, genes.in_elements, source, options)

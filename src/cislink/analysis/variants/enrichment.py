@@ -11,6 +11,7 @@ from cislink.analysis.statistics import false_discovery_rates
 from cislink.analysis.variants.enrichment_loci import (
     LOCUS_GAP,
     MOST_PIP,
+    NEAR_TSS,
     NONCODING,
     not_shared,
     of_traits,
@@ -46,18 +47,20 @@ def trait_enrichment(
     variants: pl.DataFrame,
     samples: Sequence[str],
     enhancers: Callable[[str], pl.DataFrame],
+    genes: pl.DataFrame,
     background: pl.DataFrame | None = None,
     published: bool = False,
 ) -> Enrichment:
     """One row for each trait and sample, best first. `enhancers` gives a sample's intervals and their `activity`.
 
+    `genes` gives the `tss` of the protein-coding genes.
     `published` links are often passed on with only the rows that hold a variant, and are then not tested.
     """
     chromosomes, controls = chromosomes_of(variants), None
     if background is not None:
         chromosomes += [chrom for chrom in chromosomes_of(background) if chrom not in chromosomes]
         controls = np.unique(positions_of(background.filter(NONCODING), chromosomes))
-    traits, loci = weighted_loci(variants, chromosomes)
+    traits, loci = weighted_loci(variants, chromosomes, genes)
     if not len(loci.weight):
         return _untested("no variant is non-coding and has a PIP above 0")
     everywhere, tallies, sizes = np.sort(positions_of(variants, chromosomes)), [], []
@@ -200,7 +203,8 @@ def _method(controls: np.ndarray | None) -> str:
         f"capped at {MOST_PIP:g}, weighted by the rank of the element's activity, and summed. "
         "Enrichment is the observed over the expected sum. "
         f"Credible sets within {length(LOCUS_GAP)} formed one locus. {null} shifting each locus as a whole by up to "
-        f"{length(REACH)}, after Trynka et al. 2015. P-values are one-sided, and were adjusted over each trait's "
-        "samples (Benjamini and Hochberg 1995). Further significant samples were tested again without the enhancers "
-        "that they share with the trait's best sample."
+        f"{length(REACH)}, after Trynka et al. 2015, among the shifts that kept its most probable variant within "
+        f"{length(NEAR_TSS)} of a protein-coding gene's TSS, or beyond that. P-values are one-sided, and were adjusted "
+        "over each trait's samples (Benjamini and Hochberg 1995). Further significant samples were tested again "
+        "without the enhancers that they share with the trait's best sample."
     )

@@ -12,6 +12,7 @@ from cislink.genome.intervals import CHROMOSOME_SPACING, expand_slices, merge, o
 LOCUS_GAP, LONGEST_LOCUS = 100_000, 2_000_000
 # A higher PIP counts as this, so that one or two certain variants cannot decide a whole trait's test.
 MOST_PIP = 0.5
+NEAR_TSS = 5000
 NONCODING = ~pl.col("coding").fill_null(False)
 # No PIP is known more finely, and a product of smaller weights could round to 0.
 _LEAST_WEIGHT = 1e-12
@@ -22,7 +23,7 @@ def positions_of(variants: pl.DataFrame, chromosomes: Sequence[str]) -> np.ndarr
     return (starts + ends) // 2
 
 
-def weighted_loci(variants: pl.DataFrame, chromosomes: Sequence[str]) -> tuple[list[str], Loci]:
+def weighted_loci(variants: pl.DataFrame, chromosomes: Sequence[str], genes: pl.DataFrame) -> tuple[list[str], Loci]:
     """The traits and their non-coding variants. A variant's weight is its PIP, or else an equal share of its set.
 
     Variants that have neither share their locus equally, since neighbours in a plain list are usually in LD.
@@ -47,7 +48,8 @@ def weighted_loci(variants: pl.DataFrame, chromosomes: Sequence[str]) -> tuple[l
     table = table.filter(pl.struct("locus", "position").rle_id().is_first_distinct())
     offsets = np.flatnonzero(np.diff(table["locus"].cast(pl.Int64), prepend=-1, append=-1))
     trait, chromosome = (column.to_numpy() for column in table["trait", "chromosome"][offsets[:-1]])
-    loci = Loci(table["position"].to_numpy(), table["pip"].to_numpy(), offsets, trait, chromosome)
+    near = _near_tss(genes, chromosomes)
+    loci = Loci(table["position"].to_numpy(), table["pip"].to_numpy(), offsets, trait, chromosome, *near)
     return traits.categories.to_list(), loci
 
 
@@ -78,7 +80,15 @@ def of_traits(loci: Loci, traits: Sequence[int]) -> Loci:
     kept = np.flatnonzero(np.isin(loci.trait, traits))
     _, rows = expand_slices(loci.offsets[kept], loci.offsets[kept + 1])
     offsets = np.r_[0, np.diff(loci.offsets)[kept].cumsum()]
-    return Loci(loci.position[rows], loci.weight[rows], offsets, loci.trait[kept], loci.chromosome[kept])
+    of_kept = loci.position[rows], loci.weight[rows], offsets, loci.trait[kept], loci.chromosome[kept]
+    return Loci(*of_kept, loci.near_starts, loci.near_ends)
+
+
+def _near_tss(genes: pl.DataFrame, chromosomes: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    tss = pl.col("tss").cast(pl.Int64)
+    near = genes.select(pl.col("chrom").cast(pl.String), start=(tss - NEAR_TSS).clip(0), end=tss + NEAR_TSS)
+    near = renamed_like(near.drop_nulls(), chromosomes).filter(pl.col("chrom").is_in(chromosomes))
+    return on_axis(merge(near)[0], chromosomes)
 
 
 def _with_extents(starts: np.ndarray, ends: np.ndarray, level: np.ndarray, chromosomes: int) -> Enhancers:

@@ -1,6 +1,8 @@
 """How much of a trait's weight lies in enhancers by chance: each locus is shifted as a whole along its neighbourhood.
 
 As in GoShifter (Trynka et al. 2015), a shift keeps the spacing of linked variants and the region's density of genes.
+Causal variants and every cell type's enhancers both crowd around promoters, so only those shifts count that leave the
+locus's most probable variant near a TSS if it was, and away from one if it was not.
 Loci shift independently, so the cumulants of their sum are the sums of theirs, and no random numbers are needed.
 """
 
@@ -22,13 +24,18 @@ _BY_CHANCE = (
 
 
 class Loci(NamedTuple):
-    """Locus `i` has the variants `offsets[i]:offsets[i + 1]`, sorted by their `position` on the genome's axis."""
+    """Locus `i` has the variants `offsets[i]:offsets[i + 1]`, sorted by their `position` on the genome's axis.
+
+    `near_starts` and `near_ends` are the merged intervals around the TSSs.
+    """
 
     position: np.ndarray
     weight: np.ndarray
     offsets: np.ndarray
     trait: np.ndarray
     chromosome: np.ndarray
+    near_starts: np.ndarray
+    near_ends: np.ndarray
 
 
 class Enhancers(NamedTuple):
@@ -63,6 +70,17 @@ def _covered(loci: Loci, enhancers: Enhancers, locus: int) -> tuple[int, int]:
     return first, last
 
 
+@kernel(inline="always")
+def _mark_near(loci: Loci, origin: int, near: np.ndarray) -> None:
+    """Which shifts, counted from `origin`, lie near a TSS."""
+    near[:] = False
+    for zone in range(np.searchsorted(loci.near_ends, origin, side="right"), len(loci.near_ends)):
+        entering = (max(loci.near_starts[zone] - origin, 0) + STEP - 1) // STEP
+        if entering >= len(near):
+            break
+        near[entering : (loci.near_ends[zone] - 1 - origin) // STEP + 1] = True
+
+
 @kernel()
 def _add_found(loci: Loci, enhancers: Enhancers, nearest: np.ndarray, sums: np.ndarray) -> None:
     for locus, enhancer in enumerate(nearest):
@@ -84,6 +102,7 @@ def _add_found(loci: Loci, enhancers: Enhancers, nearest: np.ndarray, sums: np.n
 def _add_shifted(loci: Loci, enhancers: Enhancers, nearest: np.ndarray, observed: np.ndarray, sums: np.ndarray) -> None:
     starts, ends, level, low, high = enhancers
     inside, touched = np.zeros(2 * STEPS + 1), np.empty(2 * STEPS + 2, np.uint64)
+    near = np.empty(2 * STEPS + 1, np.bool_)
     for locus, leftmost in enumerate(nearest):
         first, last = _covered(loci, enhancers, locus)
         if first == last:
@@ -107,15 +126,20 @@ def _add_shifted(loci: Loci, enhancers: Enhancers, nearest: np.ndarray, observed
                     touched[count] = shift
                     count += np.uint64(inside[shift] == 0)
                     inside[shift] += weight * level[enhancer]
+        lead = first + loci.weight[first:last].argmax()
+        _mark_near(loci, loci.position[lead] - back * STEP, near)
         total = squares = cubes = reaching = 0.0
         as_much = observed[loci.trait[locus]] * (1 - 1e-9)
         for shift in touched[:count]:
             value, inside[shift] = inside[shift], 0
+            if near[shift] != near[back]:
+                continue
             total += value
             squares += value * value
             cubes += value * value * value
             reaching += value >= as_much
-        shifts = back + forth + 1
+        near_shifts = np.count_nonzero(near[: back + forth + 1])
+        shifts = near_shifts if near[back] else back + forth + 1 - near_shifts
         mean, square, cube = total / shifts, squares / shifts, cubes / shifts
         variance, third = square - mean**2, cube - 3 * mean * square + 2 * mean**3
         values = mean, variance, third, -np.log1p(-reaching / shifts), mean**2, mean * whole, whole**2
