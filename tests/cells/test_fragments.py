@@ -118,3 +118,10 @@ def test_read_names_in_place_of_barcodes_are_refused(tmp_path, write, monkeypatc
     path = write("f.tsv", f"chr1\t1\t5\t{A}\nchr1\t1\t5\t{B}\n")
     with pytest.raises(InputError, match="should hold barcodes"):
         split_fragments([(path, read_cell_labels(write("cells.csv", f"{A},T\n")))], tmp_path)
+
+
+def test_replicates_that_hold_the_same_cells_are_refused(tmp_path, write):
+    labels = read_cell_labels(write("cells.csv", f"barcode,group\n{A},T\n{B},T\n"))
+    files = [(write(f"{name}.tsv", f"chr1\t10\t90\t{A}\nchr1\t20\t95\t{B}\n"), labels) for name in ("ko", "wt")]
+    with pytest.raises(InputError, match=r"wt\.tsv: this file has the same cells as .*ko\.tsv"):
+        split_fragments(files, tmp_path / "out", libraries=["ko", "wt"])

@@ -9,7 +9,8 @@ from tests.support.simulated_runs import simulated_run
 
 def test_large_files_are_skipped_unless_they_are_asked_for(simulated, tmp_path, monkeypatch):
     whole = simulated_run(simulated)
-    monkeypatch.setattr(disk, "LARGEST_BY_DEFAULT", 1000)
+    monkeypatch.setattr(disk, "MOST_MATRIX_BYTES", 1000)
+    monkeypatch.setattr(disk, "MOST_TABLE_BYTES", 1000)
     files = {"regions": "regions.bed", "annotation": "genes.gtf", "fasta": "genome.fa", "motifs": "motifs.transfac"}
     settings = {name: simulated / file for name, file in files.items()}
     small = run(tmp_path / "small", **settings)

@@ -86,6 +86,7 @@ def split_fragments(
             # A last entry gives the cell -1 a group past all others.
             group_of_cell = np.r_[group_numbers(tables, groups), len(groups)].astype(np.uint16)
             if libraries:
+                _refuse_shared_cells(seen, cells, libraries)
                 _tell_libraries_apart(group_of_cell, tables, cells, libraries, groups)
             bounds = _order_by_group(spill, seen, cells, group_of_cell, len(groups))
     except BaseException:
@@ -100,6 +101,21 @@ def groups_in(tables: Sequence[CellLabels], libraries: Sequence[str] = ()) -> li
     return ordered_groups(
         in_library(name, library) for labels, library in zip_longest(tables, libraries) for name in labels.groups
     )
+
+
+def _refuse_shared_cells(seen: Sequence[Seen], cells: Sequence[np.ndarray], libraries: Sequence[str]) -> None:
+    """A cell in the files of two replicates would count for only one of them."""
+    file_of_cell = np.full(max(int(own.max(initial=0)) for own in cells) + 1, -1)
+    for at, own in enumerate(cells):
+        found = own[own >= 0]
+        for other in np.unique(file_of_cell[found]):
+            if other >= 0 and libraries[other] != libraries[at]:
+                raise InputError(
+                    f"this file has the same cells as {seen[other].path}, but the sheet makes it another replicate. "
+                    "Join the files if they are parts of one library, or else give each its own table of cells.",
+                    seen[at].path,
+                )
+        file_of_cell[found] = at
 
 
 def _tell_libraries_apart(

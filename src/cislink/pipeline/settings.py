@@ -190,7 +190,7 @@ class Settings:
     gene_tf: bool | None = _setting(
         TFS,
         "Write each sample's gene-TF matrix. If off, the analyses and the Python API compute it when needed. "
-        "Default: on, unless the matrices could take over 10 GB.",
+        "Default: on, unless the matrices could take over 50 GB.",
     )
     links: str | None = _file(TFS, "Existing links for the matrices: from cislink, STARE, ABC or Cicero.")
 
