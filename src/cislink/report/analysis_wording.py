@@ -70,7 +70,7 @@ _VARIANTS = {
         "Cell types",
         "Enrichment of each trait's non-coding variants in each sample's linked enhancers.",
         True,
-        "trait sample enrichment ci_low ci_high p_value fdr loci loci_in_enhancers",
+        "trait sample enrichment ci_low ci_high p_value fdr conditional_p_value loci loci_in_enhancers",
     ),
     "loci": TableWords(
         "Genes of each credible set",
