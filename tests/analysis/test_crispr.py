@@ -15,6 +15,7 @@ from cislink.cli.crispr import crispr as command
 from cislink.commands import crispr
 from cislink.commands.steps import PlannedRun
 from cislink.pipeline.parameter_file import read_parameter_file
+from cislink.predictors.opening import BaseModel
 from tests.support.runs import contents, table
 from tests.support.screens import run_regions, saved
 
@@ -38,7 +39,7 @@ def labels(simulated):
 
 @pytest.fixture(scope="module")
 def all_pairs(results):
-    return results.sample("type1").pairs("gabc").select("chrom", "start", "end", "gene_name", "score")
+    return BaseModel(results.sample("type1"), "gabc").table().select("chrom", "start", "end", "gene_name", "score")
 
 
 def row_of(found, predictor):
@@ -194,7 +195,7 @@ def test_a_thresholded_table_is_refused_or_marked(results, labels, all_pairs, tm
 
 
 def test_a_table_with_a_narrow_window_is_not_taken_for_thresholded(results, labels, tmp_path):
-    near = results.sample("type1").pairs("abc").filter(pl.col("distance") < 50_000)
+    near = BaseModel(results.sample("type1"), "abc").table().filter(pl.col("distance") < 50_000)
     found = crispr.compute(results, labels, scores={"near": saved(near, tmp_path / "near.tsv")}, **QUICK)
     assert row_of(found, "near")["unscored"] > 1000
 

@@ -9,6 +9,7 @@ from cislink.analysis.eqtl.eqtl_files import match_eqtls, read_eqtls
 from cislink.analysis.eqtl.recall import EqtlOptions, Ranking, eqtl_recall
 from cislink.base.errors import InputError
 from cislink.genome.annotation import read_genes
+from cislink.predictors.opening import BaseModel
 from tests.support.runs import table
 from tests.support.simulated_runs import bare_run, simulated_run
 
@@ -27,7 +28,12 @@ def test_recall_is_that_of_sorting_every_pair(simulated, eqtls):
     summary = recall(results, simulated / "eqtls.tsv", top=[500, 3000]).summary.filter(sample="type2")
     assert len(summary) == 6
     for row in summary.filter(pl.col("predictor") != "distance").iter_rows(named=True):
-        pairs = results.sample("type2").pairs(row["predictor"]).sort("score", descending=True).with_row_index("rank")
+        pairs = (
+            BaseModel(results.sample("type2"), row["predictor"])
+            .table()
+            .sort("score", descending=True)
+            .with_row_index("rank")
+        )
         supported = pairs.join(eqtls, left_on="gene_id", right_on="GENE").filter(
             pl.col("POS").is_between("start", "end", "right")
         )

@@ -4,8 +4,8 @@ import pytest
 from scipy.stats import pearsonr, spearmanr
 from sklearn.metrics import mean_squared_error
 
+from cislink.analysis.expression.invoke import ExpressionOptions, fold_accuracy, predict_expression
 from cislink.analysis.expression.sample_expression import tf_names
-from cislink.analysis.expression_model import ExpressionOptions, fold_accuracy, predict_expression
 from cislink.base.errors import InputError
 from tests.support.runs import run, table
 from tests.support.simulated_runs import bare_run, simulated_run

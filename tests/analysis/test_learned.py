@@ -18,6 +18,7 @@ from cislink.predictors.features.by_name import Features, in_link_order, logisti
 from cislink.predictors.learned.curve import Curve
 from cislink.predictors.learned.model_file import load_model
 from cislink.predictors.learned.scorer import Learned
+from cislink.predictors.opening import BaseModel
 from tests.support.runs import contents, table
 from tests.support.screens import run_regions, saved
 
@@ -71,7 +72,7 @@ def test_a_curve_interpolates_and_is_flat_beyond_its_points():
 
 def test_features_agree_with_plain_formulas(results):
     sample = results.sample("type1")
-    found, pairs = Features(sample, sample.store("gabc")), sample.pairs("gabc")
+    found, pairs = Features(sample, sample.store("gabc")), BaseModel(sample, "gabc").table()
     product = pl.col("activity") * pl.col("contact")
     links = in_link_order(found.all_candidates(np.ones(len(sample.genes), bool)))
     share = pairs.select(product / product.sum().over("gene")).to_series().to_numpy()

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from cislink.base.errors import InputError
 from cislink.genome.intervals import overlaps_any
+from cislink.predictors.opening import BaseModel
 from tests.support.runs import run, table
 
 HEADER = "sample,assay,file,cells,contacts,expression\n"
@@ -136,7 +137,7 @@ def from_matrix(write, tmp_path):
         write("m.csv", ",AAAAAAAA-1,CCCCCCCC-1\n" + "".join(f"{peak},{n},{n}\n" for peak, n in counts.items()))
         sheet = write("sheet.csv", f"sample,assay,file,cells\nt,matrix,m.csv,cells.csv\n{rows}")
         results = run(tmp_path / "out", input=sheet, annotation=annotation, models=["gabc"], **settings)
-        pairs = results.sample("None").pairs("gabc")
+        pairs = BaseModel(results.sample("None"), "gabc").table()
         return {row[:3]: row[3] for row in pairs.select("chrom", "start", "end", "activity").rows()}
 
     return activity

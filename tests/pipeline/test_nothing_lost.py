@@ -168,7 +168,7 @@ def test_a_failed_analysis_is_reported_and_the_rest_is_written(
 
 @pytest.mark.parametrize(
     ("limit", "switch"),
-    [("commands.compare.MOST_SAMPLES", "compare"), ("analysis.expression_model.MOST_FEATURES", "expression_model")],
+    [("commands.compare.MOST_SAMPLES", "compare"), ("analysis.expression.invoke.MOST_FEATURES", "expression_model")],
 )
 def test_the_limits_of_analyses_hold_before_scoring(limit, switch, inputs, simulated, tmp_path, monkeypatch, capsys):
     files = {"fasta": "genome.fa", "motifs": "motifs.transfac", "expression": "expression.tsv"}

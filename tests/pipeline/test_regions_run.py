@@ -16,6 +16,7 @@ from polars.testing import assert_frame_equal
 
 from cislink.base.errors import InputError
 from cislink.links.table import LINK_COLUMNS
+from cislink.predictors.opening import BaseModel
 from tests.support.range_server import serving
 from tests.support.runs import cli, contents, run, table
 
@@ -79,7 +80,7 @@ def test_all_pairs_sum_to_one_and_can_be_rescored_from_the_folder(results, model
     np.testing.assert_allclose(pairs.group_by("gene_id").agg(pl.col("score").sum())["score"], 1, rtol=1e-5)
     assert pairs.filter("linked").drop("linked").equals(table(results.sample_folder("type3") / f"{model}.links.tsv.gz"))
     assert_frame_equal(
-        pairs, results.sample("type3").pairs(model).select(pairs.columns), check_dtypes=False, rel_tol=1e-6
+        pairs, BaseModel(results.sample("type3"), model).table().select(pairs.columns), check_dtypes=False, rel_tol=1e-6
     )
 
 

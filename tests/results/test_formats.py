@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 import cislink
 from cislink.base.errors import InputError
 from cislink.links.scores import joined
-from cislink.predictors.opening import open_model
+from cislink.predictors.opening import BaseModel, open_model
 from cislink.report.page import write_report
 from cislink.results.folder import FinishedRun
 from tests.support.runs import table
@@ -30,7 +30,10 @@ def stored():
 def test_stored_weights_still_give_the_stored_links(stored, model):
     written = table(stored.sample_folder(SAMPLE) / f"{model}.links.tsv.gz")
     assert set(written["contact_source"]) == {"map", "distance"}
-    for links in (stored.sample(SAMPLE).pairs(model).filter("linked"), stored.scan_links([SAMPLE], model).collect()):
+    for links in (
+        BaseModel(stored.sample(SAMPLE), model).table().filter("linked"),
+        stored.scan_links([SAMPLE], model).collect(),
+    ):
         assert_frame_equal(links.select(written.columns), written, check_dtypes=False, rel_tol=1e-6)
 
 

@@ -31,30 +31,16 @@ from cislink.links.thresholds import choose_threshold
 from cislink.pipeline.cohorts import models_of
 from cislink.pipeline.model_choice import BASE_MODELS
 from cislink.pipeline.settings import settings_from
-from cislink.pipeline.stage_settings import settings_for
+from cislink.pipeline.stage_settings import STAGE_SETTINGS, settings_for
 from cislink.predictors.link_model import Offer
 from cislink.predictors.registry import TRAINED
+from cislink.results.gene_regions import genes_with_regions
 from cislink.tfs.assignment import Assignment, by_links, by_window
 from cislink.tfs.matrix import gene_tf_matrix
 
 _SCORE_SETTINGS = (
-    *("threshold", "contacts", "contact_resolution", "hic_gamma", "hic_scale", "scale_contacts", "mend_low_coverage"),
-    *(
-        "pseudocount",
-        "abc_window",
-        "self_promoters",
-        "abc_chry",
-        "gabc_window",
-        "enhancer_window",
-        "all_tss",
-        "adapted",
-        "merge_overlaps",
-        "check_assembly",
-        "shrink_contacts",
-        "require_signal",
-        "learned_model",
-        "e2g_model",
-    ),
+    *("threshold", "contacts", "contact_resolution", "merge_overlaps", "check_assembly", "learned_model", "e2g_model"),
+    *(name for name in STAGE_SETTINGS["weights"] if name != "models"),
 )
 _PLACE = ["chrom", "start", "end"]
 
@@ -181,26 +167,19 @@ def gene_tf(
         raise InputError("`affinities` must come from cislink.affinities(), which records each motif's length.")
     found = _elements(regions, groupby, merge_overlaps)
     landscape, _ = _landscape(found, genes, check_assembly)
-    values = np.ascontiguousarray(
-        affinities.to_numpy(np.float32)[
-            _rows_of(found.table, intervals_from(affinities.index.to_frame()), "affinities")
-        ]
-    )
+    order = _rows_of(found.table, intervals_from(affinities.index.to_frame()), "affinities")
+    blocks = [(0, np.ascontiguousarray(affinities.to_numpy(np.float32)[order]))]
     linked = None if links is None else _numbered(links, landscape, found.samples)
     matrices = []
     for sample, activity in zip(found.samples, found.activity):
-        assignment = (
-            by_window(landscape, activity, window // 2, decay)
-            if linked is None
-            else by_links(landscape, activity, linked[sample])
-        )
-        rows = np.flatnonzero(np.bincount(assignment.gene))
-        matrix = gene_tf_matrix(
-            assignment, rows, [(0, values)], np.array([lengths[name] for name in affinities.columns])
-        )
-        matrices.append(
-            pd.DataFrame(matrix, landscape.genes["gene_id"][rows].to_pandas(), affinities.columns, copy=False)
-        )
+        if linked is None:
+            assignment = by_window(landscape, activity, window // 2, decay)
+        else:
+            assignment = by_links(landscape, activity, linked[sample])
+        rows = genes_with_regions(assignment)
+        matrix = gene_tf_matrix(assignment, rows, blocks, np.array([lengths[name] for name in affinities.columns]))
+        gene_ids = landscape.genes["gene_id"][rows].to_pandas()
+        matrices.append(pd.DataFrame(matrix, gene_ids, affinities.columns, copy=False))
     return pd.concat(matrices, keys=found.samples, names=["sample", "gene_id"])
 
 

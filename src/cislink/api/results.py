@@ -189,7 +189,7 @@ class Results:
 
         outside = {name: Path(path) for name, path in (scores or {}).items()}
         return self._analyse(
-            compute, run, outdir, Path(labels), samples=_listed(samples) or (), scores=outside, **_with_rules(options)
+            compute, run, outdir, Path(labels), samples=_listed(samples), scores=outside, **_with_rules(options)
         )
 
     def train(self, labels: FilePath, outdir: FilePath, *, sample: str | None = None, **options: Any) -> Tables:
@@ -210,7 +210,7 @@ class Results:
     ) -> Tables:
         """As `cislink expression`. `others` have other kinds of matrix. Options: `expressed_tfs`,
         `specific_genes`, `shuffle`."""
-        from cislink.analysis.expression_model import ExpressionOptions, predict_expression
+        from cislink.analysis.expression.invoke import ExpressionOptions, predict_expression
         from cislink.commands.expression_model import run
 
         further = [other._stored for other in others]

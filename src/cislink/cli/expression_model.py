@@ -30,7 +30,7 @@ def expression(
       cislink expression --results gabc --results window --expression tpm.tsv --outdir model
     """
     limit_library_threads(None)
-    from cislink.analysis.expression_model import ExpressionOptions
+    from cislink.analysis.expression.invoke import ExpressionOptions
     from cislink.commands.expression_model import run
     from cislink.results.folder import FinishedRun
 

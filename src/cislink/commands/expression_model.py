@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from cislink.analysis.expression_model import (
+from cislink.analysis.expression.invoke import (
     ExpressionModels,
     ExpressionOptions,
     predict_expression,

@@ -14,6 +14,7 @@ from cislink.analysis.strength.strengths import Strengths
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.genome.intervals import renamed_like
+from cislink.genome.peak_names import peak_names
 from cislink.results.checks.findings import has_elements
 from cislink.results.folder import FinishedRun
 from cislink.tfs.motifs import tf_names
@@ -60,7 +61,7 @@ class SampleMatrices:
             .sort("index")
             .select(nearest_gene="gene_name", nearest_gene_id="gene_id", distance=(middle - pl.col("tss")).abs())
         )
-        names = elements.select(pl.format("{}:{}-{}", "chrom", "start", "end")).to_series()
+        names = peak_names(elements)
         return self._matrix(self._activity.matrix(), elements.hstack(nearest), names)
 
     def tfs(self) -> AnnData:

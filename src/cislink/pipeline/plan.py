@@ -19,6 +19,7 @@ from cislink.predictors.registry import TRAINED
 
 # The endings of a group's folders: its reads, its fragments by cell, and its RNA by cell.
 GROUP, BY_CELL, RNA = ".group", ".cells", ".rna"
+Route = Literal["elements", "regions", "cell_matrix", "promoters"]
 LARGEST_BATCH = 25
 # Peaks are also split by chromosome, so fewer batches are enough.
 _MOST_PEAK_BATCHES = 8
@@ -80,7 +81,7 @@ class PlannedSet:
     """Samples that share elements. `route` is the stage that makes those, from any table or matrix in `source`."""
 
     id: str
-    route: Literal["elements", "regions", "cell_matrix", "promoters"]
+    route: Route
     genes: str
     reads: list[str]
     reads_of: list[list[str]]
@@ -252,8 +253,8 @@ class _Planner:
         first, settings = samples[0], self._settings
         if len({(sample.annotation, sample.include_list) for sample in samples}) > 1:
             raise InputError("samples that share elements need the same annotation and include list.", settings.input)
-        source = first.matrix or settings.regions
-        from_reads = bool(self._request.rows) and not source
+        route, source = self._route(first)
+        from_reads = route == "elements"
         calls = self._add_peak_calls([sample for sample in samples if from_reads and not sample.peaks])
         reads = _owners(
             (read, sample.name) for sample in samples for own in self._reads_of(sample).values() for read in own
@@ -262,13 +263,7 @@ class _Planner:
         self.plan.sets.append(
             PlannedSet(
                 id=name,
-                route="elements"
-                if from_reads
-                else "cell_matrix"
-                if first.matrix
-                else "regions"
-                if source
-                else "promoters",
+                route=route,
                 genes=self._request.annotations[str(first.annotation)],
                 reads=list(reads),
                 reads_of=list(reads.values()),
@@ -281,6 +276,14 @@ class _Planner:
             )
         )
         self._add_cohorts(name, samples, calls, from_reads)
+
+    def _route(self, sample: PlannedSample) -> tuple[Route, str | None]:
+        """The stage that makes the sample's elements, and the table or matrix that it takes them from."""
+        if sample.matrix:
+            return "cell_matrix", sample.matrix
+        if self._settings.regions:
+            return "regions", self._settings.regions
+        return "elements" if self._request.rows else "promoters", None
 
     def _add_peak_calls(self, samples: Sequence[PlannedSample]) -> dict[str, str]:
         """Returns each sample's call. MACS3's q-values need all chromosomes in one task."""

@@ -12,6 +12,7 @@ from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean
 from cislink.pipeline.model_choice import AUTO, BASE_MODELS, named_models
 from cislink.pipeline.setting_names import option, setting_name
+from cislink.tfs.mode import matrix_mode
 
 Share = Annotated[float, Interval(ge=0, le=1)]
 Positive = Annotated[float, Interval(gt=0)]
@@ -274,9 +275,8 @@ class Settings:
         """How genes get their regions for gene-TF matrices; None if no matrices are made."""
         if not self.motifs:
             return None
-        if not (self.input or self.regions or self.matrix):
-            return "promoter"
-        return self.tf_mode or ("links" if self.models or self.links else "window")
+        has_elements = any((self.input, self.regions, self.matrix))
+        return matrix_mode(self.tf_mode, has_elements, has_links=any((self.models, self.links)))
 
 
 FIELDS = {own.name: own for own in fields(Settings)}

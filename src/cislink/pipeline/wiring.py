@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from cislink.files.names import safe_names
 from cislink.files.store import load_json
-from cislink.pipeline.plan import BY_CELL, GROUP, RNA, Batch, FileUse, Plan, PlannedCohort, PlannedSet
+from cislink.pipeline.plan import BY_CELL, GROUP, RNA, Batch, FileUse, Plan, PlannedCohort, PlannedMap, PlannedSet
 from cislink.pipeline.record import OUTLINE
 from cislink.pipeline.request import Request
 from cislink.pipeline.settings import Settings
@@ -78,7 +78,7 @@ class Wiring:
         """Per file."""
         plan, start, settings = self.plan, self.tasks.start, self.settings
         for one in plan.maps:
-            place = one.url or self.paths[one.location]
+            place = self._place(one)
             self.maps[one.id] = start(
                 one.id, contacts.run, contacts=place, cooler_group=one.group, contact_resolution=one.resolution
             )
@@ -190,7 +190,9 @@ class Wiring:
         ]
 
     def start_matrices(self, own_links: Sequence[SampleFile] = (), as_stare: bool = False) -> dict[str, Task]:
-        given = list(own_links) or [SampleFile(None, path) for path in filter(None, [self.inputs.get("links")])]
+        given = list(own_links)
+        if not given and "links" in self.inputs:
+            given.append(SampleFile(None, self.inputs["links"]))
         return {
             batch.id: self.tasks.start(
                 batch.id,
@@ -212,7 +214,7 @@ class Wiring:
                 **self.scored(batch),
                 reads=[self._read_folder(name) for name in batch.reads],
                 called_peaks=self._called(batch.peak_calls),
-                peaks=next(iter(self._paths(batch.peaks)), None),
+                peaks=self._path(batch.peaks),
                 chrom_sizes=self.inputs.get("chrom_sizes"),
                 qnorm_reference=self.inputs.get("qnorm_reference"),
             )
@@ -324,7 +326,7 @@ class Wiring:
             called_peaks=self._called(planned.peak_calls),
             peaks=self._by_sample(planned.peaks),
             cells=self._by_sample(planned.cells),
-            include_list=next(iter(self._paths(planned.include_list)), None),
+            include_list=self._path(planned.include_list),
             chrom_sizes=sizes,
             qnorm_reference=self.inputs.get("qnorm_reference"),
         )
@@ -339,7 +341,7 @@ class Wiring:
             fragments=cells,
             rna=counts,
             called_peaks=self._called(batch.peak_calls),
-            peaks=next(iter(self._paths(batch.peaks)), None),
+            peaks=self._path(batch.peaks),
             settings=self.settings,
         )
 
@@ -349,7 +351,7 @@ class Wiring:
             if one.id == cohort.map:
                 checked = self.tasks.folder(self.maps[one.id])
                 found = load_json(checked / contacts.MAP)
-                place = checked / contacts.SPLIT if found["is_split"] else one.url or self.paths[one.location]
+                place = checked / contacts.SPLIT if found["is_split"] else self._place(one)
                 group, resolution = one.group, found["resolution"]
         return [
             self.tasks.start(
@@ -375,9 +377,9 @@ class Wiring:
         )
 
     def _read_folder(self, name: str) -> Path:
-        return (
-            self.tasks.folder(self.reads[name]) if name in self.reads else self.tasks.folder(self.groups[name]) / name
-        )
+        if name in self.reads:
+            return self.tasks.folder(self.reads[name])
+        return self.tasks.folder(self.groups[name]) / name
 
     def _reads(self, names: Sequence[str], owners: Sequence[Sequence[str]]) -> list[SampleFile]:
         return [
@@ -389,6 +391,12 @@ class Wiring:
 
     def _paths(self, uses: Iterable[FileUse]) -> list[Path]:
         return [self.paths[use.location] for use in uses]
+
+    def _path(self, uses: Sequence[FileUse]) -> Path | None:
+        return self.paths[uses[0].location] if uses else None
+
+    def _place(self, one: PlannedMap) -> Path | str:
+        return one.url if one.url else self.paths[one.location]
 
     def _by_sample(self, uses: Sequence[FileUse]) -> list[SampleFile]:
         files = [SampleFile(None, self.paths[use.location]) for use in uses if not use.samples]

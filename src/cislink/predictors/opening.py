@@ -26,7 +26,11 @@ class BaseModel(LinkModel):
         return scored_links(self.sample, self.engine.model.name)
 
     def pairs(self, genes: np.ndarray) -> Iterator[tuple[Links, np.ndarray]]:
-        return self.sample.pair_arrays(self.engine.model.name, genes)
+        sample, wanted = self.sample, np.zeros(len(self.sample.reported), bool)
+        wanted[genes] = True
+        for weights in sample.store(self.engine.model.name).pieces(wanted):
+            pairs, linked = self.engine.pairs(weights, sample.activity, self.threshold, wanted)
+            yield pairs, linked & sample.reported[pairs.gene]
 
 
 def choose_model(

@@ -12,6 +12,7 @@ from cislink.report.references import cited_in
 from cislink.results import file_names
 from cislink.results.checks.findings import has_elements
 from cislink.results.wording import MODELS, length, listed
+from cislink.tfs.mode import matrix_mode
 
 _TRAINED = {
     "learned": "cislink's learned score, which weights each element's share of activity x contact by a logistic "
@@ -143,7 +144,9 @@ def _tfs(run: Record) -> Iterator[str]:
     if not settings["motifs"]:
         return
     window = f"{length(settings['tf_window'])} around its 5' TSS"
-    mode = run["tfs"]["mode"] if "tfs" in run else _tf_mode_of_format_1(run)
+    has_links = any((run["models"], settings["links"]))
+    # Results of format 1 did not record the mode.
+    mode = run["tfs"]["mode"] if "tfs" in run else matrix_mode(settings["tf_mode"], has_elements(run), has_links)
     if mode == "promoter":
         regions = f"the {window}"
     elif mode == "window":
@@ -156,9 +159,3 @@ def _tfs(run: Record) -> Iterator[str]:
         f"Affinities of the motifs in {settings['motifs']} were computed with TRAP (Roider et al. 2007) and, as in "
         f"STARE (Hecker et al. 2023), summed for each gene over {regions}."
     )
-
-
-def _tf_mode_of_format_1(run: Record) -> str:
-    if not has_elements(run):
-        return "promoter"
-    return run["settings"]["tf_mode"] or ("links" if run["models"] or run["settings"]["links"] else "window")

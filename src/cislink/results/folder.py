@@ -39,7 +39,7 @@ class FinishedRun:
 
     def record(self, sample: str) -> dict[str, Any]:
         if sample not in self.run["samples"]:
-            hint = did_you_mean(sample, self.samples) or f" It has {examples(self.samples)}."
+            hint = did_you_mean(sample, self.samples, otherwise=f" It has {examples(self.samples)}.")
             raise InputError(f"there is no sample '{sample}'.{hint}", self.folder)
         return self.run["samples"][sample]
 
@@ -49,10 +49,8 @@ class FinishedRun:
         key = record["elements"], record["weights"]
         if self._cohort is None or self._cohort[0] != key:
             element_set = ElementSet(self.folder / file_names.ELEMENT_SETS / key[0])
-            self._cohort = (
-                key,
-                Cohort(element_set, models_from(self.run["models"]), [self.folder / file_names.WEIGHTS / key[1]]),
-            )
+            weights = self.folder / file_names.WEIGHTS / key[1]
+            self._cohort = key, Cohort(element_set, models_from(self.run["models"]), [weights])
         thresholds = {model: facts["threshold"] for model, facts in record["models"].items()}
         return Sample(name, self._cohort[1], thresholds, self.run["settings"]["only_expressed_genes"])
 

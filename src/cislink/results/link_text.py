@@ -1,6 +1,6 @@
 """A sample's links and genes as text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from cislink.results.sample import Sample
 
 REGION_FEATURES = ("tf_regions", "tf_region_distance", "tf_region_size")
 _GENE_COLUMNS = ("gene_id", "gene_name", "chrom", "tss", "strand", "gene_type")
+_OF_EACH_MODEL = ("links", "mean_activity", "mean_contact", "mean_distance", "contact_source", "status")
 _GENE_VALUES = ("promoter_activity", "expression", "expressed")
 
 
@@ -63,9 +64,7 @@ class SampleText:
         columns: list[Column] = [(self._genes, rows), sample.genes[rows].select(known)]
         for model, (engine, summary) in summaries.items():
             statuses = summary.statuses(scored_genes(self.landscape, engine.model), sample.reported)
-            header += _prefixed(
-                model, ("links", "mean_activity", "mean_contact", "mean_distance", "contact_source", "status")
-            )
+            header += [f"{model}_{name}" for name in _OF_EACH_MODEL]
             means = np.where(summary.links[:, None] > 0, summary.means, np.nan)
             columns += [summary.links[rows], means[rows]]
             columns += [(CONTACT_SOURCES, summary.from_map[rows]), (STATUSES, statuses[rows])]
@@ -78,7 +77,3 @@ def add_region_features(source: Path, target: Path, features: np.ndarray) -> Non
     header, *rows = "".join(blocks(source)).split("\n")[:-1]
     with TsvWriter(target, [header, *REGION_FEATURES]) as writer:
         writer.write([(rows, np.arange(len(rows))), features])
-
-
-def _prefixed(model: str, names: Sequence[str]) -> list[str]:
-    return [f"{model}_{name}" for name in names]

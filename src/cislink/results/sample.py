@@ -1,6 +1,6 @@
 """A sample's elements, genes and scores, in a finished results folder or in a running pipeline."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -14,8 +14,6 @@ from cislink.elements.element_set import ElementSet
 from cislink.links.engine import Engine
 from cislink.links.landscape import Landscape
 from cislink.links.models import Model
-from cislink.links.scores import NO_LINKS, Links
-from cislink.links.table import links_table
 from cislink.results.weight_store import WeightStore
 
 
@@ -86,17 +84,3 @@ class Sample:
             scored = ", ".join(self.cohort.stores) or "no model"
             raise InputError(f"the model '{model}' was not run; these results have {scored}. Run it with --models.")
         return self.cohort.stores[model]
-
-    def pair_arrays(self, model: str, genes: np.ndarray | None = None) -> Iterator[tuple[Links, np.ndarray]]:
-        """Every candidate pair of some genes (row numbers), a few chromosomes at a time, and whether each is a link."""
-        store, wanted = self.store(model), np.zeros(len(self.reported), bool)
-        wanted[slice(None) if genes is None else genes] = True
-        for weights in store.pieces(wanted):
-            pairs, linked = store.engine.pairs(weights, self.activity, self.thresholds[model], wanted)
-            yield pairs, linked & self.reported[pairs.gene]
-
-    def pairs(self, model: str, genes: np.ndarray | None = None) -> pl.DataFrame:
-        """`pair_arrays` as one table: the link columns, the row numbers `element` and `gene`, and `linked`."""
-        pieces = [(NO_LINKS, NO_LINKS.from_map), *self.pair_arrays(model, genes)]
-        engine = self.store(model).engine
-        return pl.concat(links_table(engine, pairs).with_columns(linked=linked) for pairs, linked in pieces)

@@ -16,7 +16,7 @@ def run(
     """Check a contact map and find its bin size. A text file of many chromosomes is split into one for each."""
     from cislink.contacts.source import open_contacts
 
-    source = open_contacts(contacts, contact_resolution, cooler_group or "")
+    source = open_contacts(contacts, contact_resolution, cooler_group)
     if source.caution:
         warn(f"{Path(contacts).name}: {source.caution}")
     if is_split := source.needs_splitting:

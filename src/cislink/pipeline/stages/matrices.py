@@ -27,6 +27,7 @@ from cislink.results.gene_regions import gene_regions, genes_with_regions, summe
 from cislink.results.gene_tf import write_gene_tf
 from cislink.results.sample import Sample
 from cislink.tfs.assignment import Assignment, region_features
+from cislink.tfs.mode import matrix_mode
 
 _MOST_LINKS_FOUND = 0.99
 
@@ -49,7 +50,7 @@ def run(
     done = [*unsequenced, *(chrom for shard in shards for chrom in shard["chromosomes"])]
     require_covered(load_chromosomes(elements), done, "affinities")
     existing = files_by_sample(links, batch.folders)
-    mode = settings.tf_mode or ("links" if weights or links else "window")
+    mode = matrix_mode(settings.tf_mode, has_elements=True, has_links=any((weights, links)))
     for one, name in batch:
         given = _existing(one, name, existing[one.name], as_stare) if one.name in existing else None
         assignment = gene_regions(one, mode, settings.tf_window, settings.tf_decay, unsequenced, given)
