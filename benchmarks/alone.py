@@ -24,7 +24,7 @@ _ANALYSES = """
 import cislink
 results = cislink.open_results("results")
 results.compare(), results.expression_model(), results.benchmark_crispr({0!r}), results.train({0!r}, "trained")
-results.benchmark_eqtl({1!r}), results.variants({2!r})
+results.benchmark_eqtl({1!r}), results.variants({2!r}), results.contrast("s0:s1"), results.network()
 """
 
 
@@ -34,6 +34,7 @@ def _commands(data: Path) -> list[list[str]]:
         *(["compare"], ["expression"], ["benchmark", "crispr", *labels], ["train", *labels]),
         ["benchmark", "eqtl", "--eqtls", str(data / "eqtls.tsv")],
         ["variants", "--variants", str(data / "variants.bed")],
+        *(["contrast", "--contrast", "s0:s1"], ["network"], ["export", "anndata"]),
         *(["report"], ["tracks"], ["plot", "G7"], ["explain", "G7"]),
     ]
 
@@ -126,7 +127,7 @@ class Alone(Bench):
                 "eqtls": data / "eqtls.tsv",
                 "variants": data / "variants.bed",
             }
-            steps |= dict.fromkeys(("compare", "train", "expression_model"), "true")
+            steps |= dict.fromkeys(("compare", "train", "expression_model", "network"), "true") | {"contrast": "s0:s1"}
             with_analyses = in_scratch(nextflow_run(settings | steps), self.scratch)
             times = {
                 f"`{' '.join(word for word in command[:2] if word.isalpha() and word.islower())}`": measure(
@@ -136,8 +137,10 @@ class Alone(Bench):
                 for number, command in enumerate(_commands(data))
             }
             script = _ANALYSES.format(*(str(data / file) for file in ("crispr.tsv", "eqtls.tsv", "variants.bed")))
-            times["The six analyses from Python, without plots"] = measure([sys.executable, "-c", script], self.scratch)
-            columns.append(times | {"A run with the six analyses through Nextflow": with_analyses})
+            times["The eight analyses from Python, without plots"] = measure(
+                [sys.executable, "-c", script], self.scratch
+            )
+            columns.append(times | {"A run with the eight analyses through Nextflow": with_analyses})
         row("Command", *sizes)
         for command in columns[0]:
             row(command, *(times[command] for times in columns))
