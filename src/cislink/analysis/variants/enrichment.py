@@ -188,7 +188,9 @@ def _with_conditional_tests(
 def _notes(table: pl.DataFrame, variants: int) -> list[str]:
     traits, notes = table.group_by("trait", maintain_order=True).agg(pl.col("loci", "variants").max()), []
     if (tested := traits["variants"].sum()) < 0.95 * variants:
-        notes.append(f"Enrichment rests on the {tested:,} of {variants:,} non-coding variants that lie in {_COVERED}.")
+        notes.append(
+            f"Enrichment was tested on the {tested:,} of {variants:,} non-coding variants that lie in {_COVERED}."
+        )
     if few := traits.filter(pl.col("loci") < FEW_LOCI)["trait"].to_list():
         notes.append(f"With fewer than {FEW_LOCI} loci, the test of enrichment has little power for {examples(few)}.")
     return notes
