@@ -24,7 +24,7 @@ _ANALYSES = """
 import cislink
 results = cislink.open_results("results")
 results.compare(), results.expression_model(), results.benchmark_crispr({0!r}), results.train({0!r}, "trained")
-results.benchmark_eqtl({1!r}), results.variants({2!r}), results.contrast("s0:s1"), results.network()
+results.benchmark_eqtl({1!r}), results.variants({2!r}), results.contrast("s0:s1"), results.network("s0")
 """
 
 
