@@ -87,7 +87,9 @@ def _write_evidence(
         regions, left_on="tss", right_on="start", by="#chrom", strategy="forward", check_sortedness=False
     )
     pairs = pairs.drop_nulls().rename({"#chrom": "chrom"})
-    write_tsv(folder / "crispr.tsv", pairs.with_columns(Regulated=rng.random(len(pairs)) < 0.3))
+    # Training needs regulated genes to have an open promoter.
+    is_regulated = (pl.col("start") - pl.col("tss") < 1500) & pl.Series(rng.random(len(pairs)) < 0.9)
+    write_tsv(folder / "crispr.tsv", pairs.with_columns(Regulated=is_regulated))
     write_tsv(folder / "eqtls.tsv", pairs.select("gene_id", variant_id=pl.format("{}_{}_A_G_b38", "chrom", "end")))
     write_tsv(folder / "variants.bed", pairs.select("chrom", "start", end=pl.col("start") + 1), header=False)
 
