@@ -88,7 +88,7 @@ def _write_evidence(
     )
     pairs = pairs.drop_nulls().rename({"#chrom": "chrom"})
     # Training needs regulated genes to have an open promoter.
-    is_regulated = (pl.col("start") - pl.col("tss") < 1500) & pl.Series(rng.random(len(pairs)) < 0.9)
+    is_regulated = (pl.col("start") - pl.col("tss") < 2500) & pl.Series(rng.random(len(pairs)) < 0.9)
     write_tsv(folder / "crispr.tsv", pairs.with_columns(Regulated=is_regulated))
     write_tsv(folder / "eqtls.tsv", pairs.select("gene_id", variant_id=pl.format("{}_{}_A_G_b38", "chrom", "end")))
     write_tsv(folder / "variants.bed", pairs.select("chrom", "start", end=pl.col("start") + 1), header=False)
