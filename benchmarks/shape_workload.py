@@ -52,12 +52,16 @@ def write_shape(folder: Path, shape: Shape) -> None:
             .with_columns(start=starts, end=starts + width)
         )
 
-    regions = places(shape.elements, shape.width)
+    genes = places(shape.genes, 4000).with_row_index()
+    promoters = genes.gather_every(2).select(
+        "#chrom", start=pl.col("start") + 750, end=pl.col("start") + 750 + shape.width
+    )
+    regions = pl.concat([places(shape.elements - shape.genes // 2, shape.width), promoters]).sort("#chrom", "start")
+    regions = regions.with_columns(pl.col("end").clip(0, shape.length))
     write_tsv(
         folder / "regions.bed",
         regions.with_columns(pl.Series(f"s{n}", rng.lognormal(0, 1.4, len(regions))) for n in range(shape.samples)),
     )
-    genes = places(shape.genes, 4000).with_row_index()
     transcripts = genes[np.repeat(np.arange(len(genes)), rng.geometric(0.35, len(genes)))]
     shifted = pl.col("start") + rng.integers(0, 2000, len(transcripts))
     columns = {
@@ -81,14 +85,14 @@ def _write_evidence(
 ) -> None:
     """Expression; and a screen, eQTLs and variants on each gene's next element."""
     genes = genes.with_columns(gene_id=pl.format("G{}", "index"))
-    levels = (pl.Series(f"s{n}", rng.lognormal(1, 2, len(genes))) for n in range(shape.samples))
+    levels = (pl.Series(f"s{n}", rng.lognormal(2, 1.5, len(genes))) for n in range(shape.samples))
     write_tsv(folder / "expression.tsv", genes.select("gene_id", *levels))
     pairs = genes.select("#chrom", "gene_id", tss="start").join_asof(
         regions, left_on="tss", right_on="start", by="#chrom", strategy="forward", check_sortedness=False
     )
     pairs = pairs.drop_nulls().rename({"#chrom": "chrom"})
     # Training needs regulated genes to have an open promoter.
-    is_regulated = (pl.col("start") - pl.col("tss") < 2500) & pl.Series(rng.random(len(pairs)) < 0.9)
+    is_regulated = (pl.col("start") - pl.col("tss") < 1000) & pl.Series(rng.random(len(pairs)) < 0.6)
     write_tsv(folder / "crispr.tsv", pairs.with_columns(Regulated=is_regulated))
     write_tsv(folder / "eqtls.tsv", pairs.select("gene_id", variant_id=pl.format("{}_{}_A_G_b38", "chrom", "end")))
     write_tsv(folder / "variants.bed", pairs.select("chrom", "start", end=pl.col("start") + 1), header=False)
