@@ -94,7 +94,7 @@ def _write_evidence(
     # Training needs regulated genes to have an open promoter.
     is_regulated = (pl.col("start") - pl.col("tss") < 1000) & pl.Series(rng.random(len(pairs)) < 0.6)
     write_tsv(folder / "crispr.tsv", pairs.with_columns(Regulated=is_regulated))
-    write_tsv(folder / "eqtls.tsv", pairs.select("gene_id", variant_id=pl.format("{}_{}_A_G_b38", "chrom", "end")))
+    write_tsv(folder / "eqtls.tsv", pairs.select("gene_id", variant_id=pl.format("{}_{}_A_G", "chrom", "end")))
     write_tsv(folder / "variants.bed", pairs.select("chrom", "start", end=pl.col("start") + 1), header=False)
 
 
