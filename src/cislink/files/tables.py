@@ -59,7 +59,8 @@ class Table:
             self.refuse((numbers != numbers.floor()).fill_null(True) | numbers.is_nan(), column, "a whole number")
             values = numbers.clip(least - 1, most + 1).cast(pl.Int64)
         array = values.to_numpy()
-        self.refuse((array < least) | (array > most), column, f"a whole number from {least:,} to {most:,}")
+        if array.min(initial=least) < least or array.max(initial=most) > most:
+            self.refuse((array < least) | (array > most), column, f"a whole number from {least:,} to {most:,}")
         return array
 
     def numbers(self, column: int, least: float = -np.inf, missing: bool = False) -> np.ndarray:

@@ -21,7 +21,10 @@ class Labels(NamedTuple):
 
     @classmethod
     def of(cls, texts: pl.Series | Sequence[str]) -> "Labels":
-        texts = pl.Series(texts, dtype=pl.String).fill_null("")
+        if not isinstance(texts, pl.Series):  # For a few texts, each call of polars costs more than the work.
+            encoded = [text.encode() for text in texts]
+            return cls(np.frombuffer(b"".join(encoded), np.uint8), np.cumsum([0, *map(len, encoded)]))
+        texts = texts.cast(pl.String).fill_null("")
         data = np.frombuffer(texts.str.join("").cast(pl.Binary).item(), np.uint8)
         return cls(data, np.r_[0, texts.str.len_bytes().to_numpy().cumsum(dtype=np.int64)])
 

@@ -10,12 +10,11 @@ from cislink.base.errors import InputError
 from cislink.base.progress import progress, say
 from cislink.base.threads import available_cores
 from cislink.files.atomic import link_or_copy, make_folder, remove_if_empty, scratch_in
+from cislink.pipeline import stages
 from cislink.pipeline.locations import locate, locate_all
 from cislink.pipeline.request import make_request
 from cislink.pipeline.settings import Settings
 from cislink.pipeline.stage import PUBLISHED
-from cislink.pipeline.stages.analyse import FAILURE
-from cislink.pipeline.stages.merge import SUMMARY
 from cislink.pipeline.tasks import Tasks
 from cislink.pipeline.wiring import Wiring
 from cislink.results import file_names
@@ -48,8 +47,9 @@ def run_pipeline(settings: Settings, params_file: Path | None = None) -> str:
             added = run.interpret(merged)
             with scratch_in(outdir / OWN_WORKDIR) as scratch:
                 added_results(outdir).publish(gathered(added, scratch, copy))
-        summary = (merged / SUMMARY).read_text(encoding="utf-8")
-        failures = [(folder / FAILURE).read_text("utf-8") for folder in added if (folder / FAILURE).exists()]
+        summary = (merged / stages.merge.SUMMARY).read_text(encoding="utf-8")
+        causes = (folder / stages.analyse.FAILURE for folder in added)
+        failures = [cause.read_text("utf-8") for cause in causes if cause.exists()]
         for folder in added if failures else ():
             shutil.rmtree(folder)  # The cause may pass, so a kept work folder must keep no word of the failure.
     if failures:

@@ -8,40 +8,13 @@ from typing import TypedDict
 
 from cislink.files.names import safe_names
 from cislink.files.store import load_json
+from cislink.pipeline import stages
 from cislink.pipeline.plan import BY_CELL, GROUP, RNA, Batch, FileUse, Plan, PlannedCohort, PlannedMap, PlannedSet
 from cislink.pipeline.record import OUTLINE
 from cislink.pipeline.request import Request
 from cislink.pipeline.settings import Settings
 from cislink.pipeline.shards import load_chromosomes, packs
 from cislink.pipeline.stage import NOTES, PUBLISHED, SampleFile, noting
-from cislink.pipeline.stages import (
-    affinities,
-    analyse,
-    cell_matrix,
-    check,
-    contacts,
-    correlation,
-    elements,
-    export_abc,
-    export_e2g,
-    export_stare,
-    export_tables,
-    fasta_index,
-    fragments,
-    genes,
-    links,
-    matrices,
-    merge,
-    peaks,
-    promoters,
-    reads,
-    regions,
-    report,
-    rna,
-    sequences,
-    tracks,
-    weights,
-)
 from cislink.pipeline.tasks import Task, Tasks
 
 
@@ -66,8 +39,10 @@ class Wiring:
         """This runs each time, since what it checks may have changed. Its folder is named after what it found."""
         shutil.rmtree(scratch := self.tasks.workdir / "check.partial", ignore_errors=True)
         with noting(scratch, self.paths.values(), self.tasks.checksums) as recorded:
-            self.plan = check.checked_plan(scratch, self.request, self.paths, self.genes, self.tasks.cores, as_stare)
-            recorded += check.read_by_no_stage(self.request, self.plan, self.paths)
+            self.plan = stages.check.checked_plan(
+                scratch, self.request, self.paths, self.genes, self.tasks.cores, as_stare
+            )
+            recorded += stages.check.read_by_no_stage(self.request, self.plan, self.paths)
         found = hashlib.sha256(b"".join((scratch / name).read_bytes() for name in (OUTLINE, NOTES))).hexdigest()
         self.checked = scratch.with_name(f"check-{found[:16]}")
         shutil.rmtree(self.checked, ignore_errors=True)
@@ -80,20 +55,20 @@ class Wiring:
         for one in plan.maps:
             place = self._place(one)
             self.maps[one.id] = start(
-                one.id, contacts.run, contacts=place, cooler_group=one.group, contact_resolution=one.resolution
+                one.id, stages.contacts.run, contacts=place, cooler_group=one.group, contact_resolution=one.resolution
             )
         if settings.motifs:
-            self.index = start("", fasta_index.run, fasta=self.inputs["fasta"], genes=list(self.genes.values()))
+            self.index = start("", stages.fasta_index.run, fasta=self.inputs["fasta"], genes=list(self.genes.values()))
         threads = max(1, self.tasks.cores // max(1, len(plan.reads)))
         for file in plan.reads:
             path = self.paths[file.location]
             self.reads[file.id] = start(
-                file.id, reads.run, reads=path, assay=file.assay, settings=settings, threads=threads
+                file.id, stages.reads.run, reads=path, assay=file.assay, settings=settings, threads=threads
             )
         for cells in plan.fragments:
             task = start(
                 "",
-                fragments.run,
+                stages.fragments.run,
                 fragments=self._paths(cells.files),
                 cells=self._paths(cells.tables[at] for at in cells.table_of_file),
                 sample=cells.samples,
@@ -108,7 +83,7 @@ class Wiring:
         for counts in plan.rna:
             task = start(
                 counts.id,
-                rna.run,
+                stages.rna.run,
                 genes=self.genes[counts.genes],
                 expression=self._by_sample(counts.expression),
                 sample=counts.samples,
@@ -129,7 +104,7 @@ class Wiring:
             self.peaks[call.id] = [
                 self.tasks.start(
                     f"{call.id}-{label}",
-                    peaks.run,
+                    stages.peaks.run,
                     reads=files,
                     chrom=chroms,
                     chrom_sizes=self.inputs.get("chrom_sizes"),
@@ -151,7 +126,7 @@ class Wiring:
         for name, task in self.sets.items() if motifs else ():
             index, folder = self.tasks.folder(self.index), self.tasks.folder(task)
             self.sequences[name] = start(
-                name, sequences.run, elements=folder, fasta=self.inputs["fasta"], fasta_index=index
+                name, stages.sequences.run, elements=folder, fasta=self.inputs["fasta"], fasta_index=index
             )
         for name, folder in zip(self.sequences, self.tasks.folders(self.sequences.values())):
             shards = self._shards(load_chromosomes(folder), len(self.sets))
@@ -159,7 +134,7 @@ class Wiring:
             self.affinities[name] = [
                 start(
                     f"{name}-{label}",
-                    affinities.run,
+                    stages.affinities.run,
                     sequences=folder,
                     motifs=self.inputs["motifs"],
                     chrom=chroms,
@@ -175,7 +150,7 @@ class Wiring:
         return [
             self.tasks.start(
                 batch.id,
-                links.run,
+                stages.links.run,
                 **self.scored(batch),
                 trained=self.plan.trained,
                 no_link_tables=not self.plan.link_tables,
@@ -196,7 +171,7 @@ class Wiring:
         return {
             batch.id: self.tasks.start(
                 batch.id,
-                matrices.run,
+                stages.matrices.run,
                 **self.scored(batch),
                 affinities=self.tasks.folders(self.affinities[batch.elements]),
                 links=given,
@@ -210,7 +185,7 @@ class Wiring:
         abc = [
             self.tasks.start(
                 batch.id,
-                export_abc.run,
+                stages.export_abc.run,
                 **self.scored(batch),
                 reads=[self._read_folder(name) for name in batch.reads],
                 called_peaks=self._called(batch.peak_calls),
@@ -223,7 +198,7 @@ class Wiring:
         return abc + [
             self.tasks.start(
                 batch.id,
-                export_stare.run,
+                stages.export_stare.run,
                 **self.scored(batch),
                 matrices=self.tasks.folders(made[name] for name in batch.matrices),
             )
@@ -234,7 +209,7 @@ class Wiring:
         folders = self.tasks.folders
         task = self.tasks.start(
             "",
-            merge.run,
+            stages.merge.run,
             plan=self.checked,
             elements=folders(self.sets.values()),
             weights=folders(shard for shards in self.weights.values() for shard in shards),
@@ -248,15 +223,15 @@ class Wiring:
     def interpret(self, merged: Path) -> list[Path]:
         """What is made from the finished results."""
         start, results = self.tasks.start, merged / PUBLISHED
-        added = [start("", tracks.run, results=results)] if self.plan.tracks else []
+        added = [start("", stages.tracks.run, results=results)] if self.plan.tracks else []
         if self.plan.e2g_export:
-            added.append(start("", export_e2g.run, results=results))
+            added.append(start("", stages.export_e2g.run, results=results))
         if self.plan.table_export:
-            added.append(start("", export_tables.run, results=results))
+            added.append(start("", stages.export_tables.run, results=results))
         analyses = [
             start(
                 name,
-                analyse.run,
+                stages.analyse.run,
                 analysis=name,
                 results=results,
                 file=[SampleFile(role, self.paths[use.location]) for role, use in files.items()],
@@ -265,7 +240,13 @@ class Wiring:
         ]
         if self.plan.report:
             added.append(
-                start("", report.run, results=results, analysis=self.tasks.folders(analyses), threads=self.tasks.cores)
+                start(
+                    "",
+                    stages.report.run,
+                    results=results,
+                    analysis=self.tasks.folders(analyses),
+                    threads=self.tasks.cores,
+                )
             )
         return self.tasks.folders(added + analyses)
 
@@ -285,7 +266,7 @@ class Wiring:
         tasks = {
             name: self.tasks.start(
                 "" if name == "genes" else name,
-                genes.run,
+                stages.genes.run,
                 annotation=self.paths[location],
                 chrom_sizes=given("chrom_sizes"),
                 gene_list=given("gene_list"),
@@ -308,19 +289,26 @@ class Wiring:
         if planned.route == "promoters":
             index = self.tasks.folder(self.index)
             return start(
-                label, promoters.run, **common, fasta=self.inputs["fasta"], fasta_index=index, as_stare=as_stare
+                label, stages.promoters.run, **common, fasta=self.inputs["fasta"], fasta_index=index, as_stare=as_stare
             )
         if planned.route == "regions":
             return start(
-                label, regions.run, **common, regions=self.inputs["regions"], chrom_sizes=sizes, as_stare=as_stare
+                label,
+                stages.regions.run,
+                **common,
+                regions=self.inputs["regions"],
+                chrom_sizes=sizes,
+                as_stare=as_stare,
             )
         files = self._reads(planned.reads, planned.reads_of)
         if planned.route == "cell_matrix":
             (matrix,), (cells,) = self._paths(planned.source), self._paths(planned.cells)
-            return start(label, cell_matrix.run, **common, matrix=matrix, cells=cells, reads=files, chrom_sizes=sizes)
+            return start(
+                label, stages.cell_matrix.run, **common, matrix=matrix, cells=cells, reads=files, chrom_sizes=sizes
+            )
         return start(
             label,
-            elements.run,
+            stages.elements.run,
             **common,
             reads=files,
             called_peaks=self._called(planned.peak_calls),
@@ -335,7 +323,7 @@ class Wiring:
         cells, counts = (self.tasks.folder(self.by_cell[batch.id + end]) / (batch.id + end) for end in (BY_CELL, RNA))
         return self.tasks.start(
             batch.id,
-            correlation.run,
+            stages.correlation.run,
             elements=self.tasks.folder(self.sets[batch.elements]),
             sample=batch.samples[0],
             fragments=cells,
@@ -350,13 +338,13 @@ class Wiring:
         for one in self.plan.maps:
             if one.id == cohort.map:
                 checked = self.tasks.folder(self.maps[one.id])
-                found = load_json(checked / contacts.MAP)
-                place = checked / contacts.SPLIT if found["is_split"] else self._place(one)
+                found = load_json(checked / stages.contacts.MAP)
+                place = checked / stages.contacts.SPLIT if found["is_split"] else self._place(one)
                 group, resolution = one.group, found["resolution"]
         return [
             self.tasks.start(
                 f"{cohort.id}-{label}",
-                weights.run,
+                stages.weights.run,
                 elements=folder,
                 contacts=place,
                 cooler_group=group,
