@@ -79,7 +79,7 @@ def test_genome_size_is_that_of_the_chromosomes_with_reads(tmp_path, write):
 
 def test_chromosomes_without_usable_reads_have_no_peaks(tmp_path):
     reads = decoded(write_alignments(tmp_path / "r.bam", [("chr1", 5, "9M", 129)]), tmp_path / "reads")
-    assert call_peaks([reads], ["chr1", "chr2", "chr3"]).shape == (0, 10)
+    assert call_peaks([reads], ["chr1", "chr2", "chr3"], 1e6).shape == (0, 10)
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,9 @@ from cislink.cells.groups import group_numbers
 from cislink.cells.labels import CellLabels, ordered_groups
 from cislink.cells.numbering import BarcodeNumbers, ChromosomeNumbers
 from cislink.cells.replicates import in_library
-from cislink.elements.text_reads import PLACE, opening_values, places_of, reads_layout, stream_roles
+from cislink.elements.text_reads import PLACE, opening_values, reads_layout, stream_roles
 from cislink.files.tables import Table
+from cislink.genome.bed import intervals_of
 
 BATCH = 1 << 20
 FRAGMENTS_PER_MESSAGE = 50_000_000
@@ -64,7 +65,7 @@ class SplitFragments:
 def check_fragments(path: Path) -> None:
     """Stop if the start of the file is not fragments with barcodes."""
     table = next(_tables(path))
-    places_of(table)
+    intervals_of(table)
     table.text(table.layout.roles["name"])
 
 
@@ -156,7 +157,7 @@ def _spill(path: Path, spill: BinaryIO, chromosomes: dict[str, int], threads: in
     tables = _tables(path)
     chromosome_numbers, barcode_numbers, total = ChromosomeNumbers(chromosomes), BarcodeNumbers(), 0
     for table in _read_ahead(tables) if threads > 1 else tables:
-        intervals = places_of(table)
+        intervals = intervals_of(table)
         rows = np.zeros((len(table), 4), np.uint32)
         rows[:, _CHROMOSOME] = chromosome_numbers.of(intervals["chrom"])
         rows[:, _START], rows[:, _END] = intervals["start"].to_numpy(), intervals["end"].to_numpy()

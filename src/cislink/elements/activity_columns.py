@@ -73,33 +73,31 @@ def _usual_columns(layout: Layout) -> list[int]:
     if {"num_peaks", "num_samples"} <= set(layout.header):
         raise InputError("this lists which samples have each peak. Give the .featureCounts.txt beside it.", layout.path)
     places = place_columns(layout)
-    titled = [
-        at
-        for at, title in enumerate(layout.header)
-        if at not in places and (at > max(places) or not _ROW_NUMBERS.fullmatch(title))
-    ]
-    if not layout.header or _has_made_up_titles(layout):
+    if _has_no_real_titles(layout):
         return _columns_after_places(layout)
+    row_numbers = [at for at in range(max(places)) if _ROW_NUMBERS.fullmatch(layout.title(at))]
     numeric = [
         at
-        for at in (*titled, *range(len(layout.header), layout.width))
-        if not is_descriptive(layout.title(at)) and holds_numbers(layout, at)
+        for at in range(layout.width)
+        if at not in (*places, *row_numbers) and not is_descriptive(layout.title(at)) and holds_numbers(layout, at)
     ]
     means = [at for at in numeric if is_group_mean(layout, at)]
     summaries = [at for at in numeric if folded(layout.title(at)) in _SUMMARIES]
     samples = [at for at in numeric if at not in means and at not in summaries]
-    return next(filter(None, (samples, means, summaries)), [])
+    if samples:
+        return samples
+    return means if means else summaries
 
 
-def _has_made_up_titles(layout: Layout) -> bool:
-    """R's and pandas' titles for a table that had none."""
+def _has_no_real_titles(layout: Layout) -> bool:
+    """None at all, or those that R and pandas make up for a table that had none."""
     return all(re.fullmatch(r"[VX]?\d*", title) for title in layout.header)
 
 
 def _columns_after_places(layout: Layout) -> list[int]:
     """Without titles, text may be a name or a strand, and then nothing tells a score from a sample."""
-    columns = list(range(_first_untitled_sample(layout), layout.width))
-    for column, value in list(enumerate(layout.first_row))[layout.width - len(columns) :]:
+    first = _first_untitled_sample(layout)
+    for column, value in enumerate(layout.first_row[first:], first):
         if not is_number(value):
             raise InputError(
                 f"{layout.describe(column)} holds '{value}', but activity must be a number. "
@@ -107,7 +105,7 @@ def _columns_after_places(layout: Layout) -> list[int]:
                 layout.path,
                 layout.first_line,
             )
-    return columns
+    return list(range(first, layout.width))
 
 
 def _first_untitled_sample(layout: Layout) -> int:
@@ -118,7 +116,8 @@ def _first_untitled_sample(layout: Layout) -> int:
     if not row[start].isdecimal() or not row[end].isdecimal():
         return end + 1
     if layout.format == "SAF":
-        return end + 2 + (after[1:2] == (str(int(row[end]) - int(row[start]) + 1),))
+        has_length = after[1:2] == (str(int(row[end]) - int(row[start]) + 1),)
+        return end + 3 if has_length else end + 2
     if len(after) > 3 and is_strand(after[2]) and all(map(str.isdecimal, after[3:])):
         is_thick_start = int(row[start]) <= int(after[3]) <= int(row[end])
         return end + 1 if is_thick_start else end + 4

@@ -1,8 +1,6 @@
 """The records of BAM, CRAM and SAM files, as arrays."""
 
 import re
-import struct
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -11,10 +9,11 @@ from typing import IO, Any
 
 import numpy as np
 import pysam
-from isal import igzip_threaded, isal_zlib
+from isal import igzip_threaded
 
 from cislink.base.errors import InputError
 from cislink.base.jit import kernel
+from cislink.files.text import reading
 
 BATCH_BYTES = 1 << 23
 BATCH_RECORDS = 1 << 16
@@ -58,25 +57,18 @@ def htslib_records(path: Path, threads: int) -> Iterator[np.ndarray]:
 
 def bam_records(path: Path, threads: int) -> Iterator[np.ndarray]:
     """The batches of `htslib_records`, several times faster (SAM specification, section 4.2)."""
-    try:
-        with igzip_threaded.open(path, "rb", threads=min(threads - 1, 1)) as stream:
-            contigs = _skip_header(stream)
-            rest = b""
-            while block := stream.read(BATCH_BYTES):
-                data = rest + block
-                records, used = _walk(np.frombuffer(data, np.uint8), contigs)
-                if used < 0:
-                    raise _damaged(path, "a record is malformed")
-                rest = data[used:]
-                yield records
-            if rest:
-                raise _damaged(path, "the last record is incomplete")
-    except (EOFError, OSError, struct.error, zlib.error, isal_zlib.error) as error:  # type: ignore[misc]
-        raise _damaged(path, error) from None
-
-
-def _damaged(path: Path, reason: object) -> InputError:
-    return InputError(f"the file is damaged or cut short ({reason}). Copy or download it again.", path)
+    with reading(path), igzip_threaded.open(path, "rb", threads=min(threads - 1, 1)) as stream:
+        contigs = _skip_header(stream)
+        rest = b""
+        while block := stream.read(BATCH_BYTES):
+            data = rest + block
+            records, used = _walk(np.frombuffer(data, np.uint8), contigs)
+            if used < 0:
+                raise OSError("a record is malformed")
+            rest = data[used:]
+            yield records
+        if rest:
+            raise EOFError("the last record is incomplete")
 
 
 @contextmanager
@@ -91,16 +83,16 @@ def _opened(path: Path, threads: int = 1) -> Iterator[pysam.AlignmentFile]:
     except InputError:
         raise
     except (OSError, ValueError, NotImplementedError) as error:
-        raise _damaged(path, error) from None
+        raise InputError(f"the file is damaged or cut short ({error}). Copy or download it again.", path) from None
     finally:
         pysam.set_verbosity(verbosity)
 
 
 def _skip_header(stream: IO[bytes]) -> int:
-    """Move to the first record, and return the number of contigs."""
+    """Move past the header, which htslib has checked, and return the number of contigs."""
 
     def number() -> int:
-        return struct.unpack("<I", stream.read(4))[0]
+        return int.from_bytes(stream.read(4), "little")
 
     stream.read(4)
     stream.read(number())

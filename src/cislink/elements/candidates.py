@@ -8,7 +8,8 @@ import polars as pl
 from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
-from cislink.elements.signals import Signal, count_replicates, mean_of_replicates
+from cislink.elements.signals import Signal, count_replicates, library_sizes, mean_of_replicates
+from cislink.genome.bed import widths_of
 from cislink.genome.chromosomes import alias, match_names
 from cislink.genome.intervals import chromosomes_of, merge, overlaps_any, renamed_like
 from cislink.genome.peak_names import peak_names
@@ -16,7 +17,6 @@ from cislink.genome.peak_names import peak_names
 TOP_PEAKS = 150_000
 REACH = 250
 WIDE_PEAK = 100_000
-_INTERVAL = "chrom", "start", "end"
 
 
 def count_peaks(peaks: pl.DataFrame, replicates: Sequence[Signal], doubled: Collection[str] = ()) -> np.ndarray:
@@ -28,8 +28,8 @@ def peak_shares(peaks: pl.DataFrame, samples: Iterable[Sequence[Signal]], double
     """The sum over samples of each peak's share of the signal, in whole trillionths, so that no order matters."""
     shares = np.zeros(len(peaks), np.int64)
     for replicates in samples:
-        totals = np.array([[signal.total or 1] for signal in replicates])
-        shares += (1e12 * mean_of_replicates(count_replicates(peaks, replicates, doubled) / totals)).astype(np.int64)
+        own = count_replicates(peaks, replicates, doubled) / library_sizes(replicates)
+        shares += (1e12 * mean_of_replicates(own)).astype(np.int64)
     return shares
 
 
@@ -38,7 +38,7 @@ def candidate_elements(
     peak_counts: np.ndarray,
     include: pl.DataFrame | None = None,
     blocklist: pl.DataFrame | None = None,
-    lengths: Mapping[str, int] | None = None,
+    lengths: Mapping[str, int] = {},
     top_peaks: int = TOP_PEAKS,
 ) -> pl.DataFrame:
     """Sorted, disjoint elements, with the peaks' chromosome names. Chromosomes that `lengths` omits are left out."""
@@ -53,7 +53,7 @@ def candidate_elements(
         windows = windows.filter(~overlaps_any(windows, blocklist))
     added = windows.clear()
     if include is not None:
-        added = _on_listed(renamed_like(include, list(lengths or ())), lengths)
+        added = _on_listed(renamed_like(include, list(lengths)), lengths)
         added = renamed_like(
             added.select("chrom", "start", end=pl.min_horizontal("end", "length")), chromosomes_of(peaks)
         )
@@ -68,7 +68,7 @@ def candidate_elements(
     return elements
 
 
-def _on_listed(table: pl.DataFrame, lengths: Mapping[str, int] | None) -> pl.DataFrame:
+def _on_listed(table: pl.DataFrame, lengths: Mapping[str, int]) -> pl.DataFrame:
     """The rows that lie on a listed chromosome, with its `length`."""
     if not lengths:
         return table.with_columns(length=pl.lit(limits.COORDINATE, pl.Int64))
@@ -79,7 +79,7 @@ def _on_listed(table: pl.DataFrame, lengths: Mapping[str, int] | None) -> pl.Dat
 
 def warn_if_wide(peaks: pl.DataFrame, sample: str) -> None:
     """For peaks that were called here. A user's own may be broad domains."""
-    wide = peaks.select(_INTERVAL).filter(pl.col("end") - pl.col("start") > WIDE_PEAK).unique(maintain_order=True)
+    wide = peaks.select("chrom", "start", "end").filter(widths_of(peaks) > WIDE_PEAK).unique(maintain_order=True)
     if len(wide):
         warn(
             f"{sample}: {len(wide):,} peaks are wider than {WIDE_PEAK:,} bases, such as {peak_names(wide)[0]}. "

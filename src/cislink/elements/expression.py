@@ -29,25 +29,27 @@ def read_expression(path: Path) -> pl.DataFrame:
     return pl.DataFrame({"name": names, **{sample: _sums(rows, columns[sample], len(names)) for sample in columns}})
 
 
-def column_of(table: pl.DataFrame, sample: str | None) -> str:
+def column_of(table: pl.DataFrame, sample: str) -> str:
     """The only column of values, or the one named after the sample; failing that, in any letter case or with a unit."""
     titles = table.columns[1:]
     sample = "name_" if sample == "name" else sample
-    if len(titles) == 1 or sample in titles:
-        return titles[0] if len(titles) == 1 else str(sample)
-    wanted = (sample or "").casefold()
+    if len(titles) == 1:
+        return titles[0]
+    if sample in titles:
+        return sample
+    wanted = sample.casefold()
     alike = [title for title in titles if wanted in (title.casefold(), _UNIT_ENDING.sub("", title.casefold()))]
     if not alike and "__" in wanted:  # One donor's cells of a group take the group's values.
-        return column_of(table, str(sample).rpartition("__")[0])
+        return column_of(table, sample.rpartition("__")[0])
     if len(alike) != 1:
         raise InputError(
             f"the expression table has several columns ({examples(titles)}), but none is named '{sample}'."
-            f"{did_you_mean(sample or '', titles)} Name the column after its sample, or keep only one."
+            f"{did_you_mean(sample, titles)} Name the column after its sample, or keep only one."
         )
     return alike[0]
 
 
-def expression_of(genes: pl.DataFrame, table: pl.DataFrame, column: str | None = None) -> tuple[np.ndarray, float]:
+def expression_of(genes: pl.DataFrame, table: pl.DataFrame, column: str = "") -> tuple[np.ndarray, float]:
     """Each gene's value (NaN if it is not listed), and the share of the genes that are listed.
 
     A gene gets the sum of its transcripts, or the largest of its own rows. A table with one column of values is used
@@ -103,11 +105,5 @@ def _match_transcripts(names: pl.Series, genes: pl.DataFrame) -> pl.DataFrame:
     )
     known = genes.select(key="transcript_ids").with_row_index("gene").filter(pl.col("key").list.len() > 0)
     known = known.explode("key").with_columns(key).unique()
-    return (
-        names.to_frame("key")
-        .with_row_index("name")
-        .with_columns(key)
-        .join(known, on="key")
-        .drop("key")
-        .sort("name", "gene")
-    )
+    listed = names.to_frame("key").with_row_index("name").with_columns(key)
+    return listed.join(known, on="key").drop("key").sort("name", "gene")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from cislink.base.jit import kernel
 from cislink.base.progress import warn
 from cislink.elements.regions import Regions
 from cislink.genome.intervals import CHROMOSOME_SPACING, chromosomes_of, on_axis
@@ -74,14 +75,31 @@ def _within_wider(spans: _Spans) -> np.ndarray:
 
 def _merged(spans: _Spans) -> _Spans:
     """Those that mostly coincide as one, with their largest activity; other neighbours meet halfway."""
-    from cislink.elements.coinciding import group_openers
-
-    firsts = np.flatnonzero(group_openers(spans.starts, spans.ends))
+    firsts = np.flatnonzero(_group_openers(spans.starts, spans.ends))
     starts, ends = spans.starts[firsts], np.maximum.reduceat(spans.ends, firsts)
     middles = (starts[1:] + ends[:-1]) // 2
     return _Spans(starts, ends, np.maximum.reduceat(spans.activity, firsts, axis=1)).cut_to(
         np.r_[starts[:1], np.maximum(starts[1:], middles)], np.r_[np.minimum(ends[:-1], middles), ends[-1:]]
     )
+
+
+@kernel()
+def _group_openers(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Which of these sorted intervals open a group.
+
+    One joins the open group if it lies within it, or if it and the group's widest member share more than half of the
+    shorter of the two. Comparing with one member, and not with the whole group, keeps a group from growing without end.
+    """
+    opens = np.ones(len(starts), np.bool_)
+    widest, reach = 0, ends[0]
+    for row in range(1, len(starts)):
+        width, largest = ends[row] - starts[row], ends[widest] - starts[widest]
+        shared = min(ends[row], ends[widest]) - starts[row]
+        opens[row] = ends[row] > reach and 2 * shared <= min(width, largest)
+        if opens[row] or width > largest:
+            widest = row
+        reach = max(reach, ends[row])
+    return opens
 
 
 def _outside(spans: _Spans, holes: _Spans) -> _Spans:

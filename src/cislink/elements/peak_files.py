@@ -16,7 +16,7 @@ def peaks_in(layout: Layout, with_summits: bool = True) -> pl.DataFrame:
     signal = layout.roles.get("signal")
     summit = _summit_column(layout) if with_summits else None
     pieces = []
-    for peaks, table in stream_intervals(layout, [signal or 0, summit or 0]):
+    for peaks, table in stream_intervals(layout, [at for at in (signal, summit) if at is not None]):
         values = 0.0 if signal is None else _strength(table, "signal")
         summits = np.full(len(peaks), -1) if summit is None else _summits(table, summit, peaks)
         pieces.append(peaks.with_columns(signal=values, summit=pl.Series(summits).replace(-1, None)))
@@ -28,7 +28,9 @@ def peaks_in(layout: Layout, with_summits: bool = True) -> pl.DataFrame:
 
 def _with_another_strength(peaks: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     """IDR fills in only the measure that it ranked by, and MACS3's hmmratac only the score."""
-    for role in filter(layout.roles.__contains__, ("p-value", "q-value", "score")):
+    for role in ("p-value", "q-value", "score"):
+        if role not in layout.roles:
+            continue
         values = np.concatenate([_strength(table, role) for _, table in stream_intervals(layout, [layout.roles[role]])])
         if np.ptp(values):
             warn(f"{layout.path.name} has no signal value above 0, so the peaks' {role} is their signal.")

@@ -9,6 +9,7 @@ import polars as pl
 from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.files.store import load_json, load_parquet, save_json, save_parquet
+from cislink.genome.bed import widths_of
 from cislink.genome.intervals import expand_slices, extents, overlap_pairs, sort_intervals, with_one_spelling
 
 PEAKS_FILE = "peaks.parquet"
@@ -49,7 +50,7 @@ def store_peaks(peaks: pl.DataFrame, path: Path, folder: Path) -> None:
             "no peak has a signal value above 0. Give reads or a bigWig as the sample's file, and these as its peaks.",
             path,
         )
-    total = float(((steps["end"] - steps["start"]) * steps["signal"]).to_numpy().sum())
+    total = float((widths_of(steps) * steps["signal"].to_numpy()).sum())
     folder.mkdir(parents=True, exist_ok=True)
     save_parquet(folder / PEAKS_FILE, _with_summits(peaks, path))
     save_parquet(folder / "steps.parquet", steps)
@@ -57,7 +58,7 @@ def store_peaks(peaks: pl.DataFrame, path: Path, folder: Path) -> None:
 
 
 def _with_summits(peaks: pl.DataFrame, path: Path) -> pl.DataFrame:
-    widths = (peaks["end"] - peaks["start"]).to_numpy()
+    widths = widths_of(peaks)
     parts = np.where(peaks["summit"].is_null(), np.maximum(widths // _PART, 1), 1)
     if parts.sum() > limits.ELEMENTS:
         raise InputError(f"these peaks would give more than {limits.ELEMENTS:,} elements, which is the limit.", path)

@@ -3,6 +3,7 @@
 `summit` counts from `start`, and is null for a peak without one. Unknown p- and q-values are -1.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -14,32 +15,32 @@ from cislink.elements.peak_files import peaks_in
 from cislink.elements.peak_formats import peak_layout
 from cislink.elements.stored_reads import Reads
 from cislink.genome.chromosomes import alias, in_order
+from cislink.genome.peak_names import peak_names
 
 MAPPABLE_SHARE = 0.875
 _CALLED = {"chrom": pl.String, "start": pl.Int64, "end": pl.Int64, "summit": pl.Int64}
 _SCORES = {"signal": pl.Float64, "p_value": pl.Float64}
 
 
-def default_genome_size(reads: Sequence[Reads], lengths: Mapping[str, int] | None = None) -> float:
+def default_genome_size(reads: Sequence[Reads], lengths: Mapping[str, int] = {}) -> float:
     """The mappable share of the chromosomes that have reads, to two digits.
 
     A length comes from the files' headers, else from `lengths`, else it is as far as the reads reach.
     """
-    known = {
-        alias(name): size for table in (lengths or {}, *(r.lengths for r in reads)) for name, size in table.items()
-    }
-    sizes: dict[str, int] = {}
-    for name, extent in (item for replicate in reads for item in replicate.extents.items()):
-        sizes[alias(name)] = known.get(alias(name)) or max(sizes.get(alias(name), 0), extent)
-    return float(f"{MAPPABLE_SHARE * sum(sizes.values()):.2g}")
+    known = {alias(name): size for table in (lengths, *(r.lengths for r in reads)) for name, size in table.items()}
+    reach: Counter[str] = Counter()
+    for replicate in reads:
+        for name, end in replicate.extents.items():
+            reach[alias(name)] = max(reach[alias(name)], end)
+    total = sum(known.get(name, end) for name, end in reach.items())
+    return float(f"{MAPPABLE_SHARE * total:.2g}")
 
 
 def call_peaks(
     reads: Sequence[Reads],
     chromosomes: Sequence[str],
-    genome_size: float | None = None,
+    genome_size: float,
     p_value: float = 0.1,
-    lengths: Mapping[str, int] | None = None,
     require_signal: bool = False,
 ) -> pl.DataFrame:
     """These chromosomes' part of one genome-wide MACS call on the pooled replicates, without q-values.
@@ -49,8 +50,7 @@ def call_peaks(
     """
     from cislink.elements.macs import PoissonTest, summits
 
-    size = genome_size or default_genome_size(reads, lengths)
-    test = PoissonTest(sum(replicate.cut_total for replicate in reads) / max(size, 1), p_value)
+    test = PoissonTest(sum(replicate.cut_total for replicate in reads) / max(genome_size, 1), p_value)
     replicates = [replicate.cuts(chromosomes) for replicate in reads]
     rows: list[tuple[object, ...]] = []
     for chrom in in_order(name for cuts in replicates for name in cuts):
@@ -79,7 +79,7 @@ def as_narrow_peak(peaks: pl.DataFrame) -> pl.DataFrame:
         "chrom",
         "start",
         "end",
-        name=pl.format("{}:{}-{}", "chrom", "start", "end"),
+        name=peak_names(peaks),
         score=(10 * pl.col("p_value")).clip(0).cast(pl.Int64),
         strand=pl.lit("."),
         signal="signal",

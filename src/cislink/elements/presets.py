@@ -28,17 +28,17 @@ GENOMES = {
     },
 }
 SHA256 = {
-    "UbiquitouslyExpressedGenes.txt": ("d136a0269a4a5c43aea2c27a1f403646d4ddf82b75445e045a582d8f7148282b"),
-    "hg19/CollapsedGeneBounds.hg19.TSS500bp.bed": ("beb6dabb9ea00012d645067ab78ec63cda889440dbb46a4d8db6697d122def85"),
-    "hg19/CollapsedGeneBounds.hg19.bed": ("878a30ef4ecab079c9962d2a27a313fd250e6f47717b855045b07dc2b0bfb29c"),
-    "hg19/chrom_sizes.tsv": ("123f9d8f55d1816019499820675f54b01dce2c0a689611a7f783ebbb91d5c3f7"),
+    "UbiquitouslyExpressedGenes.txt": "d136a0269a4a5c43aea2c27a1f403646d4ddf82b75445e045a582d8f7148282b",
+    "hg19/CollapsedGeneBounds.hg19.TSS500bp.bed": "beb6dabb9ea00012d645067ab78ec63cda889440dbb46a4d8db6697d122def85",
+    "hg19/CollapsedGeneBounds.hg19.bed": "878a30ef4ecab079c9962d2a27a313fd250e6f47717b855045b07dc2b0bfb29c",
+    "hg19/chrom_sizes.tsv": "123f9d8f55d1816019499820675f54b01dce2c0a689611a7f783ebbb91d5c3f7",
     "hg19/wgEncodeHg19ConsensusSignalArtifactRegions.bed": (
         "822b9e30054dfee3a17d60beb884353ec6aafa5402cc10738f1559162a765089"
     ),
-    "hg38/CollapsedGeneBounds.hg38.TSS500bp.bed": ("d5b7c813943f451ee5a53b7afc5ce01681cbddf2e6cc0a009e2e259eeaf88968"),
-    "hg38/CollapsedGeneBounds.hg38.bed": ("b63b8cd30cdff6756316b080b85a5b1006333157dde1baae70c4a4285afd55c7"),
-    "hg38/GRCh38_EBV.no_alt.chrom.sizes.tsv": ("2c49968ec40d099dfd03d6930c7b224688dadb415c34495f36807ccb3f0253bb"),
-    "hg38/GRCh38_unified_blacklist.bed": ("5d214c58c07f33a4fa1d6bcfe61ff00c666510e8fee5520fc1015c5d3ef16f3b"),
+    "hg38/CollapsedGeneBounds.hg38.TSS500bp.bed": "d5b7c813943f451ee5a53b7afc5ce01681cbddf2e6cc0a009e2e259eeaf88968",
+    "hg38/CollapsedGeneBounds.hg38.bed": "b63b8cd30cdff6756316b080b85a5b1006333157dde1baae70c4a4285afd55c7",
+    "hg38/GRCh38_EBV.no_alt.chrom.sizes.tsv": "2c49968ec40d099dfd03d6930c7b224688dadb415c34495f36807ccb3f0253bb",
+    "hg38/GRCh38_unified_blacklist.bed": "5d214c58c07f33a4fa1d6bcfe61ff00c666510e8fee5520fc1015c5d3ef16f3b",
 }
 
 

@@ -51,8 +51,6 @@ def decode_reads(path: Path, folder: Path, assay: str, all_records: bool = False
     duplicates included.
     """
     file = check_read_file(path)
-    if file.kind == "bigwig":
-        raise InputError("a bigWig holds no reads to call peaks from. Give the sample's peaks with it.", path)
     if not file.lengths:
         layout = reads_layout(path)
         store_reads(_some(text_pieces(layout, text_kind(layout, assay == "fragments")), path), folder)
@@ -73,7 +71,7 @@ def decode_reads(path: Path, folder: Path, assay: str, all_records: bool = False
 def _some(pieces: Iterator[Piece], path: Path) -> Iterator[Piece]:
     usable = False
     for piece in pieces:
-        usable = usable or len(piece.starts) > piece.unmapped
+        usable |= len(piece.starts) > piece.unmapped
         yield piece
     if not usable:
         raise InputError("the file holds no usable aligned read. Check that it is the right file.", path)
@@ -124,31 +122,25 @@ def _cut_sites(
 
 
 def _kind_by_signature(path: Path) -> Kind | None:
-    head, tail = _first_and_last_bytes(path)
-    if head.startswith(_BIGWIG):
-        _require_end_mark(tail.endswith(_BIGWIG), path)
-        return "bigwig"
-    if head.startswith(b"CRAM"):
-        _require_end_mark(_CRAM_END in tail, path)
-        return "cram"
-    if head.startswith(b"\x1f\x8b"):
-        require_whole(path)
-        with reading(path), gzip.open(path) as stream:
-            head = stream.read(len(head))
-        if head.startswith(b"BAM\1"):
-            return "bam"
-    return "sam" if _SAM.match(head) else None
-
-
-def _first_and_last_bytes(path: Path) -> tuple[bytes, bytes]:
     with reading(path), path.open("rb") as file:
         head = file.read(1024)
         file.seek(max(path.stat().st_size - 38, 0))
-        return head, file.read()
+        tail = file.read()
+        if head.startswith(_BIGWIG):
+            _require_end_mark(tail.endswith(_BIGWIG))
+            return "bigwig"
+        if head.startswith(b"CRAM"):
+            _require_end_mark(_CRAM_END in tail)
+            return "cram"
+        if head.startswith(b"\x1f\x8b"):
+            require_whole(path)
+            with gzip.open(path) as stream:
+                head = stream.read(len(head))
+            if head.startswith(b"BAM\1"):
+                return "bam"
+    return "sam" if _SAM.match(head) else None
 
 
-def _require_end_mark(present: bool, path: Path) -> None:
+def _require_end_mark(present: bool) -> None:
     if not present:
-        raise InputError(
-            "the file is damaged or cut short (its end-of-file marker is missing). Copy or download it again.", path
-        )
+        raise EOFError("its end-of-file marker is missing")

@@ -72,8 +72,9 @@ def sample_peaks(
     reads = [own for own in replicates if isinstance(own, Reads)]
     if not as_listed:
         reads.sort(key=lambda own: own.tag_size, reverse=True)
+    size = genome_size if genome_size else default_genome_size(reads, lengths)
     if caller == "macs3":
         from cislink.elements.macs_program import macs3_peaks
 
-        return macs3_peaks(reads, chromosomes, genome_size or default_genome_size(reads, lengths), p_value)
-    return call_peaks(reads, chromosomes, genome_size, p_value, lengths, require_signal)
+        return macs3_peaks(reads, chromosomes, size, p_value)
+    return call_peaks(reads, chromosomes, size, p_value, require_signal)

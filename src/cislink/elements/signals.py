@@ -11,6 +11,7 @@ import polars as pl
 from cislink.base.errors import InputError
 from cislink.elements.peak_signal import PEAKS_FILE, PeakSignal
 from cislink.elements.stored_reads import Reads
+from cislink.genome.bed import widths_of
 from cislink.genome.chromosomes import alias
 
 ASSAYS = {"h3k27ac": "H3K27ac", "atac": "ATAC", "dnase": "DHS"}  # with ABC's names, in ABC's order
@@ -99,19 +100,24 @@ def count_replicates(
     return counts
 
 
+def library_sizes(replicates: Sequence[Signal]) -> np.ndarray:
+    """A column to divide counts by. An empty library has the size 1."""
+    return np.array([[signal.total if signal.total else 1] for signal in replicates])
+
+
 def measure(
     intervals: pl.DataFrame, signals: Signals, doubled: Collection[str] = (), require_signal: bool = True
 ) -> dict[str, Coverage]:
     """The coverage of each assay that has files. Without `require_signal`, every interval counts as measured."""
     if signals.get("dnase") and signals.get("atac"):
         raise InputError("a sample has both DNase and ATAC files. Keep one assay, or make two samples of them.")
-    widths = np.maximum((intervals["end"] - intervals["start"]).to_numpy(), 1)
+    widths = np.maximum(widths_of(intervals), 1)
     coverage = {}
     for assay in filter(signals.get, ASSAYS):
         labels, replicates = zip(*signals[assay])
         counts = count_replicates(intervals, replicates, doubled)
         # The order of operations is ABC's, since rounding decides which values tie.
-        rpm = 1e6 * counts / np.array([[signal.total or 1] for signal in replicates])
+        rpm = 1e6 * counts / library_sizes(replicates)
         measured = measured_in(intervals, counts.sum(axis=0) > 0) if require_signal else np.ones(len(intervals), bool)
         coverage[assay] = Coverage(list(labels), counts, rpm, 1e3 * rpm / widths, measured)
     return coverage

@@ -77,7 +77,7 @@ def fragment_halves(chrom: str, starts: np.ndarray, ends: np.ndarray) -> Piece:
     return Piece(chrom, lefts, rights, rights - lefts, np.concatenate([starts, ends]))
 
 
-def store_reads(pieces: Iterable[Piece], folder: Path, lengths: Mapping[str, int] | None = None) -> None:
+def store_reads(pieces: Iterable[Piece], folder: Path, lengths: Mapping[str, int] = {}) -> None:
     """Sort and write the reads. Alignments come with the `lengths` of their header."""
     mapped: Counter[str] = Counter()
     held: dict[str, tuple[list[np.ndarray], ...]] = defaultdict(lambda: ([], [], []))
@@ -88,13 +88,13 @@ def store_reads(pieces: Iterable[Piece], folder: Path, lengths: Mapping[str, int
             for arrays, positions in zip(held[piece.chrom], (piece.starts, piece.ends, piece.cuts)):
                 arrays.append(positions.astype(np.uint32))
             leftmost[piece.chrom] = _leftmost_reads(piece, leftmost[piece.chrom])
-    order = [chrom for chrom in lengths or in_order(held) if chrom in held]
+    order = [chrom for chrom in (lengths if lengths else in_order(held)) if chrom in held]
     with whole_files(folder) as scratch:
         bounds, extents = _write_positions(held, order, scratch / "positions.npy")
         index = {
             "total": mapped.total() if lengths else _placed_total(mapped),
             "tag_size": _tag_size([leftmost[chrom] for chrom in order]),
-            "lengths": lengths or {},
+            "lengths": lengths,
             "extents": extents,
             "bounds": bounds,
         }
@@ -139,4 +139,4 @@ def _tag_size(leftmost: list[np.ndarray]) -> int:
 def _placed_total(counts: Counter[str]) -> int:
     """The library total of a text file, which leaves out organelles, EBV and unplaced sequence."""
     placed = sum(count for chrom, count in counts.items() if not _OUTSIDE_LIBRARY.fullmatch(alias(chrom)))
-    return placed or counts.total()
+    return placed if placed else counts.total()

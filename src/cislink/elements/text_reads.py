@@ -152,13 +152,8 @@ def stream_roles(layout: Layout, roles: Sequence[str]) -> Iterator[Table]:
     return (without_total(table, 0) for table in tables)
 
 
-def places_of(table: Table) -> pl.DataFrame:
-    roles = table.layout.roles
-    return intervals_of(table, (roles["chrom"], roles["start"], roles["end"]))
-
-
 def text_pieces(layout: Layout, kind: TextKind) -> Iterator[Piece]:
-    tables = map(places_of, stream_roles(layout, PLACE)) if kind == "fragments" else _reads(layout, kind)
+    tables = map(intervals_of, stream_roles(layout, PLACE)) if kind == "fragments" else _reads(layout, kind)
     for table in tables:
         for (chrom,), group in table.partition_by("chrom", as_dict=True).items():
             starts, ends = group["start"].to_numpy(), group["end"].to_numpy()
