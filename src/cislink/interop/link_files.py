@@ -78,7 +78,7 @@ def check_link_file(path: Path) -> bool:
 
 
 def read_assignment(
-    path: Path, sample: str, landscape: Landscape, activity: np.ndarray, as_stare: bool = False
+    path: Path, sample: str, landscape: Landscape, activity: np.ndarray, allow_few: bool = False
 ) -> tuple[Assignment, float]:
     """The file's links between the landscape's elements and genes, and the share of them that were found there."""
     links = _read(path, sample, landscape.genes)
@@ -89,7 +89,7 @@ def read_assignment(
     share = found["row"].n_unique() / len(links)
     covered = list(match_names(chromosomes_of(links), chromosomes_of(landscape.elements)))
     possible = len(links.drop_nulls("gene").filter(pl.col("chrom").is_in(covered)))
-    if not as_stare and found["row"].n_unique() < _LEAST_JOINED * possible:
+    if not allow_few and found["row"].n_unique() < _LEAST_JOINED * possible:
         raise InputError(
             f"only {found['row'].n_unique():,} of {possible:,} links lie on this run's regions, as if by chance. "
             "Give links of the same assembly and cell type.",

@@ -15,7 +15,7 @@ from cislink.pipeline.locations import locate, locate_all
 from cislink.pipeline.request import make_request
 from cislink.pipeline.settings import Settings
 from cislink.pipeline.stage import PUBLISHED
-from cislink.pipeline.tasks import Tasks
+from cislink.pipeline.tasks import StageOptions, Tasks
 from cislink.pipeline.wiring import Wiring
 from cislink.results import file_names
 from cislink.results.destinations import added_results, new_results, refuse_foreign_analyses
@@ -32,7 +32,7 @@ def run_pipeline(settings: Settings, params_file: Path | None = None) -> str:
     copy = shutil.copyfile if settings.workdir else link_or_copy
     with _work_folder(outdir, settings.workdir) as workdir:
         new_results(outdir).refuse_foreign((file_names.RUN_RECORD, file_names.ALL_LINKS, file_names.REPORT))
-        with wired(settings, workdir) as run:
+        with wired(settings, workdir, options={}) as run:
             new_results(outdir).refuse_inputs([*run.paths.values(), *([params_file] if params_file else [])])
             refuse_foreign_analyses(outdir, run.check().analyses)
             run.start_files()
@@ -59,12 +59,12 @@ def run_pipeline(settings: Settings, params_file: Path | None = None) -> str:
 
 
 @contextmanager
-def wired(settings: Settings, workdir: Path, checksums: bool = True) -> Iterator[Wiring]:
+def wired(settings: Settings, workdir: Path, options: StageOptions, checksums: bool = True) -> Iterator[Wiring]:
     """Find the inputs, and yield the means to start stages on them."""
     downloads = workdir / "downloads"
     request = make_request(settings, locate(settings.input, downloads) if settings.input else None)
     paths, cores = locate_all(request, downloads), settings.threads or available_cores()
-    with progress("cislink") as done, closing(Tasks(workdir, cores, done, checksums)) as tasks:
+    with progress("cislink") as done, closing(Tasks(workdir, cores, done, checksums, options)) as tasks:
         yield Wiring(request, paths, tasks)
 
 

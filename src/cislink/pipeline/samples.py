@@ -54,35 +54,37 @@ class PlannedSample:
         return {row.assay for row in self.rows.get("atac", ())} == {"fragments"}
 
 
-def find_samples(request: Request, paths: Mapping[str, Path], as_stare: bool = False) -> list[PlannedSample]:
+def find_samples(request: Request, paths: Mapping[str, Path], as_given: bool = False) -> list[PlannedSample]:
     """In the order in which they are given."""
+    settings = request.settings
     if request.rows:
         samples = _SheetSamples(request, paths).samples
+    elif settings.regions:
+        table, columns = paths[settings.regions], settings.activity_columns
+        if settings.models:
+            require_activity_column(table, columns)
+        samples = [PlannedSample(name) for name in region_samples(table, columns, as_given)]
     else:
-        samples = [PlannedSample(name) for name in _column_names(request, paths, as_stare)]
+        samples = [PlannedSample(PROMOTERS)]
     if len(samples) > limits.SAMPLES:
         problem = f"there are more than {limits.SAMPLES:,} samples and cell groups, which is the limit."
-        raise InputError(problem, request.settings.input)
+        raise InputError(problem, settings.input)
     for sample, folder in zip(samples, safe_names([sample.name for sample in samples])):
         sample.folder = folder
         # The preset's promoters go with the preset's genes.
-        own_genes = sample.annotation not in (None, request.files["annotation"]) and not request.settings.include_list
+        own_genes = sample.annotation not in (None, request.files["annotation"]) and not settings.include_list
         for name in _PER_SAMPLE:
             if getattr(sample, name) is None and not (name == "include_list" and own_genes):
                 setattr(sample, name, request.files.get(name))
-        sample.contact_resolution = sample.contact_resolution or request.settings.contact_resolution
-    if request.settings.contrast or request.settings.design:
-        _complete_design(request, samples, paths)
-    return samples
-
-
-def _complete_design(request: Request, samples: Sequence[PlannedSample], paths: Mapping[str, Path]) -> None:
-    if request.settings.design:
-        design = with_design_table({sample.name: sample.design for sample in samples}, paths[request.settings.design])
+        if sample.contact_resolution is None:
+            sample.contact_resolution = settings.contact_resolution
+    if settings.design:
+        design = with_design_table({sample.name: sample.design for sample in samples}, paths[settings.design])
         for sample in samples:
             sample.design = design[sample.name]
-    if request.settings.contrast:
-        _check_contrasts(request.settings, {sample.name: sample for sample in samples})
+    if settings.contrast:
+        _check_contrasts(settings, {sample.name: sample for sample in samples})
+    return samples
 
 
 def _check_contrasts(settings: Settings, samples: Mapping[str, PlannedSample]) -> None:
@@ -118,16 +120,6 @@ def libraries(request: Request) -> list[str]:
         so_far[row.sample] += 1
         names.append(row.sample if total[row.sample] == 1 else f"{row.sample}.{so_far[row.sample]}")
     return names
-
-
-def _column_names(request: Request, paths: Mapping[str, Path], as_stare: bool) -> list[str]:
-
-    settings = request.settings
-    if not settings.regions:
-        return [PROMOTERS]
-    if settings.models:
-        require_activity_column(paths[settings.regions], settings.activity_columns)
-    return region_samples(paths[settings.regions], settings.activity_columns, as_stare)
 
 
 def _overridden(*sources: Notes) -> Notes:

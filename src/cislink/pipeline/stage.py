@@ -58,7 +58,6 @@ QnormReference = Annotated[Path | None, Given("The reference for normalisation. 
 ContactMap = Annotated[Path | str, Given("A Hi-C file, folder or URL.")]
 CoolerGroup = Annotated[str | None, "Which of a cooler file's maps to use."]
 Resolution = Annotated[int | None, "Bin size in bases. Default: 5000 if the map has it."]
-AsStare = Annotated[bool, "Read the input as STARE does."]
 Fasta = Annotated[Path, "The genome's sequence."]
 FastaIndex = Annotated[Path | None, "What cislink-fasta-index wrote for it. Default: index it here."]
 

@@ -22,6 +22,7 @@ from cislink.pipeline.stage import FACTS, SampleFile
 from cislink.pipeline.stages import export_stare
 from cislink.pipeline.stages.genes import GENES
 from cislink.pipeline.stages.promoters import promoter_windows
+from cislink.pipeline.tasks import StageOptions
 from cislink.pipeline.wiring import Wiring
 from cislink.version import __version__
 
@@ -39,11 +40,11 @@ def run_like_stare(flags: StareFlags) -> str:
     existing = [SampleFile(sample, Path(name)) for sample, name in _existing_links(flags, columns, numbers).items()]
     for _, path in existing:
         check_link_file(path)
+    # STARE writes its files however large they are.
+    settings = replace(settings, gene_tf=True, link_tables=True, links=None if existing else settings.links)
     with destination.receiving(inputs) as scratch:
-        with wired(
-            replace(settings, links=None) if existing else settings, scratch / OWN_WORKDIR, checksums=False
-        ) as run:
-            exported = _export(run, flags, base, columns, existing)
+        with wired(settings, scratch / OWN_WORKDIR, _stage_options(flags, existing), checksums=False) as run:
+            exported = _export(run, flags, base, columns)
             if flags.genome:
                 _write_side_files(run, flags, scratch / base)
             weights = run.tasks.folders(shard for shards in run.weights.values() for shard in shards)
@@ -56,17 +57,25 @@ def run_like_stare(flags: StareFlags) -> str:
     return closing_summary(links, (), warnings)
 
 
-def _export(
-    run: Wiring, flags: StareFlags, base: str, columns: dict[str, str], existing: list[SampleFile]
-) -> list[Path]:
+def _stage_options(flags: StareFlags, existing: list[SampleFile]) -> StageOptions:
+    """Where STARE differs from a run of cislink, and what its files do not need."""
+    return {
+        "regions": {"as_given": True, "allow_silent": True, "no_promoter_activity": True},
+        "promoters": {"need_gene_row": True, "no_clipping": True},
+        # Without matrices, the exporter passes over the weights once, and storing them would cost more than it saves.
+        "weights": {"maps_only": not flags.genome},
+        "matrices": {"allow_few_links": True, "unpublished": True} | ({"links": existing} if existing else {}),
+    }
+
+
+def _export(run: Wiring, flags: StareFlags, base: str, columns: dict[str, str]) -> list[Path]:
     """The stages that STARE's files need, without cislink's own results."""
     reshape = switch(flags.reshape, "-z")
-    batches = run.check(as_stare=True).batches
+    batches = run.check(as_given=True).batches
     run.start_files()
-    run.start_element_sets(as_stare=True)
-    # Without matrices, the exporter passes over the weights once, and storing them would cost more than it saves.
-    run.start_weights_and_affinities(maps_only=not flags.genome)
-    matrices = run.tasks.folders(run.start_matrices(existing, as_stare=True).values())
+    run.start_element_sets()
+    run.start_weights_and_affinities()
+    matrices = run.tasks.folders(run.start_matrices().values())
     if reshape:
         batches = [replace(batches[0], samples=[name for batch in batches for name in batch.samples])]
     return run.tasks.folders(

@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import cache
 from pathlib import Path
@@ -19,6 +19,8 @@ from cislink.pipeline.stage_settings import as_options, settings_for
 
 Arguments = ParamSpec("Arguments")
 Task = Future[Path]
+# Further arguments for every task of a stage, by its name, as `ext.args` gives them under Nextflow.
+StageOptions = Mapping[str, Mapping[str, Any]]
 
 # Peak calling holds Python's lock. With this much input, a process of its own is worth starting Python again.
 WORTH_A_PROCESS = 50_000_000
@@ -27,8 +29,10 @@ WORTH_A_PROCESS = 50_000_000
 class Tasks:
     """A task's folder is named after all that it depends on, and appears only once the task is done."""
 
-    def __init__(self, workdir: Path, cores: int, done: Callable[[str], None], checksums: bool = True) -> None:
-        self.workdir, self.cores, self.checksums, self._done = workdir, cores, checksums, done
+    def __init__(
+        self, workdir: Path, cores: int, done: Callable[[str], None], checksums: bool, options: StageOptions
+    ) -> None:
+        self.workdir, self.cores, self.checksums, self._done, self._options = workdir, cores, checksums, done, options
         self.started: list[Task] = []
         # Their names stand for their contents.
         self.made: set[Path] = set()
@@ -45,9 +49,9 @@ class Tasks:
     ) -> Task:
         """Tasks begin in the order in which they are started."""
         name = stage.__module__.rpartition(".")[2]
-        named = {
-            key: settings_for(name, value) if isinstance(value, Settings) else value for key, value in arguments.items()
-        }
+        named = {**arguments, **self._options.get(name, {})}
+        if "settings" in named:
+            named["settings"] = settings_for(name, named["settings"])
         self.started.append(self._pool.submit(self._run, name, f"{name}-{label}" if label else name, stage, named))
         return self.started[-1]
 

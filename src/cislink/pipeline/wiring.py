@@ -35,12 +35,12 @@ class Wiring:
         self.sequences: dict[str, Task] = {}
         self.genes = self._read_genes()
 
-    def check(self, as_stare: bool = False) -> Plan:
+    def check(self, as_given: bool = False) -> Plan:
         """This runs each time, since what it checks may have changed. Its folder is named after what it found."""
         shutil.rmtree(scratch := self.tasks.workdir / "check.partial", ignore_errors=True)
         with noting(scratch, self.paths.values(), self.tasks.checksums) as recorded:
             self.plan = stages.check.checked_plan(
-                scratch, self.request, self.paths, self.genes, self.tasks.cores, as_stare
+                scratch, self.request, self.paths, self.genes, self.tasks.cores, as_given
             )
             recorded += stages.check.read_by_no_stage(self.request, self.plan, self.paths)
         found = hashlib.sha256(b"".join((scratch / name).read_bytes() for name in (OUTLINE, NOTES))).hexdigest()
@@ -113,16 +113,16 @@ class Wiring:
                 for label, chroms in shards.items()
             ]
 
-    def start_element_sets(self, as_stare: bool = False) -> None:
+    def start_element_sets(self) -> None:
         for planned in self.plan.sets:
-            self.sets[planned.id] = self._start_set(planned, as_stare)
+            self.sets[planned.id] = self._start_set(planned)
 
-    def start_weights_and_affinities(self, maps_only: bool = False) -> None:
+    def start_weights_and_affinities(self) -> None:
         """Per chromosome: what does not depend on activity."""
         start, motifs = self.tasks.start, self.inputs.get("motifs")
         # Weights first, to keep the other cores busy while one indexes the genome.
         for cohort in self.plan.cohorts if self.plan.models else ():
-            self.weights[cohort.id] = self._start_weights(cohort, maps_only)
+            self.weights[cohort.id] = self._start_weights(cohort)
         for name, task in self.sets.items() if motifs else ():
             index, folder = self.tasks.folder(self.index), self.tasks.folder(task)
             self.sequences[name] = start(
@@ -164,10 +164,8 @@ class Wiring:
             for batch in self.plan.batches
         ]
 
-    def start_matrices(self, own_links: Sequence[SampleFile] = (), as_stare: bool = False) -> dict[str, Task]:
-        given = list(own_links)
-        if not given and "links" in self.inputs:
-            given.append(SampleFile(None, self.inputs["links"]))
+    def start_matrices(self) -> dict[str, Task]:
+        given = [SampleFile(None, self.inputs["links"])] if "links" in self.inputs else []
         return {
             batch.id: self.tasks.start(
                 batch.id,
@@ -176,7 +174,6 @@ class Wiring:
                 affinities=self.tasks.folders(self.affinities[batch.elements]),
                 links=given,
                 no_gene_tf=not self.plan.gene_tf,
-                as_stare=as_stare,
             )
             for batch in (self.plan.batches if self.settings.motifs else ())
         }
@@ -277,7 +274,7 @@ class Wiring:
         }
         return {name: self.tasks.folder(task) for name, task in tasks.items()}
 
-    def _start_set(self, planned: PlannedSet, as_stare: bool) -> Task:
+    def _start_set(self, planned: PlannedSet) -> Task:
         start, sizes = self.tasks.start, self.inputs.get("chrom_sizes")
         label = "" if planned.id == planned.route else planned.id
         common = NewSet(
@@ -288,18 +285,9 @@ class Wiring:
         )
         if planned.route == "promoters":
             index = self.tasks.folder(self.index)
-            return start(
-                label, stages.promoters.run, **common, fasta=self.inputs["fasta"], fasta_index=index, as_stare=as_stare
-            )
+            return start(label, stages.promoters.run, **common, fasta=self.inputs["fasta"], fasta_index=index)
         if planned.route == "regions":
-            return start(
-                label,
-                stages.regions.run,
-                **common,
-                regions=self.inputs["regions"],
-                chrom_sizes=sizes,
-                as_stare=as_stare,
-            )
+            return start(label, stages.regions.run, **common, regions=self.inputs["regions"], chrom_sizes=sizes)
         files = self._reads(planned.reads, planned.reads_of)
         if planned.route == "cell_matrix":
             (matrix,), (cells,) = self._paths(planned.source), self._paths(planned.cells)
@@ -333,7 +321,7 @@ class Wiring:
             settings=self.settings,
         )
 
-    def _start_weights(self, cohort: PlannedCohort, maps_only: bool) -> list[Task]:
+    def _start_weights(self, cohort: PlannedCohort) -> list[Task]:
         folder, place, group, resolution = self.tasks.folder(self.sets[cohort.elements]), None, None, None
         for one in self.plan.maps:
             if one.id == cohort.map:
@@ -351,7 +339,6 @@ class Wiring:
                 contact_resolution=resolution,
                 chrom=chroms,
                 cohort=cohort.id,
-                maps_only=maps_only,
                 settings=self.settings,
             )
             for label, chroms in self._shards(load_chromosomes(folder), len(self.plan.cohorts)).items()

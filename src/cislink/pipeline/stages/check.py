@@ -40,17 +40,16 @@ def checked_plan(
     paths: Mapping[str, Path],
     genes: Mapping[str, Path],
     side_by_side: int,
-    as_stare: bool = False,
+    as_given: bool = False,
 ) -> Plan:
-    """Also leaves in `out` what the merge must find."""
-    samples = find_samples(request, paths, as_stare)
+    """Also leaves in `out` what the merge must find. `as_given` is the option of the stage `regions`."""
+    samples = find_samples(request, paths, as_given)
     assemblies = {Assembly.load(folder).name for folder in genes.values()}
     plan = make_plan(request, samples, side_by_side, request.settings.genome == "hg38" or assemblies == {"hg38"})
     if genes:
         motifs = check_early(request, samples, plan, paths, genes)
-        if not as_stare:
-            listed = max(load_parquet(folder / GENES, ["listed"])["listed"].sum() for folder in genes.values())
-            plan = within_disk(plan, request.settings, len(samples), int(listed), motifs)
+        listed = max(load_parquet(folder / GENES, ["listed"])["listed"].sum() for folder in genes.values())
+        plan = within_disk(plan, request.settings, len(samples), int(listed), motifs)
     save_json(out / OUTLINE, asdict(outline_of(request.settings, plan, samples)))
     return plan
 

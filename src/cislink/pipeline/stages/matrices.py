@@ -42,7 +42,8 @@ def run(
     folder: Folders = (),
     links: Annotated[Sequence[SampleFile], Given("Existing links, in place of those of the weights.")] = (),
     no_gene_tf: Annotated[bool, "Only describe each gene's regions, and write no matrix."] = False,
-    as_stare: Annotated[bool, "Take --links as STARE does, and keep the matrices for the exporter alone."] = False,
+    allow_few_links: Annotated[bool, "Accept --links of which few lie on these elements."] = False,
+    unpublished: Annotated[bool, "Keep the matrices as arrays for an exporter, and write no results."] = False,
 ) -> None:
     """Sum the affinities of each gene's elements into each sample's gene-TF matrix."""
     batch, shards = SampleBatch(elements, weights, sample, folder, settings), [load_json(f / FACTS) for f in affinities]
@@ -52,11 +53,11 @@ def run(
     existing = files_by_sample(links, batch.folders)
     mode = matrix_mode(settings.tf_mode, has_elements=True, has_links=any((weights, links)))
     for one, name in batch:
-        given = _existing(one, name, existing[one.name], as_stare) if one.name in existing else None
+        given = _existing(one, name, existing[one.name], allow_few_links) if one.name in existing else None
         assignment = gene_regions(one, mode, settings.tf_window, settings.tf_decay, unsequenced, given)
         rows = genes_with_regions(assignment)
         save_arrays(out / "genes" / name, {"rows": rows, "features": region_features(landscape, assignment)})
-        if as_stare:
+        if unpublished:
             save_arrays(out / "genes" / name, {"values": summed_affinities(assignment, stored)})
             continue
         if given:
@@ -81,11 +82,11 @@ class StoredMatrix:
         return load_parquet(self.path).drop("gene_id")[rows].to_numpy()
 
 
-def _existing(sample: Sample, folder: str, given: Path, as_stare: bool) -> Assignment:
+def _existing(sample: Sample, folder: str, given: Path, allow_few: bool) -> Assignment:
     from cislink.interop.link_files import link_file_of, read_assignment
 
     path = given / link_file_of(given, sample.name, folder, alone=True)
-    assignment, share = read_assignment(path, sample.name, sample.cohort.landscape, sample.activity, as_stare)
+    assignment, share = read_assignment(path, sample.name, sample.cohort.landscape, sample.activity, allow_few)
     if share < _MOST_LINKS_FOUND:
         warn(f"Only {share:.0%} of the links in {path.name} join one of this run's regions to one of its genes.")
     return assignment

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,7 @@ from cislink.interop.stare_matrices import known_to_stare
 from cislink.pipeline.element_sets import PROMOTER_WINDOWS, NewElementSet, restricted
 from cislink.pipeline.samples import PROMOTERS
 from cislink.pipeline.settings import Settings
-from cislink.pipeline.stage import AsStare, Blocklist, ChromSizes, Expression, Fasta, FastaIndex, GeneFolder
+from cislink.pipeline.stage import Blocklist, ChromSizes, Expression, Fasta, FastaIndex, GeneFolder
 
 
 def run(
@@ -25,16 +26,17 @@ def run(
     expression: Expression = (),
     blocklist: Blocklist = None,
     chrom_sizes: ChromSizes = None,
-    as_stare: AsStare = False,
+    need_gene_row: Annotated[bool, "Leave out genes without a gene row, if the annotation has such rows."] = False,
+    no_clipping: Annotated[bool, "Leave out a window that runs past its chromosome's end."] = False,
 ) -> None:
     """Take a window at each gene's promoter as its one element, for gene-TF matrices without any activity."""
     new = NewElementSet(genes, PROMOTER_WINDOWS)
     lengths = indexed_lengths(fasta_index) if fasta_index else fasta_lengths(fasta)
     ends = {chrom: lengths[name] for chrom, name in match_names(chromosomes_of(new.genes), lengths).items()}
-    windows = promoter_windows(new.genes.filter(known_to_stare() if as_stare else "listed"), settings.tf_window)
+    windows = promoter_windows(new.genes.filter(known_to_stare() if need_gene_row else "listed"), settings.tf_window)
     windows = windows.filter(pl.col("chrom").is_in(list(ends)))
     end = pl.col("chrom").replace_strict(ends, return_dtype=pl.Int64)
-    if not as_stare:
+    if not no_clipping:
         windows = windows.with_columns(
             end=pl.when(pl.col("start") < end).then(pl.col("end").clip(None, end)).otherwise("end")
         )
