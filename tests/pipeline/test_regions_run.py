@@ -247,6 +247,13 @@ def test_promoter_mode_needs_no_regions(inputs, simulated, tmp_path):
     assert np.corrcoef(matrix["ACTIVATOR"], matrix["activator_sites"])[0, 1] > 0.95
 
 
+def test_promoter_mode_keeps_to_the_listed_chromosomes(inputs, write, tmp_path):
+    sequence = inputs["fasta"].read_text().partition(">chr2")[0].partition("\n")[2]
+    sizes = write("chrom.sizes", f"chr1\t{len(''.join(sequence.split()))}\n")
+    results = run(tmp_path / "out", **inputs | {"regions": None}, chrom_sizes=sizes, tf_window=1000)
+    assert set(results.sample("promoters").elements["chrom"]) == {"chr1"}
+
+
 def test_genes_without_sequence_get_no_matrix_row(inputs, write, tmp_path):
     fasta = write("part.fa", inputs["fasta"].read_text().partition(">chr3")[0])
     results = run(tmp_path / "out", **inputs | {"fasta": fasta})

@@ -275,25 +275,23 @@ class Wiring:
         return {name: self.tasks.folder(task) for name, task in tasks.items()}
 
     def _start_set(self, planned: PlannedSet) -> Task:
-        start, sizes = self.tasks.start, self.inputs.get("chrom_sizes")
-        label = "" if planned.id == planned.route else planned.id
+        start, label = self.tasks.start, "" if planned.id == planned.route else planned.id
         common = NewSet(
             genes=self.genes[planned.genes],
             expression=self._by_sample(planned.expression),
             blocklist=self.inputs.get("blocklist"),
+            chrom_sizes=self.inputs.get("chrom_sizes"),
             settings=self.settings,
         )
         if planned.route == "promoters":
             index = self.tasks.folder(self.index)
             return start(label, stages.promoters.run, **common, fasta=self.inputs["fasta"], fasta_index=index)
         if planned.route == "regions":
-            return start(label, stages.regions.run, **common, regions=self.inputs["regions"], chrom_sizes=sizes)
+            return start(label, stages.regions.run, **common, regions=self.inputs["regions"])
         files = self._reads(planned.reads, planned.reads_of)
         if planned.route == "cell_matrix":
             (matrix,), (cells,) = self._paths(planned.source), self._paths(planned.cells)
-            return start(
-                label, stages.cell_matrix.run, **common, matrix=matrix, cells=cells, reads=files, chrom_sizes=sizes
-            )
+            return start(label, stages.cell_matrix.run, **common, matrix=matrix, cells=cells, reads=files)
         return start(
             label,
             stages.elements.run,
@@ -303,7 +301,6 @@ class Wiring:
             peaks=self._by_sample(planned.peaks),
             cells=self._by_sample(planned.cells),
             include_list=self._path(planned.include_list),
-            chrom_sizes=sizes,
             qnorm_reference=self.inputs.get("qnorm_reference"),
         )
 
@@ -384,6 +381,7 @@ class NewSet(TypedDict):
     genes: Path
     expression: list[SampleFile]
     blocklist: Path | None
+    chrom_sizes: Path | None
     settings: Settings
 
 
