@@ -15,9 +15,11 @@ from scipy import io, sparse
 from cislink.base.errors import InputError
 from cislink.cells import counts
 from cislink.cells.group_counts import group_counts
+from cislink.cells.groups import labels_of
 from cislink.cells.labels import read_cell_labels
-from cislink.cells.matrix_files import check_matrix, is_cell_matrix, labels_in, peak_activity
+from cislink.cells.matrix_files import check_matrix, is_cell_matrix, peak_activity
 from cislink.genome.peak_names import parse_peaks
+from tests.support.runs import run
 
 RANDOM = np.random.default_rng(0)
 BARCODES = ["".join(bases) + "-1" for bases in RANDOM.choice(list("ACGT"), (30, 16))]
@@ -208,13 +210,13 @@ def test_too_many_cells_are_refused(tmp_path, monkeypatch, save):
 @pytest.mark.parametrize("save", [h5ad, h5mu])
 def test_labels_from_obs(tmp_path, save):
     path = save(tmp_path, COUNTS)
-    assert_rpkm(peak_activity(path, labels_in(path, "cell_type")), COUNTS.loc[PEAKS], GROUP_OF)
+    assert_rpkm(peak_activity(path, labels_of(path, "cell_type")), COUNTS.loc[PEAKS], GROUP_OF)
 
 
-@pytest.mark.parametrize("save", [cell_ranger, dense])
-def test_other_formats_hold_no_labels(tmp_path, save):
+@pytest.mark.parametrize("save", [cell_ranger, market, dense])
+def test_other_formats_hold_no_labels(tmp_path, simulated, save):
     with pytest.raises(InputError, match="table of barcodes and groups"):
-        labels_in(save(tmp_path, COUNTS))
+        run(tmp_path / "out", matrix=save(tmp_path, COUNTS), annotation=simulated / "genes.gtf")
 
 
 def test_genes_of_one_name_are_added(tmp_path, labels):

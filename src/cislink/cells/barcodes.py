@@ -22,6 +22,8 @@ from cislink.files.layout import folded
 BACKGROUND_DEPTH = 0.01  # of a typical cell's fragments: shallower barcodes are no evidence of a match
 ABOVE_CHANCE = 0.1  # two 10x samples have 1 to 3% of their cells' barcodes in common
 ALMOST_NONE = 0.02
+# The columns that name a family.
+_IN_FILE, _IN_LABELS = ["file", "prefix", "suffix"], ["label_prefix", "label_suffix"]
 _SEQUENCE = rf"^(.*?)({BASES}(?:[-_+.][ACGTN]{{6,}})*)(.*)$"
 _OTHER_NAMES = [
     rf"^({prefix})(.*?[A-Za-z].*?)({suffix})$"
@@ -47,7 +49,7 @@ def match_barcodes(files: Sequence[Seen], labels: CellLabels) -> list[np.ndarray
     )
     hits = pl.concat(_hits(file, listed, pattern).with_columns(file=at) for at, file in enumerate(files))
     pairs = _pair_families(hits, files, labels)
-    hits = hits.join(pairs, on=["file", "prefix", "suffix", "label_prefix", "label_suffix"])
+    hits = hits.join(pairs, on=[*_IN_FILE, *_IN_LABELS])
     hits = _one_barcode_a_cell(hits, files, labels)
     _report(hits, files, labels)
     matches = [np.full(len(file.barcodes), -1) for file in files]
@@ -97,28 +99,31 @@ def _hits(file: Seen, listed: pl.DataFrame, pattern: str) -> pl.DataFrame:
 
 def _pair_families(hits: pl.DataFrame, files: Sequence[Seen], labels: CellLabels) -> pl.DataFrame:
     """The table's family for each family in a file. `rivalled` marks an exact match that was not the only one."""
-    ours, theirs = ["file", "prefix", "suffix"], ["label_prefix", "label_suffix"]
     exact = (pl.col("prefix") == pl.col("label_prefix")) & (pl.col("suffix") == pl.col("label_suffix"))
     # The 2 keeps one chance match in a family of one or two cells from outweighing the true family.
     share = pl.col("deep").sum() / (pl.min_horizontal("size", "label_size").first() + 2)
-    pairs = hits.group_by(*ours, *theirs).agg(share=share).with_columns(exact=exact).sort(*ours, *theirs)
+    pairs = (
+        hits.group_by(*_IN_FILE, *_IN_LABELS).agg(share=share).with_columns(exact=exact).sort(*_IN_FILE, *_IN_LABELS)
+    )
     compatible = [_could_be_one_sample(*prefixes) for prefixes in pairs.select("prefix", "label_prefix").iter_rows()]
-    pairs = pairs.filter(pl.Series(compatible, dtype=pl.Boolean), pl.col("exact") | ~pl.col("exact").any().over(theirs))
+    pairs = pairs.filter(
+        pl.Series(compatible, dtype=pl.Boolean), pl.col("exact") | ~pl.col("exact").any().over(_IN_LABELS)
+    )
 
-    likely = pairs.filter(pl.col("share") >= ABOVE_CHANCE, pl.col("share") > pl.col("share").max().over(ours) / 2)
-    likely = likely.with_columns(rivalled=pl.len().over(ours) > 1)
+    likely = pairs.filter(pl.col("share") >= ABOVE_CHANCE, pl.col("share") > pl.col("share").max().over(_IN_FILE) / 2)
+    likely = likely.with_columns(rivalled=pl.len().over(_IN_FILE) > 1)
     unmatched = set(range(len(files))) - set(likely["file"])
     if unmatched:
         raise _mismatch("almost none of the labelled cells are in this file", files[min(unmatched)], labels)
-    likely = likely.filter(pl.col("exact") | ~pl.col("exact").any().over(ours))
+    likely = likely.filter(pl.col("exact") | ~pl.col("exact").any().over(_IN_FILE))
     unclear = likely.filter("rivalled", ~pl.col("exact"))
     if len(unclear):
-        rivals = unclear.join(unclear.head(1), on=ours, how="semi", maintain_order="left")
-        spellings = examples(map(_spelling, rivals.select(theirs).iter_rows()))
+        rivals = unclear.join(unclear.head(1), on=_IN_FILE, how="semi", maintain_order="left")
+        spellings = examples(map(_spelling, rivals.select(_IN_LABELS).iter_rows()))
         raise _mismatch(
             f"its barcodes fit several samples in the labels ({spellings})", files[rivals["file"][0]], labels
         )
-    sparse = pairs.filter("exact").join(likely, on=ours, how="anti").join(likely, on=theirs, how="anti")
+    sparse = pairs.filter("exact").join(likely, on=_IN_FILE, how="anti").join(likely, on=_IN_LABELS, how="anti")
     return pl.concat([likely, sparse.with_columns(rivalled=False)])
 
 
@@ -154,11 +159,11 @@ def _one_barcode_a_cell(hits: pl.DataFrame, files: Sequence[Seen], labels: CellL
 
 
 def _report(hits: pl.DataFrame, files: Sequence[Seen], labels: CellLabels) -> None:
-    expected = int(hits.unique(["label_prefix", "label_suffix"])["label_size"].sum())
+    expected = int(hits.unique(_IN_LABELS)["label_size"].sum())
     if hits.filter("deep")["cell"].n_unique() < ALMOST_NONE * expected:
         raise _mismatch("almost none of the labelled cells are in this file", files[0], labels)
     respelt = defaultdict(list)
-    families = hits.filter(~pl.col("exact")).select("file", "prefix", "suffix", "label_prefix", "label_suffix")
+    families = hits.filter(~pl.col("exact")).select(*_IN_FILE, *_IN_LABELS)
     for at, *affixes in sorted(families.unique().iter_rows()):
         respelt[at].append(f"{_spelling(affixes[:2])} as {_spelling(affixes[2:])}")
     for at, changes in respelt.items():

@@ -1,7 +1,8 @@
 """A matrix of counts in any format, read a piece at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,31 @@ class CountMatrix:
     entries: Callable[[], Iterator[Entries]]
     ids: pl.Series | None = None
 
+    def counts(self, most_pieces: int | None = None) -> Iterator[Entries]:
+        """The entries, stopping if they are not counts. Some may be fractions, as from reads that map twice."""
+        fractions = total = 0
+        for features, cells, values in islice(self.entries(), most_pieces):
+            if ((features < 0) | (features >= len(self.features)) | (cells < 0) | (cells >= len(self.barcodes))).any():
+                raise InputError("the matrix is larger than its lists of features and barcodes.", self.path)
+            bad = ~np.isfinite(values) | (values < 0)
+            if bad.any():
+                at = bad.argmax()
+                feature, cell = self.features[int(features[at])], self.barcodes[int(cells[at])]
+                raise InputError(f"{feature} has the value {values[at]:g} in cell {cell}. {_REMEDY}", self.path)
+            fractions += int(np.count_nonzero(values != np.floor(values))) if values.dtype.kind == "f" else 0
+            total += int(np.count_nonzero(values))
+            yield features, cells, values
+        if 2 * fractions > total:
+            raise InputError(f"most values are not whole numbers. {_REMEDY} Round estimated counts.", self.path)
+
+    def placed_counts(self, rows: np.ndarray, columns: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The counts with their places in a flat table, given each cell's row and each feature's column, or -1."""
+        width = int(columns.max()) + 1
+        for features, cells, values in self.counts():
+            row, column = rows[cells], columns[features]
+            wanted = (row >= 0) & (column >= 0)
+            yield (row.astype(np.int64) * width + column)[wanted], values[wanted]
+
 
 def require_few_names(count: int, path: Path) -> None:
     if count > MOST_NAMES:
@@ -48,33 +74,3 @@ def dense_entries(block: np.ndarray, first_row: int, cells_in_rows: bool) -> Ent
     rows, columns = np.nonzero(block)
     values = block[rows, columns]
     return (columns, rows + first_row, values) if cells_in_rows else (rows + first_row, columns, values)
-
-
-def checked(matrix: CountMatrix, pieces: Iterable[Entries]) -> Iterator[Entries]:
-    """Pass on the entries, stopping if they are not counts. Some may be fractions, as from reads that map twice."""
-    fractions = total = 0
-    for features, cells, values in pieces:
-        if ((features < 0) | (features >= len(matrix.features)) | (cells < 0) | (cells >= len(matrix.barcodes))).any():
-            raise InputError("the matrix is larger than its lists of features and barcodes.", matrix.path)
-        bad = ~np.isfinite(values) | (values < 0)
-        if bad.any():
-            at = bad.argmax()
-            feature, cell = matrix.features[int(features[at])], matrix.barcodes[int(cells[at])]
-            raise InputError(f"{feature} has the value {values[at]:g} in cell {cell}. {_REMEDY}", matrix.path)
-        fractions += int(np.count_nonzero(values != np.floor(values))) if values.dtype.kind == "f" else 0
-        total += int(np.count_nonzero(values))
-        yield features, cells, values
-    if 2 * fractions > total:
-        raise InputError(f"most values are not whole numbers. {_REMEDY} Round estimated counts.", matrix.path)
-
-
-def sum_by_group(matrix: CountMatrix, columns: np.ndarray, rows: np.ndarray, groups: int) -> np.ndarray:
-    """Add each count to its cell's row and its feature's column; -1 leaves a cell or a feature out."""
-    width = int(columns.max()) + 1
-    # So large a result means many groups of few cells, whose sums float32 holds exactly.
-    sums = np.zeros(groups * width, np.float32 if groups * width > 1 << 26 else np.float64)
-    for features, cells, values in checked(matrix, matrix.entries()):
-        row, column = rows[cells], columns[features]
-        wanted = (row >= 0) & (column >= 0)
-        np.add.at(sums, (row.astype(np.int64) * width + column)[wanted], values[wanted].astype(sums.dtype))
-    return sums.reshape(groups, width)

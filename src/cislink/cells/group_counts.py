@@ -6,10 +6,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.cells.counts import checked
 from cislink.cells.labels import CellLabels
 from cislink.cells.matrix_files import cell_rows, gene_features, open_matrix
-from cislink.elements.expression import column_of
 
 # So large a result means many groups of few cells, whose sums float32 holds exactly.
 _MOST_DOUBLES = 1 << 24
@@ -37,9 +35,6 @@ class GroupCounts:
             table[spare if group == "name" else group] = values
         return pl.DataFrame(table)
 
-    def row_of(self, per_million: pl.DataFrame, sample: str) -> int:
-        return per_million.get_column_index(column_of(per_million, sample)) - 1
-
     def dispersion(self, row: int) -> np.ndarray:
         """Each name's variance between the group's cells over its mean, and at least Poisson's 1."""
         sums, cells = self.sums[row].astype(np.float64), max(self.cells[row], 2)
@@ -55,10 +50,8 @@ def group_counts(path: Path, labels: CellLabels) -> GroupCounts:
     columns = np.where(is_gene.to_numpy(), names.search_sorted(matrix.features).to_numpy().astype(np.int64), -1)
     rows, shape = cell_rows(matrix, labels), (len(labels.groups), len(names))
     sums, squares = np.zeros((2, shape[0] * shape[1]), np.float32 if np.prod(shape) > _MOST_DOUBLES else np.float64)
-    for features, cells, values in checked(matrix, matrix.entries()):
-        row, column = rows[cells], columns[features]
-        wanted = (row >= 0) & (column >= 0)
-        places, counts = (row.astype(np.int64) * len(names) + column)[wanted], values[wanted].astype(sums.dtype)
+    for places, values in matrix.placed_counts(rows, columns):
+        counts = values.astype(sums.dtype)
         np.add.at(sums, places, counts)
         np.add.at(squares, places, counts**2)
     sizes = np.bincount(rows[rows >= 0], minlength=shape[0])

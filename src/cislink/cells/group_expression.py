@@ -9,12 +9,11 @@ import polars as pl
 
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
-from cislink.cells.group_counts import GroupCounts, group_counts
+from cislink.cells.group_counts import group_counts
 from cislink.cells.groups import labels_of, one_group
-from cislink.cells.labels import CellLabels
 from cislink.cells.matrix_files import is_cell_matrix, open_matrix
 from cislink.elements.activity import reaches_cutoff
-from cislink.elements.expression import expression_of, read_expression
+from cislink.elements.expression import column_of, expression_of, read_expression
 from cislink.genome.genes import match_genes
 
 _USUAL_MATCH = 0.9
@@ -42,7 +41,12 @@ def expression_arrays(
         labels = labels_of(cell_table, column) if cell_table else None
         if not labels and len(rows) == 1 and samples[rows[0]] in pooled and is_cell_matrix(path):
             labels = one_group(open_matrix(path, None, of_peaks=False), samples[rows[0]])
-        counts = _counts_per_cell(path, labels)
+        counts = None
+        if is_cell_matrix(path, labels):
+            if labels is None:
+                problem = "these are counts per cell, but the sample has no cell groups."
+                raise InputError(f"{problem} Give --cells, or a table of TPM.", path)
+            counts = group_counts(path, labels)
         table = counts.per_million() if counts else read_expression(path)
         for row in rows:
             try:
@@ -52,24 +56,10 @@ def expression_arrays(
         if counts:
             gene, name = match_genes(counts.names, genes)["gene", "name"].to_numpy().T
             for row in rows:
-                group = counts.row_of(table, samples[row])
+                group = table.columns[1:].index(column_of(table, samples[row]))
                 values["rna_counts"][row] = (values["expression"][row] * (counts.sums[group].sum() / 1e6)).round()
                 values["rna_dispersion"][row, gene] = counts.dispersion(group)[name]
         if rate < _USUAL_MATCH:
             warn(f"{path.name} lists {rate:.0%} of the annotation's genes.")
-    return {"expressed": expressed_by_value(values["expression"])} | values
-
-
-def expressed_by_value(expression: np.ndarray) -> np.ndarray:
-    """1 or 0, and NaN where the expression is unknown."""
-    return np.where(np.isnan(expression), np.nan, reaches_cutoff(expression)).astype(np.float32)
-
-
-def _counts_per_cell(path: Path, labels: CellLabels | None) -> GroupCounts | None:
-    if not is_cell_matrix(path, labels):
-        return None
-    if labels is None:
-        raise InputError(
-            "these are counts per cell, but the sample has no cell groups. Give --cells, or a table of TPM.", path
-        )
-    return group_counts(path, labels)
+    expressed = np.where(np.isnan(values["expression"]), np.nan, reaches_cutoff(values["expression"]))
+    return {"expressed": expressed.astype(np.float32)} | values

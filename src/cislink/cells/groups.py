@@ -5,17 +5,24 @@ from pathlib import Path
 
 import numpy as np
 
+from cislink.base.errors import InputError
 from cislink.cells.counts import CountMatrix
-from cislink.cells.labels import CellLabels, read_cell_labels
+from cislink.cells.labels import CellLabels, labels_from, read_cell_labels
 
 
-def labels_of(path: Path, column: str | None) -> CellLabels:
-    """From a table, or from the annotations of an AnnData file."""
+def labels_of(path: Path, column: str | None, is_matrix: bool = False) -> CellLabels:
+    """From a table, or from the annotations of an AnnData file. `is_matrix` says that the file is no such table."""
     import h5py
 
-    from cislink.cells.matrix_files import labels_in
+    if h5py.is_hdf5(path):
+        from cislink.cells.hdf5 import cell_annotations
 
-    return labels_in(path, column) if path.is_dir() or h5py.is_hdf5(path) else read_cell_labels(path, column)
+        return labels_from(path, *cell_annotations(path), column)
+    if is_matrix or path.is_dir():
+        raise InputError(
+            "only an .h5ad or .h5mu file holds its cells' groups. Give a table of barcodes and groups.", path
+        )
+    return read_cell_labels(path, column)
 
 
 def depth_facts(cells: int, fragments: int) -> dict[str, int]:

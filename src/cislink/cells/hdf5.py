@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ import polars as pl
 
 from cislink.base.errors import InputError, examples
 from cislink.cells import counts
-from cislink.cells.counts import CountMatrix, Entries, checked, dense_entries, require_few_names
+from cislink.cells.counts import CountMatrix, Entries, dense_entries, require_few_names
 from cislink.files.layout import folded
 from cislink.genome.peak_names import are_peak_names
 
@@ -101,12 +100,12 @@ def _anndata(path: Path, data: h5py.Group) -> CountMatrix:
     barcodes = _text(_frame(data["obs"]).index)
     layers = [f"layers/{name}" for name in data.get("layers", ()) if folded(name) in _COUNT_LAYERS]
     merits, refusals = {}, []
-    for name in (name for name in (*layers, "X", "raw/X") if name in data):
+    for name in [place for place in (*layers, "X", "raw/X") if place in data]:
         var = _frame(data["raw/var" if name == "raw/X" else "var"])
         kinds, ids = (_text(var[column]) if column in var else None for column in ("feature_types", "gene_ids"))
         matrix = CountMatrix(path, barcodes, _text(var.index), kinds, partial(_entries, path, data[name].name), ids)
         try:
-            above_one = [(values > 1).any() for *_, values in checked(matrix, islice(matrix.entries(), 1))]
+            above_one = [(values > 1).any() for *_, values in matrix.counts(most_pieces=1)]
             merits[matrix] = any(above_one), len(var)
         except InputError as refusal:
             refusals.append(refusal)

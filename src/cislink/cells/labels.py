@@ -52,7 +52,7 @@ def read_cell_labels(path: Path, column: str | None = None) -> CellLabels:
         table.refuse(text.str.contains(r'^"[^"]*$'), at, "its closing quotation mark on the same line")
     barcode_at = _barcode_column(layout, values)
     others = {
-        layout.header[at] if at < len(layout.header) and layout.header[at] else str(at + 1): values[at]
+        layout.title(at) if layout.title(at) else str(at + 1): values[at]
         for at in range(layout.width)
         if at != barcode_at and (at or not _are_row_numbers(values[0]))
     }
@@ -128,7 +128,7 @@ def _group_columns(
     names = [name.strip() for name in (wanted or "").split(",")]
     chosen = [_named_column(source, columns, name) for name in names if name not in ("", REPLICATES)]
     if REPLICATES not in names:
-        return chosen or [_evident_column(source, columns)]
+        return chosen if chosen else [_evident_column(source, columns)]
     if not chosen and (not roles or set(_candidates(columns)) - set(roles.values())):
         chosen = [_evident_column(source, columns)]
     for name in roles.values():

@@ -1,7 +1,6 @@
 """Opening matrices of counts per cell, and the activity of each group."""
 
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +10,12 @@ from cislink.base import limits
 from cislink.base.errors import InputError, examples
 from cislink.base.progress import say
 from cislink.cells.barcodes import Seen, match_barcodes
-from cislink.cells.counts import CountMatrix, checked, sum_by_group
+from cislink.cells.counts import CountMatrix
 from cislink.cells.dense import has_cells, open_dense
-from cislink.cells.labels import CellLabels, labels_from
+from cislink.cells.labels import CellLabels
 from cislink.cells.mtx import MTX_NAME, open_mtx
 from cislink.elements.replicates import as_counts
+from cislink.genome.bed import widths_of
 from cislink.genome.intervals import sort_order
 from cislink.genome.peak_names import are_peak_names, parse_peaks
 
@@ -44,9 +44,13 @@ def grouped_peaks(matrix: CountMatrix, labels: CellLabels) -> GroupedPeaks:
     columns = np.full(len(matrix.features), -1)
     columns[peaks["feature"].to_numpy()] = np.arange(len(peaks))
     rows, groups = cell_rows(matrix, labels), len(labels.groups)
-    sums, cells = sum_by_group(matrix, columns, rows, groups), np.bincount(rows[rows >= 0], minlength=groups)
+    # So large a result means many groups of few cells, whose sums float32 holds exactly.
+    sums = np.zeros((groups, len(peaks)), np.float32 if groups * len(peaks) > 1 << 26 else np.float64)
+    for places, counts in matrix.placed_counts(rows, columns):
+        np.add.at(sums.ravel(), places, counts.astype(sums.dtype))
+    cells = np.bincount(rows[rows >= 0], minlength=groups)
     totals, raw = sums.sum(axis=1, dtype=np.float64), as_counts(sums)
-    lengths = (peaks["end"] - peaks["start"]).to_numpy()
+    lengths = widths_of(peaks)
     for row, total in zip(sums, totals):
         if total:
             row[:] = row / lengths * (1e9 / total)
@@ -65,23 +69,9 @@ def gene_features(matrix: CountMatrix) -> pl.Series:
     return is_gene
 
 
-def labels_in(path: Path, column: str | None = None) -> CellLabels:
-    """The groups in a column of an AnnData file's `obs`."""
-    import h5py
-
-    from cislink.cells.hdf5 import cell_annotations
-
-    if not h5py.is_hdf5(path):
-        raise InputError(
-            "only an .h5ad or .h5mu file holds its cells' groups. Give a table of barcodes and groups.", path
-        )
-    return labels_from(path, *cell_annotations(path), column)
-
-
 def check_matrix(path: Path, of_peaks: bool = True) -> None:
     """Stop if the file's opening entries show that it is not a matrix of counts."""
-    matrix = open_matrix(path, None, of_peaks, most_text_rows=100)
-    list(checked(matrix, islice(matrix.entries(), 1)))
+    list(open_matrix(path, None, of_peaks, most_text_rows=100).counts(most_pieces=1))
 
 
 def is_cell_matrix(path: Path, labels: CellLabels | None = None) -> bool:

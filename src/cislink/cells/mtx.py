@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from cislink.base.errors import InputError, examples
@@ -61,11 +62,7 @@ def open_mtx(path: Path, of_peaks: bool) -> CountMatrix:
     layout, shape, total = _header(path)
     require_few_names(max(shape), path)
     barcodes, listed = read_barcodes(barcode_list), _features(feature_list, of_peaks)
-    features, kinds, ids = (
-        listed["name"],
-        listed.get_column("kind", default=None),
-        listed.get_column("id", default=None),
-    )
+    features, kinds, ids = listed["name"], listed.get("kind"), listed.get("id")
     if sorted(shape) != sorted((len(features), len(barcodes))):
         raise InputError(
             f"the matrix has {shape[0]:,} rows and {shape[1]:,} columns, but {len(features):,} features and "
@@ -106,19 +103,19 @@ def _beside(matrix: Path, names: tuple[str, ...]) -> Path:
     raise InputError(f"there is no {names[0]}.tsv beside this file. Keep them in one folder.", matrix)
 
 
-def _features(path: Path, of_peaks: bool) -> pl.DataFrame:
+def _features(path: Path, of_peaks: bool) -> dict[str, pl.Series]:
     """Each feature's `name`, and its `kind` and `id` if the list has them."""
     layout = find_layout(path, _FEATURES)
     if not layout.rows:
         raise InputError("the file lists no feature.", path)
     table, roles = without_total(read_names(layout), 0), layout.roles
     if roles.keys() >= set(PLACE) and "kind" not in roles and (of_peaks or "name" not in roles):
-        return peak_names(intervals_of(table)).to_frame("name")
+        return {"name": peak_names(intervals_of(table))}
     names = table.text(roles.get("name", 0), required=False)
     listed = {"name": names.zip_with(names != "", table.text(roles.get("id", roles.get("name", 0))))}
     for role in roles.keys() & {"kind", "id"}:
         listed[role] = table.text(roles[role], required=False)
-    return pl.DataFrame(listed)
+    return listed
 
 
 def _header(path: Path) -> tuple[Layout, tuple[int, int], int]:
@@ -139,7 +136,7 @@ def _entries(layout: Layout, shape: tuple[int, int], total: int, features: int) 
     found = 0
     for table in stream_table(layout, types={0: pl.Int64, 1: pl.Int64, 2: pl.Float64}):
         rows, columns = (table.integers(axis, 1, shape[axis]) - 1 for axis in (0, 1))
-        values = table.numbers(2) if layout.width == 3 else (rows >= 0).astype(int)
+        values = table.numbers(2) if layout.width == 3 else np.ones(len(table), int)
         found += len(table)
         yield (rows, columns, values) if shape[0] == features else (columns, rows, values)
     if found != total:

@@ -164,7 +164,7 @@ class _SheetSamples:
             cells, matrix = str(self._request.cells_of(row)), row.files["file"] if row.assay == "matrix" else None
             if not matrix:
                 self._list_once(row, "cells")
-            labels = labels_of(self._paths[cells], self._request.settings.cell_columns)
+            labels = labels_of(self._paths[cells], self._request.settings.cell_columns, is_matrix=cells == matrix)
             library = None if matrix else next(names, None)
             for label in labels.groups:
                 group = in_library(label, library)

@@ -11,7 +11,7 @@ from cislink.base.errors import InputError, examples
 from cislink.base.jit import kernel
 from cislink.base.progress import say
 from cislink.cells.barcodes import Seen, match_barcodes
-from cislink.cells.counts import CountMatrix, checked
+from cislink.cells.counts import CountMatrix
 from cislink.cells.groups import group_numbers
 from cislink.cells.labels import CellLabels
 from cislink.cells.matrix_files import gene_features
@@ -127,7 +127,7 @@ def _spill(
 ) -> None:
     """Append the counts to their groups' files, and add each cell's RNA to `totals`, whether or not of a known gene."""
     is_gene = gene_features(matrix).to_numpy()
-    for rows, columns, values in checked(matrix, matrix.entries()):
+    for rows, columns, values in matrix.counts():
         cells = cell_of_column[columns]
         counted = np.flatnonzero((cells >= 0) & is_gene[rows] & (values > 0))
         totals += np.bincount(cells[counted], values[counted], len(totals))
