@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from cislink.base.errors import InputError
 from cislink.elements.activity import element_activity, gene_activity
 from cislink.links import geometry
+from cislink.predictors.features.abc_values import values_to_store
 from cislink.predictors.features.by_name import FEATURES, Features, LogOdds
-from cislink.predictors.features.from_reads import values_to_store
 from cislink.predictors.published_tables import published_tss, tss_to_count
 from tests.support.e2g_cases import genes_at, random_sample
 

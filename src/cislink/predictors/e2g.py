@@ -18,8 +18,8 @@ from cislink.links.scores import Links
 from cislink.links.summary import CLOSED_PROMOTER, NOT_REPORTED
 from cislink.links.thresholds import unlike_calibration
 from cislink.predictors.e2g_variants import SCE2G, Inputs, Variant, choose_variant, variant_named
+from cislink.predictors.features.abc_values import abc_settings
 from cislink.predictors.features.by_name import Features, LogOdds, in_link_order, logistic
-from cislink.predictors.features.from_reads import abc_settings
 from cislink.predictors.link_model import Offer, TrainedModel
 from cislink.predictors.multiome.stored import DEPTH, Multiome
 from cislink.predictors.published_tables import score_quantiles
@@ -39,10 +39,10 @@ class E2g(TrainedModel):
     def __init__(self, sample: Sample, variant: Variant, multiome: Multiome | None = None) -> None:
         self.sample, self.variant, self.threshold = sample, variant, variant.threshold
         self.uses_map, self._offer = variant.contact != "distance", Offer((), variant.contact)
-        if not self.uses_map:
-            base = WeightStore(Engine(sample.cohort.landscape, abc_settings(sample)), [])
-        else:
+        if self.uses_map:
             base = sample.store(Abc.name)
+        else:
+            base = WeightStore(Engine(sample.cohort.landscape, abc_settings(sample)), [])
         self.engine, self.features = base.engine, Features(sample, base, variant.tss_table, multiome)
         self.scored_genes = self.features["open_promoter"]
 
@@ -119,7 +119,7 @@ class E2g(TrainedModel):
 
         Other genes' promoters are left out: they are never links, and rE2G's scores for them are too high.
         """
-        wanted = self.scored_genes & (np.bincount(genes, minlength=len(self.scored_genes)) > 0)
+        wanted = self.scored_genes & self._mask_of(genes)
         for pairs in self.features.all_candidates(wanted):
             scored = self.scored(pairs.where(self.features.surroundings.is_distal[pairs.element] | pairs.self_promoter))
             yield scored, self.is_link(scored)
@@ -135,12 +135,11 @@ class E2g(TrainedModel):
         return {"raw": logistic(log_odds), "calibrated": calibrated, "score": final}
 
     def is_link(self, pairs: Links) -> np.ndarray:
-        """For pairs that have their final score."""
         settings = abc_settings(self.sample)
         allowed = self.features.surroundings.is_distal[pairs.element] | (pairs.self_promoter & settings.self_promoters)
         if settings.require_signal:
             allowed &= pairs.activity > 0
-        return allowed & (pairs.score >= self.threshold) & (pairs.score > 0) & self.sample.reported[pairs.gene]
+        return allowed & super().is_link(pairs)
 
     @cached_property
     def log_odds(self) -> LogOdds:

@@ -84,7 +84,9 @@ def choose_variant(family: str, inputs: Inputs, name: str | Path | None = None) 
     """The named variant if it is of this family, and otherwise the one that was trained on such inputs."""
     variant = variant_named(str(name)) if name else None
     if variant is None or variant.family != family:
-        variant = variant_named(_re2g_name(inputs) if family == RE2G else _sce2g_name(inputs))
+        # The authors of scE2G support only the power-law variants.
+        of_sce2g = "multiome_powerlaw_v3" if inputs.rna_by_cell else "scATAC_powerlaw_v3"
+        variant = variant_named(_re2g_name(inputs) if family == RE2G else of_sce2g)
     variant.require(inputs)
     return variant
 
@@ -99,8 +101,3 @@ def _re2g_name(inputs: Inputs) -> str:
     mark = "_h3k27ac" if "h3k27ac" in inputs.assays else ""
     contact = {"map": "intact_hic", "average": "megamap", "distance": "powerlaw"}[inputs.contact]
     return f"{accessibility}{mark}_{contact}"
-
-
-def _sce2g_name(inputs: Inputs) -> str:
-    """The authors support only the power-law variants."""
-    return "multiome_powerlaw_v3" if inputs.rna_by_cell else "scATAC_powerlaw_v3"

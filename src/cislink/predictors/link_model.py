@@ -53,10 +53,13 @@ class LinkModel(ABC):
 
     def sorted_pairs(self, genes: np.ndarray) -> tuple[Links, np.ndarray]:
         """The `pairs` as one block, sorted as links are."""
-        batches, flags = zip((NO_LINKS, NO_LINKS.from_map), *self.pairs(genes))
+        batches, flags = zip((NO_LINKS, np.empty(0, bool)), *self.pairs(genes))
         pairs = joined(batches)
         order = np.argsort(pairs.element, kind="stable")
         return pairs.where(order), np.concatenate(flags)[order]
+
+    def _mask_of(self, genes: np.ndarray) -> np.ndarray:
+        return np.bincount(genes, minlength=len(self.sample.genes)) > 0
 
     def table(self, genes: np.ndarray | None = None) -> pl.DataFrame:
         """The `pairs` with the link columns, the row numbers `element` and `gene`, and `linked`."""
@@ -83,6 +86,10 @@ class TrainedModel(LinkModel):
 
         That may be `variant`, `not_calibrated_for`, and `precision` and `recall` with what they were `measured_on`.
         """
+
+    def is_link(self, pairs: Links) -> np.ndarray:
+        """For pairs that have their final score. As in the base models, a score of 0 is no link."""
+        return (pairs.score >= self.threshold) & (pairs.score > 0) & self.sample.reported[pairs.gene]
 
     def keep(self, results: Path) -> None:
         """Write what `reopen` needs into the results folder. Samples that write the same file must write it alike."""

@@ -26,8 +26,7 @@ class BaseModel(LinkModel):
         return scored_links(self.sample, self.engine.model.name)
 
     def pairs(self, genes: np.ndarray) -> Iterator[tuple[Links, np.ndarray]]:
-        sample, wanted = self.sample, np.zeros(len(self.sample.reported), bool)
-        wanted[genes] = True
+        sample, wanted = self.sample, self._mask_of(genes)
         for weights in sample.store(self.engine.model.name).pieces(wanted):
             pairs, linked = self.engine.pairs(weights, sample.activity, self.threshold, wanted)
             yield pairs, linked & sample.reported[pairs.gene]

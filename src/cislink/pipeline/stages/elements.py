@@ -29,7 +29,7 @@ from cislink.pipeline.stage import (
     SampleFile,
     files_by_sample,
 )
-from cislink.predictors.features.from_reads import values_to_store
+from cislink.predictors.features.abc_values import values_to_store
 
 
 def run(

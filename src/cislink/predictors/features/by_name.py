@@ -15,7 +15,6 @@ from cislink.links.scores import EVERY_PAIR, NO_LINKS, Links, joined
 from cislink.links.weights import Weights
 from cislink.predictors.features.abc_values import AbcValues
 from cislink.predictors.features.arc import Arc
-from cislink.predictors.features.from_reads import Signals
 from cislink.predictors.features.relative import Relative
 from cislink.predictors.features.surroundings import Surroundings
 from cislink.predictors.multiome.stored import Multiome
@@ -33,11 +32,11 @@ def _catalogue(**families: str) -> dict[str, str]:
 OF_ELEMENTS = _catalogue(
     relative="activity nearby_activity surrounding_activity competing_promoters site_share",
     surroundings="neighbours neighbour_activity neighbour_activity_by_gene",
-    signals="element_h3k27ac",
+    abc_values="element_h3k27ac",
 )
 OF_GENES = _catalogue(
     relative="promoter_activity promoter_openness promoter_reads nearby_promoters ubiquitous",
-    signals="open_promoter promoter_quantile promoter_access promoter_h3k27ac housekeeping",
+    abc_values="open_promoter promoter_quantile promoter_access promoter_h3k27ac housekeeping",
 )
 OF_PAIRS = _catalogue(
     relative="score plain_score contact distance",
@@ -94,16 +93,12 @@ class Features:
         return Relative(self.sample)
 
     @cached_property
-    def signals(self) -> Signals:
-        return Signals(self.sample)
-
-    @cached_property
     def surroundings(self) -> Surroundings:
         return Surroundings(self.sample, self._tss_table)
 
     @cached_property
     def abc_values(self) -> AbcValues:
-        return AbcValues(self.base.engine.model)
+        return AbcValues(self.sample)
 
     @cached_property
     def rna(self) -> Arc:

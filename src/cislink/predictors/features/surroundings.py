@@ -13,7 +13,7 @@ from cislink.base.jit import kernel
 from cislink.elements.classes import CLASSES
 from cislink.genome.intervals import origins
 from cislink.links.scores import Links
-from cislink.predictors.features.from_reads import Signals, abc_settings
+from cislink.predictors.features.abc_values import AbcValues, abc_settings
 from cislink.predictors.features.nearby_sums import Totals
 from cislink.predictors.published_tables import tss_to_count
 from cislink.results.sample import Sample
@@ -59,7 +59,7 @@ class Surroundings:
 
     @cached_property
     def _genes_in_reach(self) -> np.ndarray:
-        tss = 2 * np.sort(self._tss[Signals(self._sample).open_promoter()])
+        tss = 2 * np.sort(self._tss[AbcValues(self._sample).open_promoter()])
         reach = 2 * abc_settings(self._sample).reach
         return np.searchsorted(tss, self._half_bases + reach) - np.searchsorted(tss, self._half_bases - reach, "right")
 

@@ -20,7 +20,11 @@ def save_model(path: Path, model: LearnedModel) -> None:
 
 
 def load_model(path: Path) -> LearnedModel:
-    record = _read_json(path)
+    text = "".join(blocks(path))
+    try:
+        record = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"this is not valid JSON. {_REMEDY}", path, getattr(error, "lineno", None)) from None
     if not isinstance(record, dict) or record.pop("format", None) != FORMAT:
         raise InputError(f"this is not a learned model. {_REMEDY}", path)
     if (version := record.get("format_version")) not in FORMAT_VERSIONS:
@@ -33,16 +37,8 @@ def load_model(path: Path) -> LearnedModel:
         return LearnedModel.model_validate(record)
     except ValidationError as error:
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "model"
+        place = ".".join(map(str, first["loc"])) if first["loc"] else "model"
         raise InputError(f"the model is damaged ({place}: {first['msg']}). {_REMEDY}", path) from None
-
-
-def _read_json(path: Path) -> Any:
-    text = "".join(blocks(path))
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"this is not valid JSON. {_REMEDY}", path, getattr(error, "lineno", None)) from None
 
 
 def _as_json(value: Any, indent: str) -> str:

@@ -8,12 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from cislink.links.extent import covered_length
 from cislink.links.scores import Links
+from cislink.links.thresholds import is_human
 from cislink.predictors.e2g_variants import DATA
 from cislink.predictors.features.by_name import Features, LogOdds, in_link_order, logistic
-from cislink.predictors.learned.calibration import unlike_training
 from cislink.predictors.learned.genes import genes_kept, genes_left_out, has_promoters
-from cislink.predictors.learned.model import OF_PROMOTERS, UBIQUITOUS, LearnedModel
+from cislink.predictors.learned.model import BASE_SETTINGS, OF_PROMOTERS, UBIQUITOUS, LearnedModel
 from cislink.predictors.learned.model_file import load_model, save_model
 from cislink.predictors.learned.shares import PlainShares
 from cislink.predictors.link_model import Offer, TrainedModel
@@ -23,15 +24,13 @@ from cislink.results.sample import Sample
 ACCESSIBILITY, H3K27AC = "accessibility", "h3k27ac"
 # Covers the rounding of single precision.
 _LEEWAY = 0.01
-
-
-def shipped_file(variant: str) -> Path:
-    return DATA / f"learned.{variant}.json"
+# With fewer active elements in a megabase, the shipped models recall 60% or less in K562.
+_LEAST_DENSITY = 40
 
 
 @cache
 def shipped_model(variant: str) -> LearnedModel:
-    return load_model(shipped_file(variant))
+    return load_model(DATA / f"learned.{variant}.json")
 
 
 class Learned(TrainedModel):
@@ -71,7 +70,7 @@ class Learned(TrainedModel):
         record: dict[str, Any] = {"threshold_origin": "trained"}
         if self.variant:
             record = {"threshold_origin": "calibrated", "variant": self.variant}
-        if self._offer and (difference := unlike_training(self.sample, self.model, self._offer)):
+        if self._offer and (difference := _unlike_training(self.sample, self.model, self._offer)):
             record |= {"threshold_origin": "nearest", "not_calibrated_for": difference}
         if training.precision is not None:
             screen = "K562 CRISPR screens" if self.variant else training.labels
@@ -89,9 +88,8 @@ class Learned(TrainedModel):
         return map(self._linked, self._promising(wanted))
 
     def pairs(self, genes: np.ndarray) -> Iterator[tuple[Links, np.ndarray]]:
-        wanted = np.bincount(genes, minlength=len(self.sample.genes)) > 0
-        for pairs in map(self.scored, self._features.all_candidates(wanted)):
-            yield pairs, self._is_link(pairs)
+        for pairs in map(self.scored, self._features.all_candidates(self._mask_of(genes))):
+            yield pairs, self.is_link(pairs)
 
     def _promising(self, wanted: np.ndarray) -> Iterator[Links]:
         """All pairs that reach the threshold, and a few more."""
@@ -111,11 +109,7 @@ class Learned(TrainedModel):
 
     def _linked(self, candidates: Links) -> Links:
         pairs = self.scored(candidates)
-        return pairs.where(np.flatnonzero(self._is_link(pairs)))
-
-    def _is_link(self, pairs: Links) -> np.ndarray:
-        """As in the other models, a score of 0 is no link."""
-        return (pairs.score >= self.threshold) & (pairs.score > 0) & self.sample.reported[pairs.gene]
+        return pairs.where(np.flatnonzero(self.is_link(pairs)))
 
     @cached_property
     def _kept_genes(self) -> np.ndarray:
@@ -133,3 +127,21 @@ class Learned(TrainedModel):
 def _kept_file(results: Path, variant: str | None) -> Path:
     path = results / file_names.LEARNED_MODEL
     return path.with_suffix(f".{variant}.json") if variant else path
+
+
+def _unlike_training(sample: Sample, model: LearnedModel, offer: Offer) -> str | None:
+    """The first thing that sets the sample apart from the data on which the model was measured."""
+    differences = {"elements that leave out the promoters": model.format_version > 1 and not has_promoters(sample)}
+    if setting := model.other_setting(asdict(sample.cohort.models[model.base])):
+        differences[f"this {BASE_SETTINGS[setting]}"] = True
+    if offer.choice is None:
+        element_set, active = sample.cohort.element_set, sample.cohort.landscape.starts[sample.activity > 0]
+        differences |= {
+            "a genome other than human hg19 or hg38": not is_human(element_set.assembly.name, element_set.genes),
+            "H3K27ac alone": list(offer.assays) == ["h3k27ac"],
+            "so few active elements": len(active) < _LEAST_DENSITY * covered_length(active) / 1e6,
+        }
+    elif model.training.contact:
+        uses_map, had_map = (contact != "distance" for contact in (offer.contact, model.training.contact))
+        differences["contacts from a map" if uses_map else "contact from distance"] = uses_map != had_map
+    return next((difference for difference, applies in differences.items() if applies), None)

@@ -9,7 +9,7 @@ from cislink.base.jit import kernel
 from cislink.genome.intervals import CHROMOSOME_SPACING, distinct_intervals, on_axis, overlaps_any, renamed_like, slices
 from cislink.links.geometry import geometry_of
 from cislink.links.landscape import Landscape
-from cislink.predictors.features.from_reads import Signals, abc_settings
+from cislink.predictors.features.abc_values import AbcValues, abc_settings
 from cislink.predictors.multiome.kendall import Rows, kendall
 from cislink.predictors.multiome.open_cells import CellFragments
 from cislink.predictors.multiome.rna import read_rna
@@ -25,22 +25,23 @@ def correlate(sample: Sample, peaks: pl.DataFrame, fragment_folder: Path, rna_fo
     landscape, settings, rna = sample.cohort.landscape, abc_settings(sample), read_rna(rna_folder)
     fragments = CellFragments(fragment_folder, rna.cells, landscape.chromosomes)
     starts, ends = _peaks_at_elements(peaks, landscape)
-    met = slices(starts, ends, landscape.starts - 1, landscape.ends + 1)
+    first_met, last_met = slices(starts, ends, landscape.starts - 1, landscape.ends + 1)
+    of_elements, furthest_met = (first_met, last_met, landscape.starts), np.maximum.accumulate(last_met)
 
     tss = geometry_of(landscape, settings).tss
     first, last = slices(landscape.starts, landscape.ends, tss - settings.reach, tss + settings.reach)
-    last = np.where(Signals(sample).open_promoter() & (rna.detected_share > 0), last, first)
+    last = np.where(AbcValues(sample).open_promoter() & (rna.detected_share > 0), last, first)
     offsets = np.r_[0, (last - first).cumsum()]
     by_element = np.empty(offsets[-1], np.float32)
     for chrom, rows in landscape.genes_by_chromosome(range(len(tss))).items():
         genes = rows.start + np.flatnonzero(last[rows] > first[rows])
         if not len(genes):
             continue
-        first_peak, last_peak = _spans(*met, first[genes], last[genes])
+        first_peak, last_peak = first_met[first[genes]], furthest_met[last[genes] - 1]
         own, origin = slice(first_peak.min(), last_peak.max()), tss[genes[0]] // CHROMOSOME_SPACING * CHROMOSOME_SPACING
         open_cells = fragments.open_cells(chrom, starts[own] - origin, ends[own] - origin)
         tau = kendall(rna.expression, open_cells, len(rna.cells), genes, first_peak - own.start, last_peak - own.start)
-        _fill_largest(tau, first_peak, ends, (*met, landscape.starts), first[genes], offsets, genes, by_element)
+        _fill_largest(tau, first_peak, ends, of_elements, first[genes], offsets, genes, by_element)
     return Multiome(first, offsets, by_element, rna.tpm, rna.mean_log_expression, rna.detected_share)
 
 
@@ -48,13 +49,6 @@ def _peaks_at_elements(peaks: pl.DataFrame, landscape: Landscape) -> tuple[np.nd
     peaks = distinct_intervals(renamed_like(peaks, landscape.chromosomes))[0]
     widened = peaks.select("chrom", pl.col("start") - 1, pl.col("end") + 1)
     return on_axis(peaks.filter(overlaps_any(widened, landscape.elements)), landscape.chromosomes)
-
-
-def _spans(
-    first_peak: np.ndarray, last_peak: np.ndarray, first: np.ndarray, last: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The run of peaks that holds those of each run of elements."""
-    return first_peak[first], np.maximum.accumulate(last_peak)[last - 1]
 
 
 @kernel()
