@@ -37,7 +37,7 @@ def column_titles(layout: Layout, columns: list[int]) -> list[str]:
     """Header names; or the file's name for a peak file without any, and `c<number>` for other columns without one."""
     if not columns or (not layout.header and columns == [layout.roles.get("signal")]):
         return [name_of_file(layout.path)]
-    names = [layout.title(at) or f"c{at + 1}" for at in columns]
+    names = [layout.title(at) if layout.title(at) else f"c{at + 1}" for at in columns]
     if len(set(names)) < len(names):
         repeated = Counter(names).most_common(1)[0][0]
         raise InputError(f"two activity columns are named '{repeated}'. Give each its own name.", layout.path)
@@ -55,7 +55,8 @@ def sample_names(layout: Layout, columns: list[int]) -> list[str]:
 
 
 def name_of_file(path: Path) -> str:
-    return re.sub(_ENDINGS, "", path.name, flags=re.I) or "regions"
+    name = re.sub(_ENDINGS, "", path.name, flags=re.I)
+    return name if name else "regions"
 
 
 def is_from_deeptools(layout: Layout) -> bool:
@@ -129,7 +130,7 @@ def _columns_of(part: str, layout: Layout) -> range:
     numbers = re.fullmatch(r"([0-9]{1,9})(?:(\+)|-([0-9]{1,9}))?", part)
     if numbers:
         first = int(numbers[1])
-        last = max(first, layout.width) if numbers[2] else int(numbers[3] or first)
+        last = max(first, layout.width) if numbers[2] else int(numbers[3] if numbers[3] else first)
         if not 1 <= first <= last <= layout.width or any(first <= place + 1 <= last for place in places):
             raise InputError(
                 f"there is no activity column {part}. The file has {layout.width} columns; "

@@ -72,7 +72,7 @@ def expression_of(genes: pl.DataFrame, table: pl.DataFrame, column: str = "") ->
 
 
 def _columns_in_tpm(found: Measurements) -> dict[str, np.ndarray]:
-    titles = [found.unit or sample for sample in found.values]
+    titles = [found.unit if found.unit else sample for sample in found.values]
     try:
         units = units_of(list(found.values.values()), titles, found.from_counting_tool)
         columns = {

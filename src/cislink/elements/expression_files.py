@@ -14,7 +14,7 @@ from cislink.elements.sample_columns import holds_numbers, is_descriptive, witho
 from cislink.files.kinds import Column, Positional, TableKind, Titled, find_layout, is_filled, is_word
 from cislink.files.layout import Layout, Row, folded, is_number
 from cislink.files.limited import within_limit
-from cislink.files.tables import MISSING, Table, stream_table
+from cislink.files.tables import MISSING, stream_table
 from cislink.files.text import lines
 from cislink.files.totals import without_total
 
@@ -98,13 +98,12 @@ def read_measurements(path: Path) -> Measurements:
     numeric = [at for at in others if holds_numbers(layout, at) and not is_descriptive(layout.title(at))]
     labels = _label_columns(layout, others, numeric)
     texts, numbers = _read_columns(layout, [gene, name, *labels], [*_measures(layout, numeric), length])
-    lengths = None if length is None else numbers.pop(length)
 
     is_gene = ~texts[str(name)].str.contains(_NO_GENE).to_numpy()
     counted = layout.format == "featureCounts" or not is_gene.all()
     if not is_gene.all():
         texts, numbers = texts.filter(is_gene), {at: values[is_gene] for at, values in numbers.items()}
-        lengths = None if lengths is None else lengths[is_gene]
+    lengths = None if length is None else numbers.pop(length)
     if layout.first_row[0] == "N_unmapped" and list(numbers) == [1, 2, 3]:
         numbers = _of_the_right_strand(numbers)
 
@@ -168,14 +167,9 @@ def _read_columns(
         piece = without_total(piece, of_text[1])
         texts.append(pl.DataFrame({str(at): piece.text(at, required=at == of_text[1]) for at in of_text}))
         for at, pieces in numbers.items():
-            pieces.append(_amounts(piece, at))
+            pieces.append(piece.numbers(at, missing=True))
+            piece.refuse(pieces[-1] < 0, at, "TPM or a read count of 0 or more, not a logarithm or a scaled value")
     return pl.concat(texts), {at: np.concatenate(numbers.pop(at)) for at in list(numbers)}
-
-
-def _amounts(table: Table, column: int) -> np.ndarray:
-    values = table.numbers(column, missing=True)
-    table.refuse(values < 0, column, "TPM or a read count of 0 or more, not a logarithm or a scaled value")
-    return values
 
 
 def _of_the_right_strand(counts: dict[int, np.ndarray]) -> dict[int, np.ndarray]:
@@ -237,7 +231,7 @@ def _widened(
 
 def _sample_names(layout: Layout, columns: list[int]) -> list[str]:
     unnamed = ["expression", *(f"expression_{number + 2}" for number in range(len(columns)))]
-    titles = [layout.title(at) or spare for at, spare in zip(columns, unnamed)]
+    titles = [layout.title(at) if layout.title(at) else spare for at, spare in zip(columns, unnamed)]
     named = pl.Series(titles)
     if named.is_duplicated().any():
         raise InputError(f"two columns are named '{named.filter(named.is_duplicated())[0]}'. Rename one.", layout.path)

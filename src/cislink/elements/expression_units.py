@@ -63,12 +63,8 @@ def _unit(values: np.ndarray, title: str, counted: bool) -> Unit:
 
 
 def _refuse_counts_of_few_genes(values: np.ndarray, title: str) -> None:
-    if (
-        len(values) >= _TELLING_ROWS
-        and values.max() >= 100
-        and values.sum() < 0.9 * _MILLION
-        and not (values % 1).any()
-    ):
+    whole = len(values) >= _TELLING_ROWS and not (values % 1).any()
+    if whole and values.max() >= 100 and values.sum() < 0.9 * _MILLION:
         raise InputError(
             f"'{title}' has only whole numbers, like read counts, but too few genes to scale them. Give the counts of "
             f"all genes; or if these are TPM, name the column '{title}_TPM'."

@@ -13,13 +13,50 @@ import polars as pl
 from cislink.base.errors import InputError
 from cislink.elements.peak_files import peaks_in
 from cislink.elements.peak_formats import peak_layout
+from cislink.elements.peak_signal import PeakSignal
+from cislink.elements.signals import Signal, source_of
 from cislink.elements.stored_reads import Reads
 from cislink.genome.chromosomes import alias, in_order
+from cislink.genome.intervals import renamed_like
 from cislink.genome.peak_names import peak_names
 
 MAPPABLE_SHARE = 0.875
-_CALLED = {"chrom": pl.String, "start": pl.Int64, "end": pl.Int64, "summit": pl.Int64}
-_SCORES = {"signal": pl.Float64, "p_value": pl.Float64}
+_CALLED = {"chrom": str, "start": int, "end": int, "summit": int, "signal": float, "p_value": float}
+
+
+def chromosomes_with_signal(replicates: Sequence[Signal]) -> list[str]:
+    """Each under one of the replicates' spellings."""
+    names = in_order(chrom for signal in replicates for chrom in signal.extents)
+    return list({alias(chrom): chrom for chrom in names}.values())
+
+
+def sample_peaks(
+    replicates: Sequence[Signal],
+    chromosomes: Sequence[str],
+    genome_size: float | None,
+    p_value: float,
+    lengths: Mapping[str, int],
+    as_listed: bool = False,
+    caller: str = "cislink",
+    require_signal: bool = False,
+) -> pl.DataFrame:
+    """The peaks on these chromosomes: those of the peak files, or called from the reads.
+
+    MACS takes the read length from the first file. Unless `as_listed`, that is the one with the longest reads.
+    """
+    if source_of(replicates) == "bigwig":
+        raise InputError("a bigWig holds no reads to call peaks from. Give the sample's peaks in the sheet.")
+    if tables := [renamed_like(own.peaks, chromosomes) for own in replicates if isinstance(own, PeakSignal)]:
+        return pl.concat(tables).filter(pl.col("chrom").is_in(chromosomes))
+    reads = [own for own in replicates if isinstance(own, Reads)]
+    if not as_listed:
+        reads.sort(key=lambda own: own.tag_size, reverse=True)
+    size = genome_size if genome_size else default_genome_size(reads, lengths)
+    if caller == "macs3":
+        from cislink.elements.macs_program import macs3_peaks
+
+        return macs3_peaks(reads, chromosomes, size, p_value)
+    return call_peaks(reads, chromosomes, size, p_value, require_signal)
 
 
 def default_genome_size(reads: Sequence[Reads], lengths: Mapping[str, int] = {}) -> float:
@@ -57,7 +94,7 @@ def call_peaks(
         pooled = np.concatenate([cuts[chrom] for cuts in replicates if chrom in cuts])
         pooled.sort(kind="stable")
         rows.extend((chrom, *summit) for summit in summits(pooled, test, reads[0].tag_size, int(require_signal)))
-    peaks = pl.DataFrame(rows, _CALLED | _SCORES, orient="row")
+    peaks = pl.DataFrame(rows, _CALLED, orient="row")
     return as_narrow_peak(peaks.with_columns(pl.col("summit") - pl.col("start")))
 
 

@@ -3,10 +3,9 @@
 import gzip
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -23,8 +22,7 @@ _SAM = re.compile(rb"@(HD|SQ|RG|PG|CO)\t|[^\t\n]+\t\d+\t[^\t\n]+\t\d+\t\d+\t(\*|
 _CRAM_END = bytes.fromhex("454f46")
 
 
-@dataclass(frozen=True)
-class ReadFile:
+class ReadFile(NamedTuple):
     kind: Kind
     lengths: dict[str, int]  # empty for text files
 
@@ -53,7 +51,7 @@ def decode_reads(path: Path, folder: Path, assay: str, all_records: bool = False
     file = check_read_file(path)
     if not file.lengths:
         layout = reads_layout(path)
-        store_reads(_some(text_pieces(layout, text_kind(layout, assay == "fragments")), path), folder)
+        store_reads(_requiring_a_read(text_pieces(layout, text_kind(layout, assay == "fragments")), path), folder)
         return
     from cislink.elements.alignments import bam_records, htslib_records, shifted_by_a_program
 
@@ -65,10 +63,10 @@ def decode_reads(path: Path, folder: Path, assay: str, all_records: bool = False
     pieces = (
         piece for batch in chain([first], batches) for piece in _alignment_pieces(batch, names, all_records, tn5, shift)
     )
-    store_reads(_some(pieces, path), folder, file.lengths)
+    store_reads(_requiring_a_read(pieces, path), folder, file.lengths)
 
 
-def _some(pieces: Iterator[Piece], path: Path) -> Iterator[Piece]:
+def _requiring_a_read(pieces: Iterator[Piece], path: Path) -> Iterator[Piece]:
     usable = False
     for piece in pieces:
         usable |= len(piece.starts) > piece.unmapped

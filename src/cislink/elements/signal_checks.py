@@ -1,6 +1,7 @@
 """Whether a sample's files fit the genes and one another, and the facts that are kept of them."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -18,23 +19,21 @@ _TELLING_ELEMENTS = 20
 
 def add_signals(assembly: Assembly, signals: Signals, genes: pl.DataFrame) -> None:
     """Add what each file says of its chromosomes."""
-    for replicates in signals.values():
-        for label, signal in replicates:
-            if signal.extents:
-                require_shared(signal.extents, label, extents(genes), "the annotation")
-            if signal.lengths:
-                assembly.add_lengths(label, signal.lengths)
-            else:
-                assembly.add_reach(label, signal.extents, READ_OVERHANG)
+    for label, signal in chain(*signals.values()):
+        if signal.extents:
+            require_shared(signal.extents, label, extents(genes), "the annotation")
+        if signal.lengths:
+            assembly.add_lengths(label, signal.lengths)
+        else:
+            assembly.add_reach(label, signal.extents, READ_OVERHANG)
 
 
 def stated_lengths(samples: Iterable[Signals]) -> dict[str, int]:
     """The chromosomes that any file's header lists."""
     lengths: dict[str, int] = {}
     for signals in samples:
-        for replicates in signals.values():
-            for _, signal in replicates:
-                lengths |= {chrom: max(length, lengths.get(chrom, 0)) for chrom, length in signal.lengths.items()}
+        for _, signal in chain(*signals.values()):
+            lengths |= {chrom: max(length, lengths.get(chrom, 0)) for chrom, length in signal.lengths.items()}
     return {chrom: lengths[chrom] for chrom in in_order(lengths)}
 
 

@@ -1,21 +1,22 @@
-"""A sample's files, be they reads or regions with signal: decoding them, and getting the sample's peaks from them."""
+"""Decoding a sample's file, be it reads, a track, peaks with their signal or a table of regions with activity."""
 
-from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import polars as pl
 
-from cislink.base.errors import InputError
-from cislink.elements.peak_signal import PeakSignal, store_peaks
-from cislink.elements.peaks import call_peaks, default_genome_size, has_peak_signal, read_peaks
+from cislink.base.errors import InputError, examples
+from cislink.elements.activity_columns import activity_columns, column_titles
+from cislink.elements.peak_formats import peak_layout
+from cislink.elements.peak_signal import store_peaks
+from cislink.elements.peaks import as_narrow_peak, has_peak_signal, read_peaks
 from cislink.elements.read_files import check_read_file, decode_reads
-from cislink.elements.region_signal import has_activity, regions_as_peaks
-from cislink.elements.signals import TRACK, Signal, source_of
-from cislink.elements.stored_reads import Reads
+from cislink.elements.regions import read_regions
+from cislink.elements.signals import TRACK
 from cislink.elements.text_reads import has_header_but_no_cells, reads_layout
 from cislink.files.atomic import link_or_copy
-from cislink.genome.chromosomes import alias, in_order
-from cislink.genome.intervals import renamed_like
+from cislink.files.layout import Layout
+from cislink.genome.bed import place_columns, widths_of
 
 
 def decode_signal(path: Path, folder: Path, assay: str, all_records: bool = False, threads: int = 1) -> None:
@@ -23,7 +24,7 @@ def decode_signal(path: Path, folder: Path, assay: str, all_records: bool = Fals
     if has_peak_signal(path):
         store_peaks(read_peaks(path), path, folder)
     elif _is_region_table(path):
-        store_peaks(regions_as_peaks(path, assay), path, folder)
+        store_peaks(_regions_as_peaks(path, assay), path, folder)
     elif check_read_file(path).kind == "bigwig":
         (folder / TRACK).mkdir(parents=True)
         link_or_copy(path, folder / TRACK / path.name)
@@ -41,40 +42,46 @@ def _is_region_table(path: Path) -> bool:
     try:
         kind = check_read_file(path).kind
     except InputError:
-        return has_activity(path)
-    return kind == "fragments" and has_header_but_no_cells(reads_layout(path)) and has_activity(path)
+        return _has_activity(path)
+    return kind == "fragments" and has_header_but_no_cells(reads_layout(path)) and _has_activity(path)
 
 
-def chromosomes_with_signal(replicates: Sequence[Signal]) -> list[str]:
-    """Each under one of the replicates' spellings."""
-    names = in_order(chrom for signal in replicates for chrom in signal.extents)
-    return list({alias(chrom): chrom for chrom in names}.values())
+def _has_activity(path: Path) -> bool:
+    """Whether `--regions` would find activity in the first rows."""
+    try:
+        layout = peak_layout(path)
+        return bool(layout.rows and activity_columns(layout, None))
+    except InputError:
+        return False
 
 
-def sample_peaks(
-    replicates: Sequence[Signal],
-    chromosomes: Sequence[str],
-    genome_size: float | None,
-    p_value: float,
-    lengths: Mapping[str, int],
-    as_listed: bool = False,
-    caller: str = "cislink",
-    require_signal: bool = False,
-) -> pl.DataFrame:
-    """The peaks on these chromosomes: those of the peak files, or called from the reads.
+def _regions_as_peaks(path: Path, assay: str) -> pl.DataFrame:
+    """A peak's signal counts for each of its bases, so a region's activity is divided by its width."""
+    layout = peak_layout(path)
+    if _is_track(layout):
+        raise InputError("this is a coverage track. Convert it to bigWig, and give the sample's peaks with it.", path)
+    regions = read_regions(path, str(_column_for(layout, assay) + 1))
+    signal = regions.activity[0] / widths_of(regions.table)
+    peaks = regions.table.with_columns(signal=signal, p_value=-1.0, summit=pl.lit(None, pl.Int64))
+    return as_narrow_peak(peaks.filter(signal > 0))
 
-    MACS takes the read length from the first file. Unless `as_listed`, that is the one with the longest reads.
-    """
-    if source_of(replicates) == "bigwig":
-        raise InputError("a bigWig holds no reads to call peaks from. Give the sample's peaks in the sheet.")
-    if tables := [renamed_like(own.peaks, chromosomes) for own in replicates if isinstance(own, PeakSignal)]:
-        return pl.concat(tables).filter(pl.col("chrom").is_in(chromosomes))
-    reads = [own for own in replicates if isinstance(own, Reads)]
-    if not as_listed:
-        reads.sort(key=lambda own: own.tag_size, reverse=True)
-    size = genome_size if genome_size else default_genome_size(reads, lengths)
-    if caller == "macs3":
-        from cislink.elements.macs_program import macs3_peaks
 
-        return macs3_peaks(reads, chromosomes, size, p_value)
-    return call_peaks(reads, chromosomes, size, p_value, require_signal)
+def _column_for(layout: Layout, assay: str) -> int:
+    """The only column of activity, or the one named after the assay."""
+    columns = activity_columns(layout, None)
+    if len(columns) == 1:
+        return columns[0]
+    if (named := layout.find(assay)) is None:
+        raise InputError(
+            f"there are several columns of activity ({examples(column_titles(layout, columns))}). Name this "
+            f"sample's column '{assay}', or give a table of several samples as --regions.",
+            layout.path,
+        )
+    return named
+
+
+def _is_track(layout: Layout) -> bool:
+    """Most rows of a coverage track start where the last one ended."""
+    _, start, end = place_columns(layout)
+    rows = [row for row in layout.rows if len(row) > max(start, end)]
+    return 2 * sum(row[start] == last[end] for last, row in pairwise(rows)) > len(rows)

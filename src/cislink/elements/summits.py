@@ -89,9 +89,8 @@ def _summits(
         inside = range(margin, margin + short[-1, 1] - short[0, 0] + 1)
         offsets = np.array([offset for offset in inside if slopes[offset + 1] < slopes[offset]], np.int64)
         if len(offsets) > 1:
-            offsets = offsets[
-                _stand_out(profiles[borders[at] + _HALF_WINDOW : borders[at + 1] - _HALF_WINDOW], offsets)
-            ]
+            profile = profiles[borders[at] + _HALF_WINDOW : borders[at + 1] - _HALF_WINDOW]
+            offsets = offsets[_stand_out(profile, offsets)]
         placed = _placed(offsets + _origin(short), short, removed) if len(offsets) else [_middle_of_top(peak)]
         for position, step in placed:
             found.append((at, position, first + step))

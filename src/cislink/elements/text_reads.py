@@ -17,7 +17,7 @@ from cislink.files.kinds import Column, Positional, TableKind, Titled, anything,
 from cislink.files.layout import Layout, Row, is_number
 from cislink.files.tables import Table, stream_table
 from cislink.files.totals import without_total
-from cislink.genome.bed import intervals_of
+from cislink.genome.bed import BED_ROLES, intervals_of
 
 TextKind = Literal["tagalign", "bedpe", "fragments"]
 TN5_SHIFT = 4, -5
@@ -51,7 +51,7 @@ def _is_named_peak(row: Row) -> bool:
 
 
 _BED = is_filled, is_number, is_number
-_BED_ROLES = {"chrom": 0, "start": 1, "end": 2, "name": 3}
+_BED_ROLES = BED_ROLES | {"name": 3}
 _READS = TableKind(
     "BAM, CRAM, SAM, bigWig, tagAlign (BED with a strand in column 6), BEDPE or fragments (chromosome, start, end)",
     {

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from cislink.base.errors import InputError
-from cislink.elements.signal_files import chromosomes_with_signal
+from cislink.elements.peaks import chromosomes_with_signal
 from cislink.elements.signals import Signal, Signals, main_assay, open_signal
 from cislink.files.store import load_json, load_parquet, save_json
 from cislink.genome.intervals import sort_intervals

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Annotated
 
 from cislink.base.errors import InputError
-from cislink.elements.signal_files import chromosomes_with_signal, sample_peaks
+from cislink.elements.peaks import chromosomes_with_signal, sample_peaks
 from cislink.files.store import save_json, save_parquet
 from cislink.genome.bed import read_chromosome_sizes
 from cislink.pipeline.decoded import reads_by_sample
