@@ -79,6 +79,16 @@ def test_a_chromosome_that_the_map_lacks_has_the_power_law_as_contact(export, tm
     assert mapped["hic_pseudocount"].to_list() == mapped["powerlaw_contact"].to_list()
 
 
+def test_the_maps_own_contacts_reach_abcs_files_but_not_the_stored_weights(export, tmp_path):
+    folder = export(contacts=write_cool(tmp_path / "m.cool", {"chr1": simulate_counts()[0]}))
+    mapped = all_pairs(folder).filter(chr="chr1")
+    total = mapped["hic_contact_pl_scaled"] + mapped["hic_pseudocount"]
+    np.testing.assert_allclose(total, mapped["hic_contact_pl_scaled_adj"], rtol=1e-6, atol=2e-6)
+    stored = {path.stem for path in (tmp_path / "out/data/weights").rglob("*.npy")}
+    assert "weight" in stored
+    assert "map_contact" not in stored
+
+
 def test_a_gene_without_activity_or_elements_has_failed(export):
     folder = export([*REGIONS[:3], *((*row[:3], 0) for row in REGIONS[3:])])
     assert all_pairs(folder).filter(TargetGene="C")["ABC.Score"].to_list() == [1, None]

@@ -139,7 +139,7 @@ def test_a_stage_gets_its_own_settings_and_no_others():
 
 
 def test_every_setting_reaches_a_stage_or_shapes_the_plan():
-    of_the_plan = {"elements", "contact_resolution", "export", "report", "compare", "train", "expression_model"}
+    of_the_plan = {"elements", "contact_resolution", "report", "compare", "train", "expression_model"}
     elsewhere = {name for name, own in FIELDS.items() if own.metadata["kind"] or own.metadata["group"] == "Execution"}
     used = {name for names in STAGE_SETTINGS.values() for name in names}
     of_the_plan |= {"gene_tf", "link_tables", "contrast", "covariates", "network", "variant_gene_types"}

@@ -40,7 +40,7 @@ from cislink.tfs.matrix import gene_tf_matrix
 
 _SCORE_SETTINGS = (
     *("threshold", "contacts", "contact_resolution", "merge_overlaps", "check_assembly", "learned_model", "e2g_model"),
-    *(name for name in STAGE_SETTINGS["weights"] if name != "models"),
+    *(name for name in STAGE_SETTINGS["weights"] if name not in ("models", "export")),
 )
 _PLACE = ["chrom", "start", "end"]
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from cislink.base.errors import InputError
 from cislink.contacts.powerlaw import REFERENCE
 from cislink.elements.abc_tables import NORMALISED
 from cislink.elements.signals import ASSAYS
 from cislink.files.tsv import Column, Labels, row_texts
 from cislink.interop.abc_lists import DECIMALS, Lists
-from cislink.links.abc import terms_of
 from cislink.links.engine import Engine
 from cislink.links.geometry import PAIRS_AT_ONCE
 from cislink.links.models import Abc
-from cislink.links.scores import EVERY_PAIR, Links
+from cislink.links.scores import EVERY_PAIR
 from cislink.links.weights import Weights
 
 SCORE = "ABC.Score"
@@ -55,30 +55,35 @@ class PairScorer:
         for batch in np.split(genes, _borders(sizes, self.engine.landscape.gene_chromosomes[genes])):
             these = np.zeros(len(wanted), bool)
             these[batch] = True
-            yield self._pairs(self.engine.links(weights, self.activity, EVERY_PAIR, these)[0], complete=True)
+            yield self.pairs(weights, EVERY_PAIR, these)
 
-    def links(self, weights: Weights, threshold: float, wanted: np.ndarray) -> Pairs:
-        return self._pairs(self.engine.links(weights, self.activity, threshold, wanted)[0], complete=False)
-
-    def _pairs(self, links: Links, complete: bool) -> Pairs:
+    def pairs(self, weights: Weights, threshold: float, wanted: np.ndarray) -> Pairs:
+        links, _ = self.engine.links(weights, self.activity, threshold, wanted)
         element, gene, geometry = links.element.astype(np.intp), self._list_rows[links.gene], self.engine.geometry
         distance = abs(geometry.near[element] - 2 * geometry.tss[links.gene]) / 2
         activity, expected = self._printed_activity[element], self.model.power_law(distance)
-        by_distance = activity * expected
-        if complete:
+        by_distance, reference = activity * expected, REFERENCE(distance)
+        if threshold == EVERY_PAIR:
             self.candidates += np.bincount(gene, minlength=len(self.candidates))
             self.powerlaw_totals += np.bincount(gene, by_distance, len(self.candidates))
         totals = self.powerlaw_totals[gene]
         totals[totals == 0] = np.nan
         powerlaw_score = np.where(links.self_promoter, 1, by_distance / totals)
-        values = {"distance": distance, "powerlaw_contact": expected, "powerlaw_contact_reference": REFERENCE(distance)}
+        values = {"distance": distance, "powerlaw_contact": expected, "powerlaw_contact_reference": reference}
         values |= {"powerlaw.Score.Numerator": by_distance, "powerlaw.Score": powerlaw_score}
         values["ABC.Score.Numerator"] = activity * links.contact if self.has_map else by_distance
         values[SCORE] = np.where(links.self_promoter | np.isnan(totals), powerlaw_score, links.score)
         if self.has_map:
-            adjusted = links.contact.astype(np.float64)
-            contact, scaled, pseudocount = terms_of(adjusted, links.from_map, distance, self.model)
-            values |= dict(zip(_FROM_MAP, (contact, scaled, pseudocount, adjusted)))
+            # A chromosome that the map lacks has the power law as contact, and no pseudocount.
+            contact, scaled, pseudocount = expected, expected, np.zeros_like(expected)
+            if len(weights.map_contact):
+                run = links.gene - weights.genes[0]
+                contact = weights.map_contact[weights.offsets[run] + element - weights.first[run]].astype(np.float64)
+                scaled = contact * (reference / expected) if self.model.scale_contacts else contact
+                pseudocount = expected
+            elif links.from_map.any():
+                raise InputError("these weights lack the map's own contacts. Run cislink-weights with --export abc.")
+            values |= dict(zip(_FROM_MAP, (contact, scaled, pseudocount, links.contact.astype(np.float64))))
             values["hic_contact_squared"] = contact**2
         return Pairs(element, gene, links.self_promoter, values)
 

@@ -36,7 +36,7 @@ def write_predictions(folder: Path, sample: Sample, model: Abc, lists: Lists, ha
         for weights in store.pieces(listed):
             for pairs in scorer.all_pairs(weights, listed):
                 tables.add_pairs(pairs)
-            links = scorer.links(weights, sample.thresholds[model.name], sample.reported)
+            links = scorer.pairs(weights, sample.thresholds[model.name], sample.reported)
             tables.add_links(links)
             values = {name: links.values[name] for name in kept}
             found.append(pl.DataFrame({"element": links.element, "gene": links.gene} | values))

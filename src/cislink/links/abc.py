@@ -13,13 +13,12 @@ from cislink.links.models import Abc
 from cislink.links.weights import Weights, chromosome_maxima, run_maxima
 
 LEAST_PROMOTER_CONTACT = 0.01
-_ROUNDING_OF_WEIGHTS = 1e-6
 
 
 def abc_weights(
-    landscape: Landscape, geometry: Geometry, genes: range, model: Abc, contacts: Band | Ratios | None
+    landscape: Landscape, geometry: Geometry, genes: range, model: Abc, contacts: Band | Ratios | None, keep: bool
 ) -> Weights:
-    """The weights of whole chromosomes; of one, if there are contacts from a map."""
+    """The weights of whole chromosomes; of one, if there are contacts from a map. With `keep`, they hold those too."""
     around = landscape.elements_around(genes)
     rows = slice(around.start, around.stop)
     starts, ends, middles = landscape.starts[rows], landscape.ends[rows], geometry.near[rows]
@@ -32,39 +31,31 @@ def abc_weights(
 
     ruler = Ruler(middles, middles)
     weight, from_map = np.empty(offsets[-1], np.float32), np.zeros(len(genes), bool)
+    kept = np.empty(offsets[-1] if keep and contacts else 0, np.float32)
     for at in batches(last - first):
+        pairs = slice(offsets[at.start], offsets[at.stop])
         distance = ruler.distances(tss[at], first[at], last[at]).astype(np.float64)
-        contact = expected = model.power_law(distance)
+        # With a map, the power law is the pseudocount.
+        adjusted = expected = model.power_law(distance)
         if observed:
             contact, from_map[at] = observed.contact(tss[at], first[at], last[at], distance)
-            contact = contact * _scaling(distance, expected, model) + expected
+            adjusted = contact * _scaling(distance, expected, model) + expected
+            if keep:
+                kept[pairs] = contact
         elif contacts:
-            # The power law is the pseudocount here too.
-            contact = expected * contacts.lookup(anchors[at], first[at], last[at], positions) + expected
-            from_map[at] = True
-        contact[distance >= model.reach] = 0
-        weight[offsets[at.start] : offsets[at.stop]] = contact
+            scaled, from_map[at] = expected * contacts.lookup(anchors[at], first[at], last[at], positions), True
+            adjusted = scaled + expected
+            if keep:
+                kept[pairs] = scaled / _scaling(distance, expected, model)
+        adjusted[distance >= model.reach] = 0
+        weight[pairs] = adjusted
     if contacts and model.shrink_contacts:
         from_map &= contacts.contact_map.covers(anchors)
 
     chromosomes = landscape.gene_chromosomes[genes], landscape.element_chromosomes[rows]
     scale = chromosome_maxima(run_maxima(weight, offsets), *chromosomes)[first.min() :]
-    return Weights(np.array(genes), first + around.start, offsets, weight, weight[:0], scale, from_map)
-
-
-def terms_of(
-    weight: np.ndarray, from_map: np.ndarray, distance: np.ndarray, model: Abc
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The contact, the scaled contact and the pseudocount in each weight. To store them would double the weights.
-
-    A chromosome that the map lacks has the power law as contact, and no pseudocount.
-    """
-    expected = model.power_law(distance)
-    scaled = np.maximum(weight - expected, 0)
-    contact = scaled / _scaling(distance, expected, model)
-    unmapped = ~from_map & (scaled < _ROUNDING_OF_WEIGHTS * expected)
-    contact[unmapped] = scaled[unmapped] = expected[unmapped]
-    return contact, scaled, np.where(unmapped, 0, expected)
+    first += around.start
+    return Weights(np.array(genes), first, offsets, weight, weight[:0], scale, from_map, map_contact=kept)
 
 
 def _scaling(distance: np.ndarray, expected: np.ndarray, model: Abc) -> np.ndarray:

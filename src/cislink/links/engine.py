@@ -25,8 +25,8 @@ _ABC_ROUNDING = 5e-7
 
 
 class Engine:
-    def __init__(self, landscape: Landscape, model: Model) -> None:
-        self.landscape, self.model = landscape, model
+    def __init__(self, landscape: Landscape, model: Model, keep_map_contact: bool = False) -> None:
+        self.landscape, self.model, self._keep_map_contact = landscape, model, keep_map_contact
         self.geometry = geometry_of(landscape, model)
         self.windows = windows_of(landscape, self.geometry, model)
 
@@ -44,7 +44,7 @@ class Engine:
         """The weights of these genes, which fill whole chromosomes; one, if a contact map is given."""
         contacts = self._treated(contact_map) if contact_map else None
         if isinstance(self.model, Abc):
-            return abc_weights(self.landscape, self.geometry, genes, self.model, contacts)
+            return abc_weights(self.landscape, self.geometry, genes, self.model, contacts, self._keep_map_contact)
         return gabc_weights(self.landscape, self.geometry, genes, self.model, contacts)
 
     def _treated(self, contact_map: ContactMap) -> Band | Ratios | None:

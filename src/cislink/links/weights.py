@@ -37,6 +37,8 @@ class Weights(NamedTuple):
     from_map: np.ndarray
     # The `contact_scale` of the genes that fell back on distance; empty where it is the same.
     distance_scale: np.ndarray = np.empty(0)
+    # By pair: a map's contact before ABC scales it and adds the pseudocount. Kept only for ABC's files.
+    map_contact: np.ndarray = np.empty(0, np.float32)
 
     @property
     def contact(self) -> np.ndarray:

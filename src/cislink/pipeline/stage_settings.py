@@ -24,7 +24,7 @@ STAGE_SETTINGS: dict[str, tuple[str, ...]] = {
     "correlation": ("abc_window", "abc_chry"),
     "promoters": ("tf_window",),
     "weights": (
-        *("models", "shrink_contacts", "require_signal", "hic_gamma", "hic_scale", "scale_contacts"),
+        *("models", "export", "shrink_contacts", "require_signal", "hic_gamma", "hic_scale", "scale_contacts"),
         *("mend_low_coverage", "abc_window", "self_promoters", "abc_chry"),
         *("gabc_window", "enhancer_window", "all_tss", "adapted", "pseudocount"),
     ),
@@ -43,6 +43,7 @@ def settings_for(stage: str, settings: Settings) -> Settings:
     derived = {
         "tf_mode": settings.matrix_mode or settings.tf_mode,
         "group_column": settings.cell_columns,
+        "export": tuple(name for name in settings.export if name == "abc"),  # The others need nothing of the weights.
         "models": tuple(name for name in settings.named_models if name in BASE_MODELS),
     }
     for name in STAGE_SETTINGS[stage]:

@@ -9,11 +9,14 @@ from cislink.files.store import map_arrays, save_arrays
 from cislink.links.engine import Engine, packed
 from cislink.links.weights import Weights
 
+# The array that only passes from stage to stage. A results folder never holds it.
+MAP_CONTACT = "map_contact"
 _BYTES_KEPT = 1 << 28
 
 
 def save_weights(folder: Path, model: str, weights: Weights) -> None:
-    save_arrays(folder / model / f"{weights.genes[0]}-{weights.genes[-1] + 1}", weights._asdict())
+    arrays = {name: array for name, array in weights._asdict().items() if len(array) or name != MAP_CONTACT}
+    save_arrays(folder / model / f"{weights.genes[0]}-{weights.genes[-1] + 1}", arrays)
 
 
 class WeightStore:

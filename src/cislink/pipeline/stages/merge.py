@@ -1,6 +1,6 @@
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -26,8 +26,10 @@ from cislink.results.link_parquet import write_all_links
 from cislink.results.link_text import add_region_features
 from cislink.results.multiqc import multiqc_files
 from cislink.results.sample import Cohort
+from cislink.results.weight_store import MAP_CONTACT
 
 SUMMARY = "summary.txt"
+_ONLY_FOR_STAGES = shutil.ignore_patterns(FACTS, NOTES, CHROMOSOMES, f"{MAP_CONTACT}.npy")
 # By stage and sample: the folder that has its part, and its facts there.
 Parts = Mapping[str, Mapping[str, tuple[Path, Any]]]
 
@@ -48,7 +50,7 @@ def run(
     record = _record(outline, sets, list(shards.values()), parts, [plan / NOTES, *notes])
     _require_weights(record, sets, list(shards.values()))
     for folder in part:
-        _keep(folder / PUBLISHED, out / PUBLISHED)
+        _keep(folder / PUBLISHED, out / PUBLISHED, ignore=None)
     for name in {sample["elements"] for sample in record["samples"].values()}:
         _keep(sets[name].folder, out / PUBLISHED / file_names.ELEMENT_SETS / name)
     for folder, facts in shards.items():
@@ -182,13 +184,6 @@ def _keep_once(source: str, target: str) -> None:
         link_or_copy(source, target)
 
 
-def _keep(source: Path, target: Path) -> None:
+def _keep(source: Path, target: Path, ignore: Callable[..., set[str]] | None = _ONLY_FOR_STAGES) -> None:
     if source.is_dir():
-        only_for_stages = {FACTS, NOTES, CHROMOSOMES}
-        shutil.copytree(
-            source,
-            target,
-            copy_function=_keep_once,
-            dirs_exist_ok=True,
-            ignore=lambda folder, _: only_for_stages if Path(folder) == source else (),
-        )
+        shutil.copytree(source, target, ignore=ignore, copy_function=_keep_once, dirs_exist_ok=True)

@@ -39,7 +39,7 @@ def run(
     landscape, chromosomes = landscape_of(element_set), chosen(lengths, chrom)
     if chrom and not chromosomes:
         raise InputError(f"no gene has an element on {', '.join(chrom)}. Check --chrom.", elements)
-    engines, maps = [Engine(landscape, model) for model in models_of(settings)], []
+    engines, maps = [Engine(landscape, model, "abc" in settings.export) for model in models_of(settings)], []
     runs = _gene_runs(landscape, set(chromosomes), lengths)
     for genes in runs if engines else ():
         weigher = Weigher(engines, genes, source)
