@@ -88,6 +88,19 @@ def test_read_counts_are_scaled_to_a_million(write, content):
     np.testing.assert_allclose(expression_of(GENES, read_expression(write("t", content)))[0], [25e4, 75e4, np.nan])
 
 
+@pytest.mark.parametrize(
+    ("lengths", "expected"),
+    [
+        (("100", "200", "NA"), [25e4, 75e4, np.nan]),
+        (("100", "200", "0"), [25e4, 75e4, 0]),
+        (("NA",) * 3, [1e5, 6e5, 3e5]),
+    ],
+)
+def test_a_missing_length_does_not_silence_a_gene(write, lengths, expected):
+    content = "gene,length,counts\nA,{},1\nB,{},6\nC,{},3\n".format(*lengths)
+    np.testing.assert_allclose(read_expression(write("t", content))["counts"], expected)
+
+
 @pytest.mark.parametrize("values", [TPM, np.log2(TPM + 1), np.log1p(TPM), TPM / 100, TPM * 31.7])
 def test_a_whole_genomes_values_show_their_unit(write, values):
     np.testing.assert_allclose(read_expression(write("t", genome_wide(values)))["liver"], TPM, rtol=1e-5)

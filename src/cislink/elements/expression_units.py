@@ -38,13 +38,13 @@ def units_of(columns: list[np.ndarray], titles: list[str], counted: bool) -> lis
 
 
 def in_tpm(values: np.ndarray, unit: Unit, title: str, lengths: np.ndarray | None) -> np.ndarray:
-    """Counts without the genes' lengths become counts per million."""
+    """Counts without the genes' lengths become counts per million. A gene that alone lacks one is unknown."""
     if unit is Unit.PER_MILLION or not np.nansum(values):
         return values
     if unit is Unit.LOGARITHMS:
         return _without_logarithm(values, title)
-    if unit is Unit.COUNTS and lengths is not None:
-        values = values / np.where(lengths > 0, lengths, np.inf)
+    if unit is Unit.COUNTS and lengths is not None and (lengths > 0).any():
+        values = values / np.where(lengths == 0, np.inf, lengths)
     return values * (_MILLION / max(np.nansum(values), np.finfo(np.float32).tiny))
 
 
