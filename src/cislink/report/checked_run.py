@@ -1,26 +1,14 @@
 """A run's checks and histograms. Results of the first release have neither, so theirs are computed here."""
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from cislink.elements.element_set import ElementSet
 from cislink.files.store import load_json
-from cislink.report.link_rows import link_rows
 from cislink.results import file_names
 from cislink.results.checks.findings import judged
 from cislink.results.checks.measures import HISTOGRAMS, LinkTally, sample_measures
 from cislink.results.folder import FinishedRun
-
-_MEASURED = ("distance", "self_promoter", "contact_source")
-
-
-class _StoredLinks(NamedTuple):
-    element: np.ndarray
-    gene: np.ndarray
-    distance: np.ndarray
-    self_promoter: np.ndarray
-    from_map: np.ndarray
+from cislink.results.stored_links import stored_links
 
 
 def checked_run(results: FinishedRun) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -31,9 +19,8 @@ def checked_run(results: FinishedRun) -> tuple[dict[str, Any], dict[str, Any]]:
     for sample in map(results.sample, results.samples):
         tallies = {model: LinkTally(sample.cohort.landscape) for model in sample.thresholds}
         for model, tally in tallies.items():
-            for element, gene, _, columns in link_rows(results, sample, model, *_MEASURED):
-                own = columns["distance"], columns["self_promoter"], columns["contact_source"] == "map"
-                tally.add(_StoredLinks(element, gene, *(column.to_numpy() for column in own)))
+            for links in stored_links(results, sample, model, "distance", "self_promoter", "from_map"):
+                tally.add(links)
         measures[sample.name] = sample_measures(sample, tallies)
         histograms[sample.name] = {model: tally.histograms() for model, tally in tallies.items()}
     names = dict.fromkeys(record["elements"] for record in results.run["samples"].values())

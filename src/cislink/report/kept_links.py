@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cislink.report.link_rows import link_rows
 from cislink.report.packing import score_codes
 from cislink.results.folder import FinishedRun
 from cislink.results.sample import Sample
+from cislink.results.stored_links import stored_links
 
 MOST_LINKS = 2_000_000
 
@@ -25,8 +25,8 @@ def kept_links(results: FinishedRun, sample: Sample, model: str) -> KeptLinks:
     """Only the best-scored if there are over MOST_LINKS."""
     # Gene, element and score in one number, so that one sort orders all three.
     keys, least = np.empty(0, np.int64), 0
-    for element, gene, score, _ in link_rows(results, sample, model):
-        keys = np.concatenate([keys, gene << 36 | element << 8 | score_codes(score)])
+    for links in stored_links(results, sample, model, "score"):
+        keys = np.concatenate([keys, links.gene << 36 | links.element << 8 | score_codes(links.score)])
         if least or len(keys) > MOST_LINKS:
             codes = keys & 255
             at_least = np.bincount(codes)[::-1].cumsum()[::-1]

@@ -7,14 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from cislink.files.tsv import Column, TsvWriter
+from cislink.files.tsv import TsvWriter
 from cislink.genome.intervals import CHROMOSOME_SPACING
 from cislink.links.geometry import shown_tss
 from cislink.links.landscape import Landscape
-from cislink.report.link_rows import LinkRows, link_rows
+from cislink.links.scores import Links
 from cislink.results import file_names
 from cislink.results.checks.findings import has_elements
 from cislink.results.folder import FinishedRun
+from cislink.results.stored_links import stored_links
 from cislink.results.wording import MODELS
 
 TRACKS = "tracks"
@@ -26,7 +27,9 @@ _INTERACT = "interactDirectional=true useScore=on maxHeightPixels=200:100:50 vis
 
 def write_tracks(results: FinishedRun, outdir: Path, samples: Sequence[str] | None = None) -> None:
     """Write each sample's tracks to `outdir`/samples/<sample>/tracks. Promoter windows have none."""
-    for sample in map(results.sample, (samples or results.samples) if has_elements(results.run) else ()):
+    if not has_elements(results.run):
+        return
+    for sample in map(results.sample, samples if samples else results.samples):
         record, landscape = results.record(sample.name), sample.cohort.landscape
         folder = outdir / file_names.SAMPLES / record["folder"] / TRACKS
         folder.mkdir(parents=True, exist_ok=True)
@@ -36,15 +39,14 @@ def write_tracks(results: FinishedRun, outdir: Path, samples: Sequence[str] | No
             chromosomes = landscape.chromosomes, starts // CHROMOSOME_SPACING
             writer.write([chromosomes, starts % CHROMOSOME_SPACING, ends % CHROMOSOME_SPACING, values])
         for model, facts in record["models"].items():
-            text = _LinkText(landscape, shown_tss(landscape.genes, sample.cohort.models[facts["tss_of"]]))
+            tss = shown_tss(landscape.genes, sample.cohort.models[facts["tss_of"]])
             title = track_line("interact", sample.name, MODELS[model], _INTERACT)
             with (
                 TsvWriter(folder / f"{model}.bedpe.gz", _BEDPE_HEADER) as bedpe,
                 TsvWriter(folder / f"{model}.interact.gz", [title]) as interact,
             ):
-                for links in link_rows(results, sample, model):
-                    bedpe.write(text.bedpe(links))
-                    interact.write(text.interact(links))
+                for links in stored_links(results, sample, model, "score"):
+                    _write_links(bedpe, interact, landscape, links, tss[links.gene])
 
 
 def track_line(kind: str, sample: str, what: str, settings: str) -> str:
@@ -75,31 +77,16 @@ def flattened(starts: np.ndarray, ends: np.ndarray, values: np.ndarray) -> tuple
     return edges[covered], edges[covered + 1], largest[covered]
 
 
-class _LinkText:
+def _write_links(bedpe: TsvWriter, interact: TsvWriter, landscape: Landscape, links: Links, tss: np.ndarray) -> None:
     """A link joins its element to the one base of its gene's TSS."""
-
-    def __init__(self, landscape: Landscape, tss: np.ndarray) -> None:
-        self.landscape, self.tss = landscape, tss
-        self.starts, self.ends = (landscape.elements[name].to_numpy() for name in ("start", "end"))
-        # Both browsers may split fields at spaces, and IGV takes BEDPE names that are all numbers for scores.
-        names = landscape.genes["gene_name"].str.replace_all(r"[\s<>\"&]", "_")
-        self.names = names.str.replace(r"^(-?[\d.]+)$", "gene_$1")
-        self.strands = landscape.genes["strand"].replace("?", ".")
-
-    def bedpe(self, links: LinkRows) -> list[Column]:
-        element, tss = self._anchors(links)
-        return [*element, *tss, (self.names, links.gene), links.score, ".", (self.strands, links.gene)]
-
-    def interact(self, links: LinkRows) -> list[Column]:
-        element, tss = self._anchors(links)
-        at = self.tss[links.gene]
-        span = element[0], np.minimum(self.starts[links.element], at), np.maximum(self.ends[links.element], at + 1)
-        # The square root, since most scores are too small to shade on UCSC's scale of 0 to 1000.
-        shade, name = np.rint(1000 * np.sqrt(links.score)).astype(int), (self.names, links.gene)
-        source, target = (*element, ".\t."), (*tss, name, (self.strands, links.gene))
-        return [*span, name, shade, links.score, ".\t0", *source, *target]
-
-    def _anchors(self, links: LinkRows) -> tuple[list[Column], list[Column]]:
-        chrom = self.landscape.chromosomes, self.landscape.element_chromosomes[links.element]
-        tss = self.tss[links.gene]
-        return [chrom, self.starts[links.element], self.ends[links.element]], [chrom, tss, tss + 1]
+    chrom = landscape.chromosomes, landscape.element_chromosomes[links.element]
+    start, end = (landscape.elements[edge].to_numpy()[links.element] for edge in ("start", "end"))
+    # Both browsers may split fields at spaces, and IGV takes BEDPE names that are all numbers for scores.
+    names = landscape.genes["gene_name"].str.replace_all(r"[\s<>\"&]", "_").str.replace(r"^(-?[\d.]+)$", "gene_$1")
+    name, strand = (names, links.gene), (landscape.genes["strand"].replace("?", "."), links.gene)
+    source, target = (chrom, start, end), (chrom, tss, tss + 1)
+    bedpe.write([*source, *target, name, links.score, ".", strand])
+    span = chrom, np.minimum(start, tss), np.maximum(end, tss + 1)
+    # The square root, since most scores are too small to shade on UCSC's scale of 0 to 1000.
+    shade = np.rint(1000 * np.sqrt(links.score)).astype(int)
+    interact.write([*span, name, shade, links.score, ".\t0", *source, ".\t.", *target, name, strand])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from cislink.contacts.usage import Use
 from cislink.elements.classes import CLASSES
 from cislink.links.extent import covered_length, in_covered
 from cislink.links.landscape import Landscape
+from cislink.links.scores import Links
 from cislink.results.sample import Sample
 
 # In a results folder: each sample's `LinkTally.histograms`, so that the report need not read all links again.
@@ -22,21 +23,6 @@ _DECADES, _FINE, BINS_A_DECADE = 8, 1000, 5
 _FEWEST_ELEMENTS = 100
 
 
-class SomeLinks(Protocol):
-    """Links as they are scored, or as they are read back."""
-
-    @property
-    def element(self) -> np.ndarray: ...
-    @property
-    def gene(self) -> np.ndarray: ...
-    @property
-    def distance(self) -> np.ndarray: ...
-    @property
-    def self_promoter(self) -> np.ndarray: ...
-    @property
-    def from_map(self) -> np.ndarray: ...
-
-
 class LinkTally:
     """One model's links in one sample, fed piece by piece. Links to a gene's own promoter are left out."""
 
@@ -45,7 +31,7 @@ class LinkTally:
         self._distances = np.zeros(_DECADES * _FINE, int)
         self._from_distance = np.zeros(len(landscape.genes), bool)
 
-    def add(self, links: SomeLinks) -> None:
+    def add(self, links: Links) -> None:
         distal = ~links.self_promoter
         self._by_gene += np.bincount(links.gene[distal], minlength=len(self._by_gene))
         self._by_element += np.bincount(links.element[distal], minlength=len(self._by_element))
