@@ -8,6 +8,7 @@ import pytest
 from cislink.analysis.strength.strengths import Strengths
 from cislink.pipeline.parameter_file import read_parameter_file
 from cislink.report import analysis_tables, gene_search, kept_links, page, tf_ranks
+from cislink.report.first_gene import FirstGene
 from cislink.report.page import write_report
 from cislink.report.top_tfs import ranked_motifs
 from cislink.results.folder import FinishedRun
@@ -185,6 +186,22 @@ def test_a_search_takes_ids_and_offers_choices_on_a_narrow_window(show, tmp_path
         shown.get_by_role("button", name="ENSG03.1, chr1:200,001").press("Enter")
         drawn(shown)
         assert "Position on chr1" in shown.text_content("#locus")
+
+
+@pytest.mark.parametrize(("coding", "is_known"), [("protein_coding", True), ("mRNA", True), ("", False)])
+def test_the_key_names_coding_genes_only_if_the_annotation_does(show, tmp_path, coding, is_known):
+    with show(small_run(tmp_path, coding)) as shown:
+        search(shown, "ALPHA")
+        assert ("Protein-coding gene" in shown.text_content("#locus .key")) == is_known
+        assert shown.locator('#locus .gene rect[fill="#566270"]').count() == 1
+
+
+@pytest.mark.parametrize("types", [["", "", ""], ["mRNA", "lncRNA", "mRNA"]])
+def test_the_first_gene_has_a_symbol_however_the_types_are_spelt(types):
+    genes = pl.DataFrame({"gene_id": ["G1", "G2", "G3"], "gene_name": ["G1", "B", "C"], "gene_type": types})
+    first = FirstGene(genes["gene_id"])
+    first.add(np.arange(3), genes, np.arange(3), np.array([3.0, 2, 1]))
+    assert first.chosen() == ("G3" if types[0] else "G2")
 
 
 def test_a_saved_table_has_no_formula(show, simulated, write, tmp_path):

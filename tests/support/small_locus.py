@@ -22,12 +22,12 @@ ELEMENTS = [
 ]
 
 
-def small_run(folder, **settings):
+def small_run(folder, coding="protein_coding", **settings):
     genes, regions = folder / "genes.gtf", folder / "regions.bed"
     genes.write_text(
         "".join(
             f"{chrom}\tx\tgene\t{start}\t{end}\t.\t{strand}\t.\t"
-            f'gene_id "{id_}"; gene_name "{name}"; gene_type "{kind}";\n'
+            f'gene_id "{id_}"; gene_name "{name}"; gene_type "{kind.replace("protein_coding", coding)}";\n'
             for id_, name, kind, chrom, start, end, strand in GENES
         )
     )

@@ -9,6 +9,7 @@ from isal import igzip
 
 from cislink.analysis.strength.activity_scale import CLEAR_FOLD
 from cislink.analysis.strength.strengths import CLOSED, Strengths
+from cislink.analysis.variants.candidates import CODING_TYPES
 from cislink.contacts.powerlaw import SHORTEST_DISTANCE
 from cislink.elements.classes import PROMOTER_REACH
 from cislink.links import summary
@@ -164,7 +165,7 @@ def _packed_genes(genes: pl.DataFrame) -> str:
     tss, firsts = genes["all_tss"].explode().to_numpy().astype(np.int64) - 1, counts.cumsum() - counts
     gaps = np.diff(tss, prepend=0)
     gaps[firsts] = tss[firsts] - five_prime
-    is_coding = genes["gene_type"].eq_missing("protein_coding").to_numpy()
+    is_coding = genes["gene_type"].str.contains(CODING_TYPES).to_numpy()
     places = steps(start), end - start, minus, without_sign(shown_tss(genes, Abc()) - five_prime)
     return pack_arrays(*places, is_coding, genes["in_abc"].to_numpy(), counts, without_sign(gaps))
 

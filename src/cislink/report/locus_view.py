@@ -8,6 +8,7 @@ import polars as pl
 
 from cislink.analysis.selection import assembly_of, distinct_names
 from cislink.analysis.strength.strengths import Strengths
+from cislink.analysis.variants.candidates import CODING_TYPES
 from cislink.analysis.variants.inputs import load_variants
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
@@ -149,7 +150,8 @@ def _of_region(place: Place, scanned: pl.LazyFrame, genes: pl.DataFrame, reach: 
     """The links within a region. Those of non-coding genes would hide the others, so they give way."""
     view, title = (max(place.start - (reach or 0), 0), place.end + (reach or 0)), place.name
     links = in_view(scanned.filter(pl.col("tss").is_between(*view)).collect(), place.chrom, view)
-    coding = links.join(genes.filter(gene_type="protein_coding"), on="gene_id", how="semi", maintain_order="left")
+    coding_genes = genes.filter(pl.col("gene_type").str.contains(CODING_TYPES))
+    coding = links.join(coding_genes, on="gene_id", how="semi", maintain_order="left")
     if 0 < len(coding) < len(links):
         links, title = coding, f"{title} · links to protein-coding genes"
     return _Choice(title, place.chrom, view, links, links["gene_id"].unique(maintain_order=True).to_list(), {})

@@ -14,7 +14,7 @@ from cislink.genome.intervals import CHROMOSOME_SPACING, chromosomes_of, on_axis
 
 ALL_TYPES = "all"
 # As GENCODE, Ensembl and RefSeq call them, with the segments of immunoglobulins and T-cell receptors.
-_CODING_TYPES = r"(?i)^(protein.coding(_gene)?|mRNA|(IG|TR)_[VDJC]_gene|[VDJC]_(region|segment))$"
+CODING_TYPES = r"(?i)^(protein.coding(_gene)?|mRNA|(IG|TR)_[VDJC]_gene|[VDJC]_(region|segment))$"
 _RNA_SYMBOLS = r"(?i)^(MIR\d|MIRLET|SNOR[AD]\d|SCARNA\d|SNHG\d|RN[UY]\d|RN7S|LINC\d|LOC\d)|-(AS|IT|OT|DT)\d*$"
 
 
@@ -55,7 +55,7 @@ def nearest_genes(places: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
 def _may_code(genes: pl.DataFrame) -> np.ndarray:
     """A gene without a type goes by its symbol. A run's own gene list counts too."""
     by_symbol = (genes["gene_type"] == "") & ~genes["gene_name"].str.contains(_RNA_SYMBOLS)
-    coding = genes["gene_type"].str.contains(_CODING_TYPES) | by_symbol
+    coding = genes["gene_type"].str.contains(CODING_TYPES) | by_symbol
     return (coding & genes.get_column("listed", default=True)).to_numpy()
 
 

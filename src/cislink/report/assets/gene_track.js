@@ -2,12 +2,13 @@
 
 const GENE_ROWS = 6, GENE_ROW = 26, NARROWEST_GENE = 4, LETTER = 7.2, OTHER_GENE = "#b9c1ca";
 
-const geneColour = (gene, isChosen) => (isChosen ? INK : gene.isCoding ? FAINT : OTHER_GENE);
+/** Where no gene is known to code, as in an annotation without types, none is set back. */
+const geneColour = (gene, isChosen, hasCoding) => (isChosen ? INK : gene.isCoding || !hasCoding ? FAINT : OTHER_GENE);
 const tssMark = (x, y) => svg("path", { d: `M${x},${y}l2.5,4.5h-5z`, fill: INK });
 
-function geneMark({ x, low, high, open }, gene, y, isChosen, words) {
+function geneMark({ x, low, high, open, hasCoding }, gene, y, isChosen, words) {
   const [left, right] = [x(Math.max(gene.start, low)), x(Math.min(gene.end, high))], width = Math.max(right - left, NARROWEST_GENE);
-  const body = svg("rect", { x: (left + right - width) / 2, y, width, height: 6, fill: geneColour(gene, isChosen) });
+  const body = svg("rect", { x: (left + right - width) / 2, y, width, height: 6, fill: geneColour(gene, isChosen, hasCoding) });
   const starts = isChosen && gene.allTss.filter((tss) => low <= tss && tss <= high).map((tss) => tssMark(x(tss), y + 6));
   const mark = svg("g", { class: "gene" }, tip(`${gene.name} (${gene.id})`), words, body, starts);
   return Object.assign(mark, { onclick: () => open(gene) });

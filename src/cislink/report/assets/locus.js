@@ -86,6 +86,7 @@ function locusFigure(focus, rows, options) {
   const locus = {
     ...options, focus, centre, low, high, left, right, drop, x: linear(low, high, left, right), rise: options.model ? tall : 4,
     chosen: new Set(gene ? [gene.id] : links.map((link) => link.gene.id)),
+    hasCoding: options.neighbours.some((other) => other.isCoding),
     highest: links.length && largest([1e-6, ...links.map((link) => link[measure])]),
     mostActive: largest([0, ...rows.flatMap((row) => row.elements.map((element) => element.activity))]),
   };

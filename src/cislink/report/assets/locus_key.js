@@ -2,7 +2,7 @@
 
 const FOREIGN_DASHES = "1.5 2.5", VARIANT_COLOUR = WARN, REGION_GROUND = "#fdf1dc";
 
-function keyEntries({ model, measure, focus }) {
+function keyEntries({ model, measure, focus, hasCoding }) {
   const arc = (dashes) => svg("path", { d: "M0,2A9,11 0 0 1 18,2", fill: "none", stroke: model.colour, "stroke-width": 1.8, "stroke-dasharray": dashes });
   const bar = (fill) => svg("rect", { x: 7, y: -9, width: 5, height: 11, fill });
   const gene = (fill) => svg("rect", { y: -7, width: 18, height: 6, fill });
@@ -14,8 +14,8 @@ function keyEntries({ model, measure, focus }) {
     [bar(GREY), `${model ? "Other element" : "Element"} (depth: activity)`],
     [gene(INK), focus.gene ? "This gene" : "Linked gene"],
     [tssMark(9, -7), "Its TSSs"],
-    [gene(FAINT), "Protein-coding gene"],
-    [gene(OTHER_GENE), "Other gene"],
+    hasCoding && [gene(FAINT), "Protein-coding gene"],
+    [gene(hasCoding ? OTHER_GENE : FAINT), "Other gene"],
     focus.gene && [upright(GREY, { "stroke-dasharray": "2 3" }), "TSS where arcs start"],
     focus.isVariant && [upright(VARIANT_COLOUR), "The variant"],
     focus.region && !focus.isVariant && [svg("rect", { y: -10, width: 18, height: 13, fill: REGION_GROUND }), "The region"],

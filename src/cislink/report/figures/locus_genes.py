@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
+from cislink.analysis.variants.candidates import CODING_TYPES
 from cislink.report.figures.heat_map import shortened
 from cislink.report.locus_view import Locus
 
@@ -22,7 +23,7 @@ def gene_rows(locus: Locus) -> GeneRows:
     """The genes in focus first, and coding and long ones before others, each in the first row with room."""
     low, high = locus.view
     rank = pl.col("gene_id").replace_strict({gene: at for at, gene in enumerate(locus.focus)}, default=len(locus.focus))
-    is_other = pl.col("gene_type").ne_missing("protein_coding")
+    is_other = ~pl.col("gene_type").str.contains(CODING_TYPES)
     rows: GeneRows = [[] for _ in range(_ROWS)]
     for gene in locus.genes.sort(
         rank == len(locus.focus), (rank > 0) & is_other, rank, pl.col("start") - pl.col("end"), "gene_id"
