@@ -15,7 +15,7 @@ from cislink.contacts.contact_map import ContactMap, Kind
 from cislink.contacts.fit import chosen_chromosomes, chromosome_wise, fit_power_law
 from cislink.contacts.folders import require_empty, write_folder
 from cislink.contacts.powerlaw import PowerLaw
-from cislink.contacts.source import ContactSource
+from cislink.contacts.reader import ContactSource
 from cislink.genome.assemblies import Assembly
 from cislink.genome.chromosomes import require_shared
 

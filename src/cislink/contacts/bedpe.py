@@ -68,17 +68,9 @@ class Bedpe(ContactSource):
 
     def split(self, folder: Path) -> None:
         # Without a name, the rows are those of a cooler's dump.
-        name = [pl.lit(".").alias("name")] if _kind(self._sample) is Kind.FINAL else []
-        columns = [
-            pl.col("chrom", "start1", "end1"),
-            pl.col("chrom").alias("again"),
-            pl.col("start2", "end2"),
-            *name,
-            pl.col("value"),
-        ]
-        parts = (
-            part for pairs in _pairs(self._sample) for part in by_chromosome(pairs.select(columns), pairs["chrom"])
-        )
+        name = [pl.lit(".")] if _kind(self._sample) is Kind.FINAL else []
+        columns = ["chrom", "start1", "end1", pl.col("chrom").alias("again"), "start2", "end2", *name, "value"]
+        parts = (part for rows in _pairs(self._sample) for part in by_chromosome(rows.select(columns), rows["chrom"]))
         write_folder(folder, ".bedpe", parts)
 
 
@@ -98,7 +90,9 @@ def _grid(layout: Layout) -> int:
 
 def _pairs(layout: Layout, chrom: str | None = None) -> Iterator[pl.DataFrame]:
     """The pairs within one chromosome or within any, checked."""
-    for whole in contact_tables(layout) if layout.width else ():
+    if not layout.width:
+        return
+    for whole in contact_tables(layout):
         table = rows_on(whole, chrom) if chrom else whole
         one, other = table.text(layout.roles["chrom1"]), table.text(layout.roles["chrom2"])
         if (one != other).any():

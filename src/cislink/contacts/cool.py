@@ -15,7 +15,7 @@ from cislink.contacts.companions import BEST_FIRST
 from cislink.contacts.contact_map import ContactMap
 from cislink.contacts.normalise import normalised
 from cislink.contacts.pixels import Piece
-from cislink.contacts.reader import ContactSource, choose_resolution, damaged
+from cislink.contacts.reader import ContactSource, choose_resolution, refusing_damage
 from cislink.contacts.remote import is_url, open_bytes
 
 PIXELS_AT_ONCE = 1 << 20
@@ -49,16 +49,12 @@ class CoolFile(ContactSource):
 
     @contextmanager
     def _opened(self) -> Iterator[h5py.File]:
-        try:
-            with (
-                open_bytes(self.location) as stream,
-                h5py.File(stream if is_url(self.location) else self.location, locking=False) as file,
-            ):
-                yield file
-        except InputError:
-            raise
-        except (OSError, KeyError, IndexError, ValueError, RuntimeError) as error:
-            raise damaged(self.location, error) from None
+        with (
+            refusing_damage(self.location, OSError, KeyError, IndexError, ValueError, RuntimeError),
+            open_bytes(self.location) as stream,
+            h5py.File(stream if is_url(self.location) else self.location, locking=False) as file,
+        ):
+            yield file
 
 
 def _maps_in(group: h5py.Group) -> dict[int, str]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,17 +11,13 @@ from cislink.base import limits
 from cislink.base.errors import InputError, examples
 from cislink.contacts.contact_map import ContactMap
 from cislink.contacts.powerlaw import SHORTEST_DISTANCE, PowerLaw
-from cislink.contacts.source import ContactSource, open_contacts
+from cislink.contacts.reader import ContactSource
+from cislink.contacts.source import open_contacts
 from cislink.genome.chromosomes import alias, in_order, match_names
 
 LONGEST_DISTANCE = 1_000_000
 DECAY_POINTS = 40
 _TINY = 1e-6
-
-
-class Decay(NamedTuple):
-    distances: np.ndarray
-    contacts: np.ndarray
 
 
 def fit_power_law(
@@ -53,9 +48,9 @@ def fit_power_law(
     return PowerLaw(float(-slope), float(scale))
 
 
-def decay(matrix: ContactMap, longest: int = LONGEST_DISTANCE) -> Decay:
-    """Mean contact frequency, counting absent pixels as 0, at up to 40 distances that are even on a log scale."""
-    sums, _ = matrix.by_offset(longest)
+def decay(matrix: ContactMap) -> tuple[np.ndarray, np.ndarray]:
+    """Up to 40 distances that are even on a log scale, and the mean contact frequency there. Absent pixels are 0."""
+    sums, _ = matrix.by_offset(LONGEST_DISTANCE)
     edges = matrix.boundaries()
     covered = np.diff(edges)[matrix.pixels.row_sums > 0].sum() / matrix.resolution
     offsets = np.arange(1, min(len(sums), matrix.covered_span() + 1))
@@ -64,7 +59,7 @@ def decay(matrix: ContactMap, longest: int = LONGEST_DISTANCE) -> Decay:
     totals, room, size = (np.bincount(groups, weights) for weights in (sums[offsets], places, None))
     seen = totals > 0
     distances = np.bincount(groups, offsets)[seen] / size[seen] * matrix.resolution
-    return Decay(distances, totals[seen] / room[seen] / matrix.unit())
+    return distances, totals[seen] / room[seen] / matrix.unit()
 
 
 @contextmanager

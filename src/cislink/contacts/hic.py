@@ -4,6 +4,7 @@ import io
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,11 +18,12 @@ from cislink.contacts.contact_map import ContactMap
 from cislink.contacts.hic_blocks import decode_block
 from cislink.contacts.normalise import normalised
 from cislink.contacts.pixels import Piece
-from cislink.contacts.reader import ContactSource, choose_resolution, damaged
+from cislink.contacts.reader import ContactSource, choose_resolution, refusing_damage
 from cislink.contacts.remote import open_bytes
 
 BYTES_AT_ONCE = 1 << 22
 LONGEST_GAP = 1 << 12
+_DAMAGE: Any = EOFError, ValueError, struct.error, isal_zlib.error
 _BLOCK_ENTRY = np.dtype([("number", "<i4"), ("start", "<i8"), ("size", "<i4")])
 
 
@@ -92,19 +94,13 @@ class HicFile(ContactSource):
     def _read(self, name: str, reach_bins: int) -> ContactMap | None:
         with self._opened() as file:
             blocks, bins = self._block_index(file, name), self.lengths[name] // self.resolution + 1
-            return normalised(
-                lambda: self._counts(file, blocks, bins), self._stored(file, name), self.resolution, reach_bins
-            )
+            counts = partial(self._counts, file, blocks, bins)
+            return normalised(counts, self._stored(file, name), self.resolution, reach_bins)
 
     @contextmanager
     def _opened(self) -> Iterator[_Cursor]:
-        try:
-            with open_bytes(self.location) as file:
-                yield _Cursor(file)
-        except InputError:
-            raise
-        except (EOFError, ValueError, struct.error, isal_zlib.error) as error:  # type: ignore[misc]
-            raise damaged(self.location, error) from None
+        with refusing_damage(self.location, *_DAMAGE), open_bytes(self.location) as file:
+            yield _Cursor(file)
 
     def _read_header(self, file: _Cursor) -> tuple[int, list[tuple[str, int]], list[int]]:
         file.text()  # the genome

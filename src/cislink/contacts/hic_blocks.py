@@ -20,9 +20,8 @@ def decode_block(packed: bytes | memoryview, version: int, bins: int) -> Piece:
     if not inflater.eof:
         raise ValueError("a block is incomplete")
     records, x_offset, y_offset, float_counts = struct.unpack_from("<iii?", data)
-    wide_x, wide_y, style = (
-        struct.unpack_from("<??b", data, 13) if version > 8 else (0, 0, *struct.unpack_from("b", data, 13))
-    )
+    wide_x, wide_y = struct.unpack_from("??", data, 13) if version > 8 else (False, False)
+    (style,) = struct.unpack_from("b", data, 15 if version > 8 else 13)
     body = np.frombuffer(data, np.uint8, offset=16 if version > 8 else 14)
     if style == _DENSE:
         x, y, counts = _dense(body, float_counts)

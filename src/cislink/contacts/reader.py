@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from cislink.base.errors import InputError, examples
@@ -88,5 +89,12 @@ def choose_resolution(present: Collection[int], wanted: int | None, location: st
     return min(usable, key=lambda size: (round(abs(math.log(size / USUAL_RESOLUTION)), 9), -size))
 
 
-def damaged(location: str | Path, detail: object) -> InputError:
-    return InputError(f"the map is damaged or cut short ({detail}). Copy or download it again.", location)
+@contextmanager
+def refusing_damage(location: str | Path, *signs: type[Exception]) -> Iterator[None]:
+    """Turn the errors that a damaged binary map causes into a message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except signs as error:
+        raise InputError(f"the map is damaged or cut short ({error}). Copy or download it again.", location) from None

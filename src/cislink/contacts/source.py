@@ -17,8 +17,6 @@ from cislink.files.store import load_json
 from cislink.genome.assemblies import Assembly
 from cislink.genome.chromosomes import require_shared
 
-__all__ = ["ContactSource", "open_contacts"]
-
 HIC_MARK, HDF5_MARK = b"HIC\0", b"\x89HDF"
 
 

@@ -38,10 +38,8 @@ def merged_facts(shards: Iterable[Facts | None]) -> dict[str, Any] | None:
     found = [shard for shard in shards if shard]
     if not found:
         return None
-    merged = dict(found[0])
-    merged["chromosomes"] = {chrom: facts for shard in found for chrom, facts in shard["chromosomes"].items()}
-    merged["genes"] = sum(shard["genes"] for shard in found)
-    return merged
+    chromosomes = {chrom: facts for shard in found for chrom, facts in shard["chromosomes"].items()}
+    return {**found[0], "chromosomes": chromosomes, "genes": sum(shard["genes"] for shard in found)}
 
 
 def contact_kind(facts: Facts | None) -> str:

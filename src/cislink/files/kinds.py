@@ -178,7 +178,8 @@ def _below_header(path: Path, kind: TableKind, lines: Sequence[Line], separator:
     like_r = not _is_comment(lines[0]) and _has_row_names(header, rows) and hold(1)
     shift = int(like_r and (len(rows) > 2 or _are_row_numbers(rows) or not hold(0)))
     is_sentence = _is_comment(lines[0]) or separator == BLANKS or not _mostly([len(row) > 1 for row in rows])
-    if is_sentence and (not hold(shift) or _is_wider(header, rows)):
+    is_wider = bool(rows) and len(header) > 2 * max(map(len, rows))
+    if is_sentence and (is_wider or not hold(shift)):
         return None
     layout = _layout(path, kind, lines[0], ("",) * shift + header, lines[1:], separator)
     return replace(layout, roles={role: at + shift for role, at in roles.items()}, format=known.name if known else "")
@@ -206,7 +207,13 @@ def _by_position(
     header = _titles(title_line, separator) if title_line else ()
     if _has_row_names(header, rows):
         header = ("", *header)
-    fits = _formats_that_fit(kind, header, rows)
+    required = [role for role, column in kind.columns.items() if column.required]
+    fits = [
+        (known, shift)
+        for shift in _shifts(header, rows)
+        for known in kind.formats
+        if isinstance(known, Positional) and known.fits_table([row[shift:] for row in rows])
+    ]
     for known, shift in fits:
         if known.refusal:
             raise InputError(f"this is {known.name}. {known.refusal}", path, lines[0].number)
@@ -214,23 +221,13 @@ def _by_position(
         titled = {role: layout.require(title) for role, title in _roles_in(header, kind)[0].items()}
         placed = {role: at + shift for role, at in known.roles.items()}
         # A header that names only some columns must agree with the format.
-        if all(placed.get(role, at) == at for role, at in titled.items() if role in _lacking({}, kind)):
+        if all(placed.get(role, at) == at for role, at in titled.items() if role in required):
             _refuse_damaged_rows(layout, kind, above, len(known.cells) + shift)
             untitled = {role: at for role, at in placed.items() if at not in titled.values()}
             return replace(layout, roles=untitled | titled, format=known.name)
     if fits:
         raise _no_fit(path, kind, [*above, *lines])
     return None
-
-
-def _formats_that_fit(kind: TableKind, header: Row, rows: Sequence[Row]) -> list[tuple[Positional, int]]:
-    """Each with the number of columns that come before its first."""
-    return [
-        (known, shift)
-        for shift in _shifts(header, rows)
-        for known in kind.formats
-        if isinstance(known, Positional) and known.fits_table([row[shift:] for row in rows])
-    ]
 
 
 def _layout(
@@ -248,10 +245,6 @@ def _layout(
     rows = tuple(_rows(plain, separator))
     most_fields = None if kind.ragged or kind.text_column else max(width, len(header))
     return Layout(path, separator, first_line, rows[0] if rows else (), header, kind.text_column, rows, most_fields)
-
-
-def _is_wider(header: Row, rows: Sequence[Row]) -> bool:
-    return bool(rows) and len(header) > 2 * max(map(len, rows))
 
 
 def _cell(row: Row, column: int) -> str:

@@ -59,7 +59,9 @@ class Destination:
     def refuse_inputs(self, inputs: Iterable[Path], names: Iterable[str] = ()) -> None:
         """Stop if an input is, or holds, an outdated file or one of these, by whatever path or link."""
         at_risk = {_identity(self.folder / name) for name in self.outdated().union(names)} - {None}
-        for path in inputs if at_risk else ():
+        if not at_risk:
+            return
+        for path in inputs:
             files = [path]
             # A folder of inputs, such as the current one, may have the output folder below it.
             if path.is_dir() and path.resolve() not in self.folder.resolve().parents:

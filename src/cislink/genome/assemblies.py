@@ -88,10 +88,12 @@ class Assembly:
 
     def likely_name(self) -> str | None:
         """If no lengths are stated: the one usual assembly whose chromosomes the data fill to their ends."""
+        if self.lengths:
+            return None
         names = []
         for name, lengths in LENGTHS.items():
             unused = [1 - self.reach[chrom][0] / lengths[own] for chrom, own in _same_chromosomes(self.reach, lengths)]
-            if not self.lengths and unused and min(unused) >= 0 and median(unused) < _UNUSED_END:
+            if unused and min(unused) >= 0 and median(unused) < _UNUSED_END:
                 names.append(name)
         return names[0] if len(names) == 1 else None
 
@@ -159,7 +161,7 @@ def assembly_of_genes(
         reach = gene_reach(genes)
         if annotation and (named := _named_in_header(annotation, reach)):
             assembly.add_lengths(f"{annotation.name}, whose header says {named}", LENGTHS[named])
-        assembly.add_reach(annotation or "the annotation", reach)
+        assembly.add_reach(annotation if annotation else "the annotation", reach)
     return assembly
 
 
@@ -171,9 +173,9 @@ def _named_in_header(annotation: Path, reach: Mapping[str, int]) -> str | None:
             # The last one counts: "the human genome (GRCh38), version 44, mapped to GRCh37".
             for official in re.findall("|".join(_OFFICIAL_NAMES), line):
                 named = _OFFICIAL_NAMES[official]
-        elif region := re.match(r"##sequence-region\s+(\S+)\s+1\s+(\d{1,12})\b", line):
+        elif not named and (region := re.match(r"##sequence-region\s+(\S+)\s+1\s+(\d{1,12})\b", line)):
             # Some tools write only the span of the features here, so an unknown length means nothing.
-            named = named or assembly_with(region[1], int(region[2]))
+            named = assembly_with(region[1], int(region[2]))
     if named and all(reach[chrom] <= LENGTHS[named][own] for chrom, own in _same_chromosomes(reach, LENGTHS[named])):
         return named
     return None
