@@ -25,7 +25,7 @@ def run_and_exit(command: Callable[[], object]) -> NoReturn:
         try:
             stream.flush()
         except BrokenPipeError:
-            status = status or 1
+            status = max(status, 1)
     os._exit(status)
 
 

@@ -33,4 +33,4 @@ def export(
     with beside_results(opened, outdir, "export").receiving() as scratch:
         EXPORTS[kind](opened, scratch, sample)
         written = sorted(files_under(scratch))
-    say(f"Wrote {examples(written)} to {outdir or results}.")
+    say(f"Wrote {examples(written)} to {outdir if outdir else results}.")

@@ -36,6 +36,6 @@ def expression(
 
     first, *others = map(FinishedRun, results)
     options = ExpressionOptions(expressed_tfs, specific_genes, shuffle)
-    with progress("Fitting", len(set(sample or first.samples))) as done:
+    with progress("Fitting", len(set(sample if sample else first.samples))) as done:
         found = run(first, outdir, others=others, expression=expression, options=options, samples=sample, done=done)
     show(found.accuracy.drop("mixing", "penalty"), outdir)

@@ -58,7 +58,7 @@ def plot(
     if output and output.suffix[1:].lower() not in FORMATS:
         raise InputError("give --output a file whose name ends in .png, .svg or .pdf.", output)
     opened = FinishedRun(results)
-    figure = plot_locus(opened, what, sample, model, reach, variants, track or (), chain)
+    figure = plot_locus(opened, what, sample, model, reach, variants, track if track else (), chain)
     if output:
         with named_file(opened, output) as scratch:
             save_figure(figure, scratch)

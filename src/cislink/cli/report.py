@@ -27,4 +27,4 @@ def report(results: ResultsFolder = Path("results"), outdir: Elsewhere = None) -
     opened = FinishedRun(results)
     with beside_results(opened, outdir, "report").receiving() as scratch:
         write_report(opened, scratch / REPORT, available_cores())
-    say(f"The report is in {(outdir or results) / REPORT}.")
+    say(f"The report is in {(outdir if outdir else results) / REPORT}.")

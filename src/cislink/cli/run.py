@@ -30,21 +30,13 @@ def run(params_file: Path | None = None, **options: Any) -> None:
     limit_library_threads(settings.threads)
     from cislink.pipeline.runner import run_pipeline
 
-    say(
-        run_pipeline(settings, params_file)
-        + f"The results are in {settings.outdir}"
-        + ("; start with report.html." if settings.report else ".")
-    )
+    summary, ending = run_pipeline(settings, params_file), "; start with report.html." if settings.report else "."
+    say(f"{summary}The results are in {settings.outdir}{ending}")
 
 
 _PARAMS_FILE = Annotated[
     Path | None,
     typer.Option("--params-file", help="A YAML or JSON file of settings. Options on the command line override it."),
 ]
-with_parameters(
-    run,
-    [
-        inspect.Parameter("params_file", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_PARAMS_FILE),
-        *map(setting_parameter, FIELDS),
-    ],
-)
+_FIRST = inspect.Parameter("params_file", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_PARAMS_FILE)
+with_parameters(run, [_FIRST, *map(setting_parameter, FIELDS)])

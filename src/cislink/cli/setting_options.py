@@ -17,15 +17,13 @@ def setting_parameter(name: str) -> inspect.Parameter:
     metavar: str | None = "TEXT" if plain_type(field) is str else "N"
     if field.metadata["kind"]:
         metavar = "PATH"
+    if choices := choices_of(field):
+        metavar = "|".join(choices)
     if plain_type(field) is bool:
         kind, flag, metavar = bool | None, f"{flag}/--no-{flag[2:]}", None
     description, default = field.metadata["description"], as_typed(field.default)
-    spec = typer.Option(
-        flag,
-        help=f"{description} Default: {default}." if default else description,
-        metavar="|".join(choices_of(field)) or metavar,
-        show_default=False,
-    )
+    text = f"{description} Default: {default}." if default else description
+    spec = typer.Option(flag, help=text, metavar=metavar, show_default=False)
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, spec])
 
 

@@ -26,4 +26,4 @@ def tracks(results: ResultsFolder = Path("results"), outdir: Elsewhere = None, s
         raise InputError("this run has neither elements nor links. Run it with --input or --regions.", results)
     with beside_results(opened, outdir, "tracks").receiving() as scratch:
         write_tracks(opened, scratch, sample)
-    say(f"The tracks are in {(outdir or results) / SAMPLES}/*/{TRACKS}.")
+    say(f"The tracks are in {(outdir if outdir else results) / SAMPLES}/*/{TRACKS}.")

@@ -26,7 +26,7 @@ def results_folders(given: str | None, design: str) -> list[str]:
     beside = posixpath.dirname(design)
     if posixpath.basename(beside) == "pipeline_info":
         return [posixpath.dirname(beside)]
-    return [posixpath.join(beside, "results"), beside or ".", posixpath.join(beside, "..")]
+    return [posixpath.join(beside, "results"), beside if beside else ".", posixpath.join(beside, "..")]
 
 
 def bam_locations(sample: str, replicate: str, folders: list[str]) -> list[str]:

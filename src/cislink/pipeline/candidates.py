@@ -85,7 +85,7 @@ class PeakGatherer:
             require_shared(extents(peaks), path, extents(self.new.genes), "the annotation")
             self.new.assembly.add_reach(path, extents(peaks))
         if len(peaks) and (path or not sample.depth):
-            self.new.assembly.require_promoters(path or f"The sample {sample.name}", peaks, self.new.genes)
+            self.new.assembly.require_promoters(path if path else f"The sample {sample.name}", peaks, self.new.genes)
         return peaks
 
     def _reason_to_skip(self, sample: SampleReads, peaks: pl.DataFrame) -> str | None:

@@ -75,10 +75,9 @@ class SampleBatch:
         for name in samples:
             if name not in element_set.facts and name not in element_set.skipped:
                 raise InputError(f"there is no sample '{name}'.{did_you_mean(name, element_set.facts)}", elements)
-        names = samples or list(element_set.facts)
-        self.folders = {
-            name: own for name, own in zip(names, folders or safe_names(names)) if name in element_set.facts
-        }
+        names = samples if samples else list(element_set.facts)
+        named = zip(names, folders if folders else safe_names(names))
+        self.folders = {name: own for name, own in named if name in element_set.facts}
         self.contact_map = merged_facts(shard["map"] for shard in shards)
         stores = [folder / kind for folder in weights for kind in (FROM_MAP, FROM_DISTANCE)]
         self.cohort = Cohort(element_set, models_from(shards[0]["models"] if shards else {}), stores, len(names) > 4)

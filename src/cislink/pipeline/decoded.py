@@ -52,7 +52,8 @@ class SampleReads:
         """Staged files no longer show that they were links to one."""
         seen: dict[tuple[str, str], str] = {}
         for folder, facts in self._facts.items():
-            for file in load_json(folder / NOTES)["inputs"] if (folder / NOTES).exists() else ():
+            files = load_json(folder / NOTES)["inputs"] if (folder / NOTES).exists() else []
+            for file in files:
                 if (key := (facts["assay"], file["sha256"])) in seen:
                     problem = f"{self.name} has the same file twice, as {seen[key]} and {file['name']}."
                     raise InputError(f"{problem} It would count twice, so list it once.")
@@ -62,7 +63,7 @@ class SampleReads:
 def reads_by_sample(reads: Iterable[SampleFile]) -> dict[str, SampleReads]:
     folders = defaultdict(list)
     for sample, folder in reads:
-        folders[sample or UNNAMED].append(folder)
+        folders[UNNAMED if sample is None else sample].append(folder)
     return {name: SampleReads(name, own) for name, own in folders.items()}
 
 

@@ -6,7 +6,6 @@ to fetch it for that.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from itertools import product
 from pathlib import Path
 
 import polars as pl
@@ -19,8 +18,9 @@ from cislink.genome.bed import read_bed
 from cislink.genome.chromosomes import require_shared
 from cislink.genome.intervals import extents
 from cislink.pipeline.plan import Plan, PlannedSet
-from cislink.pipeline.request import REFERENCE, Request
+from cislink.pipeline.request import Request
 from cislink.pipeline.samples import PlannedSample
+from cislink.pipeline.settings import Settings
 from cislink.pipeline.stage_settings import settings_for
 from cislink.pipeline.stages.genes import GENES
 from cislink.predictors.e2g_variants import FAMILIES, Inputs, choose_variant
@@ -34,8 +34,8 @@ def check_early(
     intervals = {(use.location, planned.genes) for planned in plan.sets for use in planned.include_list}
     intervals |= {(request.files["blocklist"], name) for name in tables if "blocklist" in request.files}
     for location, name in sorted(intervals):
-        if not location.startswith(REFERENCE):
-            _check_intervals(paths[location], tables[name])
+        if location not in request.presets and (reach := extents(read_bed(paths[location]))):
+            require_shared(reach, paths[location], extents(tables[name]), "the annotation")
     own_list = request.settings.ubiquitous_genes
     if own_list and not any(table["ubiquitous"].any() for table in tables.values()):
         raise InputError("none of these names is a gene of the annotation. Give its IDs or symbols.", paths[own_list])
@@ -48,25 +48,21 @@ def check_early(
         for name, table in tables.items():
             _check_expression([s for s in samples if request.annotations[str(s.annotation)] == name], paths, table)
         _check_cell_files(request, paths)
-    first = plan.sets[0].genes
-    return _check_small_files(request, samples, plan, paths, tables[first], assemblies[first])
+    motifs, first = _check_small_files(request.settings, samples, paths), plan.sets[0].genes
+    _check_models(request, samples, plan, paths)
+    expressed, small = sum(bool(sample.expression) for sample in samples), request.small_files
+    for name, files in plan.analyses.items():
+        from cislink.commands.steps import PlannedRun, check_analysis
+
+        run = PlannedRun(tables[first], len(samples), expressed, motifs, assemblies[first])
+        at_hand = {argument: paths[use.location] for argument, use in files.items() if use.location in small}
+        check_analysis(name, run, at_hand, asdict(request.settings))
+    return motifs
 
 
-def _check_intervals(path: Path, genes: pl.DataFrame) -> None:
-    reach = extents(read_bed(path))
-    if reach:
-        require_shared(reach, path, extents(genes), "the annotation")
-
-
-def _check_small_files(
-    request: Request,
-    samples: Sequence[PlannedSample],
-    plan: Plan,
-    paths: Mapping[str, Path],
-    genes: pl.DataFrame,
-    assembly: Assembly,
-) -> int:
-    settings, motifs = request.settings, 0
+def _check_small_files(settings: Settings, samples: Sequence[PlannedSample], paths: Mapping[str, Path]) -> int:
+    """Returns the number of motifs."""
+    motifs = 0
     if settings.peak_caller == "macs3":
         from cislink.elements.macs_program import require_macs3
 
@@ -84,6 +80,11 @@ def _check_small_files(
 
         for sample in samples:
             link_file_of(paths[settings.links], sample.name, sample.folder, len(samples) == 1)
+    return motifs
+
+
+def _check_models(request: Request, samples: Sequence[PlannedSample], plan: Plan, paths: Mapping[str, Path]) -> None:
+    settings, correlated = request.settings, set(plan.correlated)
     if settings.learned_model:
         from cislink.pipeline.cohorts import models_of
         from cislink.predictors.learned.model_file import load_model
@@ -92,19 +93,10 @@ def _check_small_files(
         models = {model.name: asdict(model) for model in models_of(settings_for("weights", settings))}
         for assays in {sample.assays for sample in samples}:
             learned.require_inputs(models, assays, "ubiquitous_genes" in request.files)
-    correlated = {name for batch in plan.correlations for name in batch.samples}
-    for family, sample in product(sorted(set(FAMILIES) & set(plan.models)), samples):
-        inputs = Inputs(sample.assays, "map" if sample.contacts else "distance", sample.name in correlated)
-        choose_variant(family, inputs, settings.e2g_model)
-    for name, files in plan.analyses.items():
-        from cislink.commands.steps import PlannedRun, check_analysis
-
-        run = PlannedRun(genes, len(samples), sum(bool(sample.expression) for sample in samples), motifs, assembly)
-        small = {
-            argument: paths[use.location] for argument, use in files.items() if use.location in request.small_files
-        }
-        check_analysis(name, run, small, asdict(settings))
-    return motifs
+    for family in sorted(set(FAMILIES) & set(plan.models)):
+        for sample in samples:
+            inputs = Inputs(sample.assays, "map" if sample.contacts else "distance", sample.name in correlated)
+            choose_variant(family, inputs, settings.e2g_model)
 
 
 def _check_headers(
@@ -140,8 +132,8 @@ def _check_expression(samples: Sequence[PlannedSample], paths: Mapping[str, Path
 
 def _check_cell_files(request: Request, paths: Mapping[str, Path]) -> None:
     """Fragments take long to split, and RNA counts are otherwise opened only after that."""
-    for row in request.rows:
-        if row.assay == "fragments" and request.cells_of(row) and row.files["file"] in paths:
+    for row in request.grouped_fragments:
+        if row.files["file"] in paths:
             from cislink.cells.fragments import check_fragments
             from cislink.cells.matrix_files import check_matrix, is_cell_matrix
 

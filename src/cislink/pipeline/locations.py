@@ -7,15 +7,13 @@ from pathlib import Path
 
 from cislink.base.errors import InputError
 from cislink.elements.presets import reference_files
-from cislink.pipeline.request import REFERENCE, Request
+from cislink.pipeline.request import Request
 
 
 def locate_all(request: Request, downloads: Path) -> dict[str, Path]:
     """The local path of every location."""
     settings, paths = request.settings, {}
     for location, missing in request.missing_messages().items():
-        if location.startswith(REFERENCE):
-            continue
         paths[location] = path = locate(location, downloads, request.fallbacks.get(location, ()))
         if not path.exists():
             raise InputError(missing)
@@ -23,10 +21,9 @@ def locate_all(request: Request, downloads: Path) -> dict[str, Path]:
             raise InputError("this is a pipe or a device, which can be read only once. Save it as a file.", location)
         if not os.access(path, os.R_OK):
             raise InputError("permission to read this file was denied. Check its permissions.", location)
-    presets = {location: name for name, location in request.files.items() if location.startswith(REFERENCE)}
-    if presets:
+    if request.presets:
         files = reference_files(str(settings.genome), Path(settings.reference_dir) if settings.reference_dir else None)
-        paths |= {location: files[name] for location, name in presets.items()}
+        paths |= {location: files[name] for location, name in request.presets.items()}
     return paths
 
 

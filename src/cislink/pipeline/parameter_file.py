@@ -17,10 +17,12 @@ def read_parameter_file(path: Path) -> dict[str, Any]:
     except yaml.YAMLError as error:
         line = error.problem_mark.line + 1 if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark else None
         raise InputError(f"this is not valid YAML or JSON ({getattr(error, 'problem', error)}).", path, line) from None
-    if root is not None and not isinstance(root, yaml.MappingNode):
+    if root is None:
+        return {}
+    if not isinstance(root, yaml.MappingNode):
         raise InputError("expected lines such as `setting: value`, with a space after the colon.", path)
     values: dict[str, Any] = {}
-    for key, node in root.value if root else ():
+    for key, node in root.value:
         name, line = setting_name(str(key.value)), key.start_mark.line + 1
         items = node.value if isinstance(node, yaml.SequenceNode) else [node]
         if name in values:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from math import ceil
 from typing import Literal
 
 from cislink.analysis.registry import ANALYSES
@@ -154,11 +155,16 @@ class Plan:
     abc_exports: list[Batch] = field(default_factory=list)
     stare_exports: list[Batch] = field(default_factory=list)
 
+    @property
+    def correlated(self) -> list[str]:
+        return [name for batch in self.correlations for name in batch.samples]
+
 
 def make_plan(request: Request, samples: Sequence[PlannedSample], side_by_side: int, on_hg38: bool = False) -> Plan:
     """Samples are batched so that a stage has about `side_by_side` tasks."""
     planner = _Planner(request, _models(request.settings, samples, on_hg38), side_by_side)
-    planner.add_fragments([sample for sample in samples if sample.cells and not sample.matrix])
+    if groups := [sample for sample in samples if sample.cells and not sample.matrix]:
+        planner.add_fragments(groups)
     planner.add_rna(samples)
     members: dict[str, list[PlannedSample]] = defaultdict(list)
     of_matrix: dict[str, str] = {}
@@ -220,16 +226,12 @@ class _Planner:
         )
 
     def add_fragments(self, groups: Sequence[PlannedSample]) -> None:
-        rows = [row for row in self._request.rows if row.assay == "fragments" and self._request.cells_of(row)]
-        tables = [FileUse(str(self._request.cells_of(row))) for row in rows]
-        distinct = list({table.location: table for table in tables}.values())
-        if groups:
-            files, numbers = [FileUse(row.files["file"]) for row in rows], [distinct.index(table) for table in tables]
-            names, folders = [group.name for group in groups], [group.folder + GROUP for group in groups]
-            by_cell = [group.name for group in groups if self._is_correlated(group)]
-            self.plan.fragments.append(
-                CellFragments(files, distinct, numbers, names, folders, by_cell, libraries(self._request))
-            )
+        rows = self._request.grouped_fragments
+        files, tables = [FileUse(row.files["file"]) for row in rows], list(dict.fromkeys(row.cells for row in rows))
+        names, folders = [group.name for group in groups], [group.folder + GROUP for group in groups]
+        by_cell = [group.name for group in groups if self._is_correlated(group)]
+        uses, numbers = [FileUse(str(table)) for table in tables], [tables.index(row.cells) for row in rows]
+        self.plan.fragments = [CellFragments(files, uses, numbers, names, folders, by_cell, libraries(self._request))]
 
     def add_rna(self, samples: Sequence[PlannedSample]) -> None:
         """Groups share a task, since they mostly share a matrix."""
@@ -253,8 +255,8 @@ class _Planner:
         first, settings = samples[0], self._settings
         if len({(sample.annotation, sample.include_list) for sample in samples}) > 1:
             raise InputError("samples that share elements need the same annotation and include list.", settings.input)
-        route, source = self._route(first)
-        from_reads = route == "elements"
+        route = self._route(first)
+        from_reads, source = route == "elements", first.matrix if first.matrix else settings.regions
         calls = self._add_peak_calls([sample for sample in samples if from_reads and not sample.peaks])
         reads = _owners(
             (read, sample.name) for sample in samples for own in self._reads_of(sample).values() for read in own
@@ -277,13 +279,12 @@ class _Planner:
         )
         self._add_cohorts(name, samples, calls, from_reads)
 
-    def _route(self, sample: PlannedSample) -> tuple[Route, str | None]:
-        """The stage that makes the sample's elements, and the table or matrix that it takes them from."""
+    def _route(self, sample: PlannedSample) -> Route:
         if sample.matrix:
-            return "cell_matrix", sample.matrix
+            return "cell_matrix"
         if self._settings.regions:
-            return "regions", self._settings.regions
-        return "elements" if self._request.rows else "promoters", None
+            return "regions"
+        return "elements" if self._request.rows else "promoters"
 
     def _add_peak_calls(self, samples: Sequence[PlannedSample]) -> dict[str, str]:
         """Returns each sample's call. MACS3's q-values need all chromosomes in one task."""
@@ -305,8 +306,10 @@ class _Planner:
             by_map[self._map_of(sample)].append(sample)
         batches = []
         for number, (contact_map, members) in enumerate(by_map.items(), 1):
-            plan.cohorts.append(cohort := PlannedCohort(name if number == 1 else f"{name}.{number}", name, contact_map))
-            weights = cohort.id if plan.models else None
+            weights = None
+            if plan.models:
+                weights = name if number == 1 else f"{name}.{number}"
+                plan.cohorts.append(PlannedCohort(weights, name, contact_map))
             for batch in self._batched(members, self._side_by_side):
                 names, folders = [s.name for s in batch], [s.folder for s in batch]
                 correlated = [s.folder for s in batch if self._is_correlated(s)]
@@ -341,14 +344,16 @@ class _Planner:
             return None
         key = sample.contacts, sample.contact_resolution
         if key not in self._maps:
-            file, group = split_cooler_uri(sample.contacts)
+            file, named = split_cooler_uri(sample.contacts)
             self._maps[key] = unused_id(file, self._maps.values())
-            url = file if is_streamed(file) else None
-            self.plan.maps.append(PlannedMap(self._maps[key], file, url, group or None, key[1], companion_names(file)))
+            url, group = file if is_streamed(file) else None, named if named else None
+            self.plan.maps.append(PlannedMap(self._maps[key], file, url, group, key[1], companion_names(file)))
         return self._maps[key]
 
     def _batched(self, samples: Sequence[PlannedSample], most: int) -> list[Sequence[PlannedSample]]:
-        size = self._settings.batch_size or min(LARGEST_BATCH, -(-len(samples) // min(most, self._side_by_side))) or 1
+        size = self._settings.batch_size
+        if size is None:
+            size = min(LARGEST_BATCH, max(1, ceil(len(samples) / min(most, self._side_by_side))))
         return [samples[start : start + size] for start in range(0, len(samples), size)]
 
 

@@ -31,11 +31,11 @@ class Outline:
 
 
 def outline_of(settings: Settings, plan: Plan, planned: Sequence[PlannedSample]) -> Outline:
-    samples: dict[str, dict[str, Any]] = {
-        name: {"folder": folder, "elements": batch.elements, "weights": batch.weights or batch.elements}
-        for batch in plan.batches
-        for name, folder in zip(batch.samples, batch.folders)
-    }
+    samples: dict[str, dict[str, Any]] = {}
+    for batch in plan.batches:
+        weights = batch.weights if batch.weights else batch.elements
+        for name, folder in zip(batch.samples, batch.folders):
+            samples[name] = {"folder": folder, "elements": batch.elements, "weights": weights}
     for sample in planned:
         if sample.design:
             samples[sample.name]["design"] = sample.design
@@ -46,13 +46,8 @@ def outline_of(settings: Settings, plan: Plan, planned: Sequence[PlannedSample])
         "export_stare": plan.stare_exports,
     }
     stages = [stage for stage, asked in wanted.items() if asked]
-    correlated = [name for batch in plan.correlations for name in batch.samples]
-    recorded = _recorded_settings(settings) | {
-        "models": plan.models,
-        "link_tables": plan.link_tables,
-        "gene_tf": plan.gene_tf,
-    }
-    return Outline(recorded, samples, stages, correlated, settings.matrix_mode)
+    decided = {"models": plan.models, "link_tables": plan.link_tables, "gene_tf": plan.gene_tf}
+    return Outline(_recorded_settings(settings) | decided, samples, stages, plan.correlated, settings.matrix_mode)
 
 
 def _recorded_settings(settings: Settings) -> dict[str, Any]:
@@ -96,7 +91,8 @@ def closing_summary(links: Mapping[str, Mapping[str, int]], findings: Sequence[s
     """`links` counts each sample's by model. They come first, so that what needs attention is last on the screen."""
     lines = []
     for name, counts in list(links.items())[:_SAMPLES_IN_SUMMARY]:
-        lines.append(f"{name}: {', '.join(f'{n:,} {model} links' for model, n in counts.items()) or 'gene-TF matrix'}")
+        made = ", ".join(f"{n:,} {model} links" for model, n in counts.items()) if counts else "gene-TF matrix"
+        lines.append(f"{name}: {made}")
     if len(links) > _SAMPLES_IN_SUMMARY:
         lines.append(f"... and {len(links) - _SAMPLES_IN_SUMMARY:,} more samples")
     return "".join(line + "\n" for line in (*lines, *findings, *(f"Warning: {warning}" for warning in warnings)))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from cislink.pipeline.settings import FILE_SETTINGS, Settings
 from cislink.pipeline.sheet import Row, Sheet, read_sheet
 from cislink.pipeline.sheet_settings import require_applied
 
-REFERENCE = "reference:"
+_REFERENCE = "reference:"
 _PRESET_FILES = ("annotation", "chrom_sizes", "blocklist", "ubiquitous_genes")
 
 
@@ -26,41 +26,42 @@ class Request:
 
     settings: Settings
     files: dict[str, str]
-    rows: list[Row] = field(default_factory=list)
-    fallbacks: dict[str, list[str]] = field(default_factory=dict)
-    is_design: bool = False
+    rows: list[Row]
+    fallbacks: dict[str, list[str]]
+    is_design: bool
+
+    @property
+    def presets(self) -> dict[str, str]:
+        """The setting that each of ABC's files stands in for, by its location."""
+        return {place: name for name, place in self.files.items() if place.startswith(_REFERENCE)}
+
+    @property
+    def grouped_fragments(self) -> list[Row]:
+        """The rows whose fragments are split by group of cells."""
+        return [row for row in self.rows if row.assay == "fragments" and row.cells]
 
     @property
     def small_files(self) -> list[str]:
         """Those that the check opens under Nextflow too."""
         large = ("annotation", "matrix", "contacts", "fasta", "expression", "peaks", "file")
-        named = [place for files in self._all_files for name, place in files.items() if name not in large]
-        return list(dict.fromkeys([*named, *filter(None, map(self.cells_of, self.rows))]))
+        files = [self.files, *(row.files for row in self.rows)]
+        named = [place for own in files for name, place in own.items() if name not in large]
+        return list(dict.fromkeys([*named, *(row.cells for row in self.rows if row.cells)]))
 
     @cached_property
     def annotations(self) -> dict[str, str]:
         """An id for each."""
         ids = {self.files["annotation"]: "genes"}
         for location in (row.files["annotation"] for row in self.rows if "annotation" in row.files):
-            ids[location] = ids.get(location) or unused_id(location, ids.values())
+            ids.setdefault(location, unused_id(location, ids.values()))
         return ids
 
-    @property
-    def _all_files(self) -> list[dict[str, str]]:
-        return [_whole(files) for files in (self.files, *(row.files for row in self.rows))]
-
-    def cells_of(self, row: Row) -> str | None:
-        """The table of groups of a single-cell row. An AnnData matrix can be its own."""
-        table = row.files.get("cells", self.settings.cells)
-        if row.assay == "matrix":
-            return table or row.files["file"]
-        return table if row.assay == "fragments" else None
-
     def missing_messages(self) -> dict[str, str]:
-        """Every file that an engine must have at hand, with what to say if it is not there."""
+        """Every file of the user's that an engine must have at hand, with what to say if it is not there."""
         messages = {
             place: f"{place}: there is no such file. Check {option(name)}."
             for name, place in _whole(self.files).items()
+            if place not in self.presets
         }
         for row in self.rows:
             for column, place in _whole(row.files).items():
@@ -81,7 +82,7 @@ def make_request(settings: Settings, sheet: Path | None) -> Request:
         parsed = read_sheet(sheet, settings.input, settings.atacseq_dir)
     else:
         parsed = Sheet([Row("matrix", "matrix", {"file": settings.matrix})] if settings.matrix else [])
-    rows = parsed.rows
+    rows = [replace(row, cells=_cells_of(row, settings)) for row in parsed.rows]
     assays = {row.assay for row in rows if row.assay}
     # Beside a matrix, H3K27ac reads only add to its activity.
     has_reads = bool(assays - ({"matrix", "h3k27ac"} if "matrix" in assays else set()))
@@ -89,9 +90,16 @@ def make_request(settings: Settings, sheet: Path | None) -> Request:
     wanted = list(_PRESET_FILES) if settings.genome in GENOMES else []
     if wanted and has_reads and not settings.annotation:
         wanted.append("include_list")
-    return Request(
-        settings, {name: REFERENCE + name for name in wanted} | files, rows, parsed.fallbacks, parsed.is_design
-    )
+    presets = {name: _REFERENCE + name for name in wanted}
+    return Request(settings, presets | files, rows, parsed.fallbacks, parsed.is_design)
+
+
+def _cells_of(row: Row, settings: Settings) -> str | None:
+    """An AnnData matrix can be its own table of groups."""
+    table = row.files.get("cells", settings.cells)
+    if row.assay == "matrix" and not table:
+        return row.files["file"]
+    return table if row.assay in ("fragments", "matrix") else None
 
 
 def _whole(files: dict[str, str]) -> dict[str, str]:

@@ -48,10 +48,10 @@ def run_pipeline(settings: Settings, params_file: Path | None = None) -> str:
             with scratch_in(outdir / OWN_WORKDIR) as scratch:
                 added_results(outdir).publish(gathered(added, scratch, copy))
         summary = (merged / stages.merge.SUMMARY).read_text(encoding="utf-8")
-        causes = (folder / stages.analyse.FAILURE for folder in added)
-        failures = [cause.read_text("utf-8") for cause in causes if cause.exists()]
-        for folder in added if failures else ():
-            shutil.rmtree(folder)  # The cause may pass, so a kept work folder must keep no word of the failure.
+        failures = [cause.read_text("utf-8") for folder in added for cause in folder.glob(stages.analyse.FAILURE)]
+        if failures:
+            for folder in added:
+                shutil.rmtree(folder)  # The cause may pass, so a kept work folder must keep no word of the failure.
     if failures:
         say(summary.rstrip())
         raise InputError(f"{''.join(failures)}All other results are in {outdir}.")
@@ -63,7 +63,7 @@ def wired(settings: Settings, workdir: Path, options: StageOptions, checksums: b
     """Find the inputs, and yield the means to start stages on them."""
     downloads = workdir / "downloads"
     request = make_request(settings, locate(settings.input, downloads) if settings.input else None)
-    paths, cores = locate_all(request, downloads), settings.threads or available_cores()
+    paths, cores = locate_all(request, downloads), settings.threads if settings.threads else available_cores()
     with progress("cislink") as done, closing(Tasks(workdir, cores, done, checksums, options)) as tasks:
         yield Wiring(request, paths, tasks)
 

@@ -111,9 +111,9 @@ def _check_contrasts(settings: Settings, samples: Mapping[str, PlannedSample]) -
 
 def libraries(request: Request) -> list[str]:
     """A name for each fragments file that is split by group, if a contrast needs their cells kept apart."""
-    rows = [row for row in request.rows if row.assay == "fragments" and request.cells_of(row)]
+    rows = request.grouped_fragments
     is_described = any(value_of(row.notes, *CONDITIONS, *DONORS) for row in rows)
-    if not request.settings.contrast or not (is_described or len(set(map(request.cells_of, rows))) > 1):
+    if not request.settings.contrast or not (is_described or len({row.cells for row in rows}) > 1):
         return []
     total, so_far, names = Counter(row.sample for row in rows), Counter[str](), []
     for row in rows:
@@ -136,12 +136,12 @@ class _SheetSamples:
         self._listed: dict[tuple[object, ...], Row] = {}
         # Whether a sample's value of a column came from a row for all groups.
         self._is_general: dict[tuple[str, str], bool] = {}
-        stands_for = self._add_groups([row for row in request.rows if request.cells_of(row)])
+        stands_for = self._add_groups([row for row in request.rows if row.cells])
         for row in request.rows:
-            if row.assay and not request.cells_of(row) and row.sample not in stands_for:
+            if row.assay and not row.cells and row.sample not in stands_for:
                 self._samples.setdefault(row.sample, PlannedSample(row.sample))
         for row in request.rows:
-            general = bool(request.cells_of(row)) or row.sample not in self._samples
+            general = bool(row.cells) or row.sample not in self._samples
             if general and row.sample not in stands_for:
                 hint = did_you_mean(row.sample, self._samples)
                 raise self._error(f"there is no sample or group '{row.sample}'.{hint}", row)
@@ -161,7 +161,7 @@ class _SheetSamples:
         for row in rows:
             from cislink.cells.groups import labels_of
 
-            cells, matrix = str(self._request.cells_of(row)), row.files["file"] if row.assay == "matrix" else None
+            cells, matrix = str(row.cells), row.files["file"] if row.assay == "matrix" else None
             if not matrix:
                 self._list_once(row, "cells")
             labels = labels_of(self._paths[cells], self._request.settings.cell_columns, is_matrix=cells == matrix)
@@ -189,7 +189,7 @@ class _SheetSamples:
             if value and earlier_general is not False:
                 setattr(sample, name, value)
                 self._is_general[sample.name, name] = general
-        if row.assay and not self._request.cells_of(row):
+        if row.assay and not row.cells:
             assay = "atac" if row.assay == "fragments" else row.assay
             if sample.cells and assay != "h3k27ac":
                 raise self._error(f"'{row.sample}' names cell groups, which take only h3k27ac as a further assay.", row)

@@ -341,12 +341,15 @@ def as_typed(value: Any) -> str:
     """A value as it is written on a command line."""
     if isinstance(value, tuple):
         return ",".join(value)
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
 
 
 def parts_of(annotation: Any) -> list[Any]:
     """The types, choices and bounds that a setting's type is made of."""
-    return [part for inner in get_args(annotation) for part in parts_of(inner)] or [annotation]
+    inner = get_args(annotation)
+    return [part for each in inner for part in parts_of(each)] if inner else [annotation]
 
 
 def choices_of(own: Field) -> list[str]:

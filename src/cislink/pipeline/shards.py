@@ -8,6 +8,7 @@ from cislink.base.errors import InputError, examples
 from cislink.genome.chromosomes import alias, in_order
 
 CHROMOSOMES = "chromosomes.csv"
+_LONGEST_PACK = 800  # megabases
 
 
 def save_chromosomes(folder: Path, lengths: Mapping[str, int]) -> None:
@@ -40,7 +41,7 @@ def require_covered(chromosomes: Iterable[str], done: Sequence[str], what: str) 
 
 def packs(lengths: Mapping[str, int], cores: int, megabases: float | None) -> list[list[str]]:
     """Neighbouring chromosomes as tasks for one machine, where fewer tasks open each file less often."""
-    longest = min((megabases or 800) * 1e6, sum(lengths.values()) / cores)
+    longest = min((_LONGEST_PACK if megabases is None else megabases) * 1e6, sum(lengths.values()) / cores)
     found: list[list[str]] = [[]]
     filled = 0
     for chrom, length in lengths.items():

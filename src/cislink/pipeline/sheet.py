@@ -62,8 +62,10 @@ class Row:
     assay: str | None
     files: dict[str, str]
     contact_resolution: int | None = None
-    line: int | None = None
+    line: int = 0
     notes: dict[str, str] = field(default_factory=dict, compare=False)
+    # The table of groups of a single-cell row, once the settings are known.
+    cells: str | None = None
 
 
 @dataclass(frozen=True)
@@ -98,13 +100,12 @@ def read_sheet(path: Path, location: str, atacseq_dir: str | None = None) -> She
             files = _files(cells, location)
             sheet.rows.append(_checked_row(cells, files, path, line))
             if is_abc:  # These tables often give paths from where ABC was started.
-                sheet.fallbacks.update(
-                    {split_cooler_uri(files[name])[0]: [split_cooler_uri(cells[name])[0]] for name in files}
-                )
+                for name, place in files.items():
+                    sheet.fallbacks[split_cooler_uri(place)[0]] = [split_cooler_uri(cells[name])[0]]
     _check_samples(sheet, path)
     further = (at for at, title in enumerate(layout.header) if at not in columns.values() and "fastq" not in title)
     notes = notes_by_line(table, further)
-    return replace(sheet, rows=[replace(row, notes=notes[row.line or 0]) for row in sheet.rows])
+    return replace(sheet, rows=[replace(row, notes=notes[row.line]) for row in sheet.rows])
 
 
 def _check_samples(sheet: Sheet, path: Path) -> None:
@@ -179,8 +180,7 @@ def _add_design(
         if library is None or "antibody" in cells:
             raise InputError(
                 "this sheet lists FASTQ files, but is not a sample sheet of nf-core/atacseq, which numbers each "
-                "'replicate' "
-                "and has no 'antibody'. List the aligned reads in the columns sample, assay and file.",
+                "'replicate' and has no 'antibody'. List the aligned reads in the columns sample, assay and file.",
                 path,
                 line,
             )

@@ -67,7 +67,7 @@ def run_stage(stage: Callable[..., Any], out: Path, arguments: Mapping[str, Any]
     hints = get_type_hints(stage, include_extras=True)
     given = [name for name in arguments if isinstance(getattr(hints[name], "__metadata__", [""])[0], Given)]
     with noting(out, paths_in(arguments.values()), checksums) as inputs:
-        inputs += [*paths_in(arguments[name] for name in given), *(stage(out, **arguments) or ())]
+        inputs += paths_in([*(arguments[name] for name in given), stage(out, **arguments)])
 
 
 @contextmanager
@@ -77,7 +77,7 @@ def noting(out: Path, named: Iterable[Path], checksums: bool = True) -> Iterator
     inputs: list[Path] = []
     with keeping_warnings() as warnings:
         yield inputs
-    for path in sorted(named, key=lambda path: -len(str(path))) if warnings else ():
+    for path in sorted(named, key=lambda path: -len(str(path))):
         warnings[:] = [warning.replace(str(path), path.absolute().name) for warning in warnings]
     records = [record for path in dict.fromkeys(inputs) for record in _checksums(path)] if checksums else []
     save_json(out / NOTES, {"warnings": warnings, "inputs": records})

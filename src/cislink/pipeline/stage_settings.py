@@ -41,7 +41,7 @@ def settings_for(stage: str, settings: Settings) -> Settings:
     """Only this stage's settings. Asking for any other raises an AttributeError."""
     own = object.__new__(Settings)
     derived = {
-        "tf_mode": settings.matrix_mode or settings.tf_mode,
+        "tf_mode": settings.matrix_mode if settings.motifs else settings.tf_mode,
         "group_column": settings.cell_columns,
         "export": tuple(name for name in settings.export if name == "abc"),  # The others need nothing of the weights.
         "models": tuple(name for name in settings.named_models if name in BASE_MODELS),
@@ -53,13 +53,13 @@ def settings_for(stage: str, settings: Settings) -> Settings:
 
 def as_options(settings: Settings) -> list[str]:
     """The command line that gives these settings."""
-    values = {name: getattr(settings, name) for name in settings.changed}
-    return [
-        option(name if value else f"no_{name}")
-        if isinstance(value, bool)
-        else f"{option(name)}={as_typed(value) or 'none'}"
-        for name, value in values.items()
-    ]
+    return [_as_option(name, getattr(settings, name)) for name in settings.changed]
+
+
+def _as_option(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return option(name if value else f"no_{name}")
+    return f"{option(name)}={'none' if value == () else as_typed(value)}"
 
 
 def options_by_stage(settings: Settings) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TypedDict
 
@@ -25,10 +26,10 @@ class Wiring:
         self.request, self.settings, self.paths, self.tasks = request, request.settings, paths, tasks
         self.inputs = {name: paths[location] for name, location in request.files.items() if location in paths}
         self.reads: dict[str, Task] = {}
+        # The task that makes each folder of a group of cells, within its own.
         self.groups: dict[str, Task] = {}
-        self.by_cell: dict[str, Task] = {}
         self.peaks: dict[str, list[Task]] = {}
-        self.maps: dict[str, Task] = {}
+        self.maps: dict[str, tuple[PlannedMap, Task]] = {}
         self.sets: dict[str, Task] = {}
         self.weights: dict[str, list[Task]] = {}
         self.affinities: dict[str, list[Task]] = {}
@@ -53,10 +54,9 @@ class Wiring:
         """Per file."""
         plan, start, settings = self.plan, self.tasks.start, self.settings
         for one in plan.maps:
-            place = self._place(one)
-            self.maps[one.id] = start(
-                one.id, stages.contacts.run, contacts=place, cooler_group=one.group, contact_resolution=one.resolution
-            )
+            place, size = self._place(one), one.resolution
+            task = start(one.id, stages.contacts.run, contacts=place, cooler_group=one.group, contact_resolution=size)
+            self.maps[one.id] = one, task
         if settings.motifs:
             self.index = start("", stages.fasta_index.run, fasta=self.inputs["fasta"], genes=list(self.genes.values()))
         threads = max(1, self.tasks.cores // max(1, len(plan.reads)))
@@ -78,8 +78,7 @@ class Wiring:
                 settings=settings,
                 threads=self.tasks.cores,
             )
-            self.groups = dict.fromkeys(cells.folders, task)
-            self.by_cell = {name.removesuffix(GROUP) + BY_CELL: task for name in cells.folders}
+            self.groups |= {name.removesuffix(GROUP) + end: task for name in cells.folders for end in (GROUP, BY_CELL)}
         for counts in plan.rna:
             task = start(
                 counts.id,
@@ -93,7 +92,7 @@ class Wiring:
                 settings=settings,
             )
             endings = (RNA, BY_CELL) if counts.fragments else (RNA,)
-            self.by_cell |= {name + ending: task for name in counts.folders for ending in endings}
+            self.groups |= {name + ending: task for name in counts.folders for ending in endings}
 
     def start_peaks(self) -> None:
         """Per chromosome."""
@@ -119,11 +118,13 @@ class Wiring:
 
     def start_weights_and_affinities(self) -> None:
         """Per chromosome: what does not depend on activity."""
-        start, motifs = self.tasks.start, self.inputs.get("motifs")
         # Weights first, to keep the other cores busy while one indexes the genome.
-        for cohort in self.plan.cohorts if self.plan.models else ():
+        for cohort in self.plan.cohorts:
             self.weights[cohort.id] = self._start_weights(cohort)
-        for name, task in self.sets.items() if motifs else ():
+        if not self.settings.motifs:
+            return
+        start = self.tasks.start
+        for name, task in self.sets.items():
             index, folder = self.tasks.folder(self.index), self.tasks.folder(task)
             self.sequences[name] = start(
                 name, stages.sequences.run, elements=folder, fasta=self.inputs["fasta"], fasta_index=index
@@ -146,7 +147,7 @@ class Wiring:
 
     def start_links(self) -> list[Task]:
         """Per batch of samples, as all that follows up to the merge."""
-        correlated = {batch.samples[0]: self._start_correlation(batch) for batch in self.plan.correlations}
+        correlations = {batch.id: self._start_correlation(batch) for batch in self.plan.correlations}
         return [
             self.tasks.start(
                 batch.id,
@@ -156,9 +157,9 @@ class Wiring:
                 no_link_tables=not self.plan.link_tables,
                 learned_model=self.inputs.get("learned_model"),
                 correlation=[
-                    SampleFile(name, self.tasks.folder(correlated[name]))
-                    for name in batch.samples
-                    if name in correlated
+                    SampleFile(name, self.tasks.folder(correlations[folder]))
+                    for name, folder in zip(batch.samples, batch.folders)
+                    if folder in correlations
                 ],
             )
             for batch in self.plan.batches
@@ -175,7 +176,8 @@ class Wiring:
                 links=given,
                 no_gene_tf=not self.plan.gene_tf,
             )
-            for batch in (self.plan.batches if self.settings.motifs else ())
+            for batch in self.plan.batches
+            if self.settings.motifs
         }
 
     def start_exports(self, made: Mapping[str, Task]) -> list[Task]:
@@ -209,9 +211,9 @@ class Wiring:
             stages.merge.run,
             plan=self.checked,
             elements=folders(self.sets.values()),
-            weights=folders(shard for shards in self.weights.values() for shard in shards),
+            weights=folders(chain(*self.weights.values())),
             sequences=folders(self.sequences.values()),
-            affinities=folders(shard for shards in self.affinities.values() for shard in shards),
+            affinities=folders(chain(*self.affinities.values())),
             part=folders(parts),
             notes=self.notes(),
         )
@@ -236,15 +238,8 @@ class Wiring:
             for name, files in self.plan.analyses.items()
         ]
         if self.plan.report:
-            added.append(
-                start(
-                    "",
-                    stages.report.run,
-                    results=results,
-                    analysis=self.tasks.folders(analyses),
-                    threads=self.tasks.cores,
-                )
-            )
+            found = self.tasks.folders(analyses)
+            added.append(start("", stages.report.run, results=results, analysis=found, threads=self.tasks.cores))
         return self.tasks.folders(added + analyses)
 
     def notes(self) -> list[Path]:
@@ -305,14 +300,13 @@ class Wiring:
         )
 
     def _start_correlation(self, batch: Batch) -> Task:
-        cells, counts = (self.tasks.folder(self.by_cell[batch.id + end]) / (batch.id + end) for end in (BY_CELL, RNA))
         return self.tasks.start(
             batch.id,
             stages.correlation.run,
             elements=self.tasks.folder(self.sets[batch.elements]),
             sample=batch.samples[0],
-            fragments=cells,
-            rna=counts,
+            fragments=self._group_folder(batch.id + BY_CELL),
+            rna=self._group_folder(batch.id + RNA),
             called_peaks=self._called(batch.peak_calls),
             peaks=self._path(batch.peaks),
             settings=self.settings,
@@ -320,12 +314,12 @@ class Wiring:
 
     def _start_weights(self, cohort: PlannedCohort) -> list[Task]:
         folder, place, group, resolution = self.tasks.folder(self.sets[cohort.elements]), None, None, None
-        for one in self.plan.maps:
-            if one.id == cohort.map:
-                checked = self.tasks.folder(self.maps[one.id])
-                found = load_json(checked / stages.contacts.MAP)
-                place = checked / stages.contacts.SPLIT if found["is_split"] else self._place(one)
-                group, resolution = one.group, found["resolution"]
+        if cohort.map:
+            one, task = self.maps[cohort.map]
+            checked = self.tasks.folder(task)
+            found = load_json(checked / stages.contacts.MAP)
+            place = checked / stages.contacts.SPLIT if found["is_split"] else self._place(one)
+            group, resolution = one.group, found["resolution"]
         return [
             self.tasks.start(
                 f"{cohort.id}-{label}",
@@ -344,13 +338,13 @@ class Wiring:
     def _shards(self, lengths: Mapping[str, int], alike: int) -> dict[str, list[str]]:
         """By a label. With many `alike` jobs, there is enough to do side by side without splitting each."""
         found = packs(lengths, self.tasks.cores if alike < 4 * self.tasks.cores else 1, self.settings.shard_megabases)
-        return dict(
-            zip(safe_names(["_to_".join(dict.fromkeys(pack[:1] + pack[-1:])) or "all" for pack in found]), found)
-        )
+        labels = ["_to_".join(dict.fromkeys((pack[0], pack[-1]))) if pack else "all" for pack in found]
+        return dict(zip(safe_names(labels), found))
 
     def _read_folder(self, name: str) -> Path:
-        if name in self.reads:
-            return self.tasks.folder(self.reads[name])
+        return self.tasks.folder(self.reads[name]) if name in self.reads else self._group_folder(name)
+
+    def _group_folder(self, name: str) -> Path:
         return self.tasks.folder(self.groups[name]) / name
 
     def _reads(self, names: Sequence[str], owners: Sequence[Sequence[str]]) -> list[SampleFile]:

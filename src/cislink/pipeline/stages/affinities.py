@@ -30,9 +30,9 @@ def run(
     stored, facts, read = map_arrays(sequences), load_json(sequences / FACTS), read_motifs(motifs, settings.motif_sites)
     if (widths := np.diff(stored["offsets"])).any():
         require_room_for_motifs(widths[widths > 0], [len(motif) for motif in read], facts["source"])
-    tables = energies(read, settings.gc_content or facts["gc_share"])
+    tables = energies(read, facts["gc_share"] if settings.gc_content is None else settings.gc_content)
     step = max(1, VALUES_AT_ONCE // len(read) // BLOCK_ROWS) * BLOCK_ROWS
-    shares = _shares({name: facts["rows"][name][0] for name in load_chromosomes(sequences)}, len(widths))
+    shares = _shares({name: facts["first_rows"][name] for name in load_chromosomes(sequences)}, len(widths))
     chromosomes = chosen(shares, chrom)
     for rows in _joined([shares[name] for name in chromosomes]):
         for first in rows[::step]:

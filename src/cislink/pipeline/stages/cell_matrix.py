@@ -32,11 +32,11 @@ def run(
 
     new, marks = NewElementSet(genes, matrix.name), reads_by_sample(reads)
     grouped = peak_activity(matrix, labels_of(cells, settings.group_column))
-    for group, activity, *depth in zip(grouped.groups, grouped.activity, grouped.cells, grouped.counts):
-        if not depth[1]:
+    for group, activity, size, counts in zip(grouped.groups, grouped.activity, grouped.cells, grouped.counts):
+        if not counts:
             new.skipped[group] = "the matrix has no count for any of its cells"
             continue
-        new.facts[group] = depth_facts(*depth)
+        new.facts[group] = depth_facts(size, counts)
         if group in marks:
             add_signals(new.assembly, signals := marks[group].signals(), new.genes)
             (coverage,) = measure(grouped.peaks, signals).values()

@@ -26,10 +26,9 @@ def run(
 ) -> list[Path]:
     """Check the small inputs, find the samples, and decide which share elements and contacts, in plan.json."""
     settings, paths = settings_from(read_parameter_file(params_file)), {str(name): path for name, path in file}
-    request = make_request(settings, paths.get(settings.input or ""))
-    plan = checked_plan(
-        out, request, paths, {folder.name.removesuffix(".genes"): folder for folder in genes}, side_by_side
-    )
+    request = make_request(settings, paths.get(settings.input) if settings.input else None)
+    by_id = {folder.name.removesuffix(".genes"): folder for folder in genes}
+    plan = checked_plan(out, request, paths, by_id, side_by_side)
     save_json(out / "plan.json", asdict(plan))
     return read_by_no_stage(request, plan, paths)
 

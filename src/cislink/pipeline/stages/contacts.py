@@ -8,10 +8,7 @@ MAP, SPLIT = "map.json", "split"
 
 
 def run(
-    out: Path,
-    contacts: ContactMap,
-    cooler_group: CoolerGroup = None,
-    contact_resolution: Resolution = None,
+    out: Path, contacts: ContactMap, cooler_group: CoolerGroup = None, contact_resolution: Resolution = None
 ) -> None:
     """Check a contact map and find its bin size. A text file of many chromosomes is split into one for each."""
     from cislink.contacts.source import open_contacts

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -71,9 +72,8 @@ def run(
     names = [sample.name for sample in samples]
     pooled = [sample.name for sample in samples if sample.has_fragments]
     new.add_expression(names, expression, cells, settings.group_column, pooled)
-    activity = _measure(
-        samples, elements, new, read_normalisation_reference(qnorm_reference or NORMALISATION_CURVE), settings
-    )
+    reference = read_normalisation_reference(qnorm_reference if qnorm_reference else NORMALISATION_CURVE)
+    activity = _measure(samples, elements, new, reference, settings)
     new.save(out, Regions(elements, names, activity), {sample.name: sample.assays for sample in samples})
 
 
@@ -93,8 +93,8 @@ def _measure(
     abc_genes, activity = new.genes.filter(in_abc), unknown(len(elements))
     is_promoter = (classify(elements, abc_genes) == "promoter").to_numpy()
     expression = new.of_genes.get("expression", unknown(len(in_abc)))
-    new.of_elements = {assay: unknown(len(elements)) for assay in {a for sample in samples for a in sample.assays}}
-    new.of_genes = {name: unknown(len(in_abc)) for name in ("promoter_activity", "expressed")} | new.of_genes
+    new.of_elements = defaultdict(lambda: unknown(len(elements)))
+    new.of_genes = defaultdict(lambda: unknown(len(in_abc)), new.of_genes)
     for row, sample in enumerate(samples):
         signals = sample.signals()
         measured = element_activity(elements, is_promoter, signals, reference, settings.normalisation, *options)
@@ -109,14 +109,9 @@ def _measure(
         new.of_genes["expressed"][row, in_abc] = at_promoters.expressed
         of_elements, of_genes = values_to_store(measured, at_promoters)
         for name, values in of_elements.items():
-            if name not in new.of_elements:
-                new.of_elements[name] = unknown(len(elements))
             new.of_elements[name][row] = values
         for name, values in of_genes.items():
-            if name not in new.of_genes:
-                new.of_genes[name] = unknown(len(in_abc))
             new.of_genes[name][row, in_abc] = values
-        new.facts[sample.name] = (
-            signal_facts(sample.name, elements, signals, measured) | new.facts[sample.name] | sample.depth
-        )
+        of_signals = signal_facts(sample.name, elements, signals, measured)
+        new.facts[sample.name] = of_signals | new.facts[sample.name] | sample.depth
     return activity

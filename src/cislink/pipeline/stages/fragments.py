@@ -33,8 +33,8 @@ def run(
     labels = {table: labels_of(table, settings.group_column) for table in cells}
     files = [(path, labels[cells[at % len(cells)]]) for at, path in enumerate(fragments)]
     split = split_fragments(files, out / ".split", threads, library)
-    groups = sample or split.groups
-    folders = dict(zip(groups, folder or safe_names(groups)))
+    groups = sample if sample else split.groups
+    folders = dict(zip(groups, folder if folder else safe_names(groups)))
     for group, *depth in zip(split.groups, split.cells, split.fragments):
         store_fragments(split.chunks(group), out / folders[group])
         save_description(out / folders[group], "fragments", "fragments", depth_facts(*depth))

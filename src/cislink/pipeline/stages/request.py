@@ -5,7 +5,7 @@ from cislink.base.errors import InputError
 from cislink.elements.presets import GENOMES
 from cislink.files.store import save_json
 from cislink.pipeline.parameter_file import read_parameter_file
-from cislink.pipeline.request import REFERENCE, make_request
+from cislink.pipeline.request import make_request
 from cislink.pipeline.settings import settings_from
 from cislink.pipeline.stage_settings import options_by_stage
 from cislink.pipeline.tasks import code_signature
@@ -28,7 +28,6 @@ def run(
     if settings.workdir:
         raise InputError("--workdir is for `cislink run`. Nextflow's own option is -work-dir, with one dash.")
     request = make_request(settings, sheet)
-    presets = {place: name for name, place in request.files.items() if place.startswith(REFERENCE)}
     record = {
         "code": code_signature(),
         "options": options_by_stage(settings),
@@ -36,11 +35,10 @@ def run(
         "locations": [
             {"location": place, "fallbacks": request.fallbacks.get(place, []), "missing": missing}
             for place, missing in request.missing_messages().items()
-            if place not in presets
         ],
         "checked": request.small_files,
         "annotations": [{"id": name, "location": place} for place, name in request.annotations.items()],
         "genome": settings.genome,
-        "reference": {place: Path(GENOMES[str(settings.genome)][name]).name for place, name in presets.items()},
+        "reference": {place: Path(GENOMES[str(settings.genome)][name]).name for place, name in request.presets.items()},
     }
     save_json(out / "request.json", record)

@@ -20,6 +20,7 @@ from cislink.predictors.multiome.open_cells import save_cell_fragments
 from cislink.predictors.multiome.rna import LEAST_CELLS, LEAST_UMIS, split_rna
 
 _LEAST_WITH_FRAGMENTS = 0.8
+Sources = list[tuple[CellLabels, list[CountMatrix]]]
 
 
 def run(
@@ -36,11 +37,10 @@ def run(
     """Split RNA counts by group of cells, into FOLDER.rna. That holds no cell if the file is a table of TPM."""
     if not cells and not (len(sample) == 1 and fragments):
         raise InputError("give --cells, or one --sample with its --fragments.")
-    names, files = dict(zip(sample, folder or safe_names(sample))), files_by_sample(expression, sample)
-    sources = []
-    for labels, paths in _files_by_table(cells, files, settings.group_column):
-        sources.append((labels, [open_matrix(path, labels, False) for path in paths if is_cell_matrix(path, labels)]))
-    if not cells:
+    names, files = dict(zip(sample, folder if folder else safe_names(sample))), files_by_sample(expression, sample)
+    if cells:
+        sources = _by_table(cells, files, settings.group_column)
+    else:
         (group,), (path,) = sample, files.values()
         sources = _as_one_group(group, path, fragments, out / f"{names[group]}{BY_CELL}", threads)
     folders = {group: out / f"{name}{RNA}" for group, name in names.items()}
@@ -51,9 +51,7 @@ def run(
     _warn_if_shallow(depths)
 
 
-def _as_one_group(
-    group: str, path: Path, fragments: Sequence[Path], folder: Path, threads: int
-) -> list[tuple[CellLabels, list[CountMatrix]]]:
+def _as_one_group(group: str, path: Path, fragments: Sequence[Path], folder: Path, threads: int) -> Sources:
     """The matrix's cells are the sample's. Their fragments are kept in `folder`."""
     folder.mkdir()
     if not is_cell_matrix(path):
@@ -72,14 +70,13 @@ def _as_one_group(
     return [(labels, [matrix])]
 
 
-def _files_by_table(
-    cells: Sequence[Path], files: Mapping[str, Path], column: str | None
-) -> list[tuple[CellLabels, list[Path]]]:
+def _by_table(cells: Sequence[Path], files: Mapping[str, Path], column: str | None) -> Sources:
     """A group's RNA goes with the first table that has the group, as its expression does."""
     found, left = [], dict(files)
     for table in {path.resolve(): path for path in cells}.values():
         labels = labels_of(table, column)
-        found.append((labels, list(dict.fromkeys(left.pop(group) for group in labels.groups if group in left))))
+        paths = dict.fromkeys(left.pop(group) for group in labels.groups if group in left)
+        found.append((labels, [open_matrix(path, labels, False) for path in paths if is_cell_matrix(path, labels)]))
     return found
 
 

@@ -1,8 +1,6 @@
 from copy import deepcopy
 from pathlib import Path
 
-import numpy as np
-
 from cislink.base.errors import examples
 from cislink.base.progress import warn
 from cislink.files.store import load_json, save_arrays, save_json
@@ -31,11 +29,9 @@ def run(out: Path, elements: ElementFolder, fasta: Fasta, fasta_index: FastaInde
         warn(f"{fasta.name} lacks {examples(lacking)}, so the gene-TF matrices leave out the genes there.")
     sequences = indexed_sequences(fasta, fasta_index, element_set.elements, deepcopy(element_set.assembly))
     save_arrays(out, sequences._asdict())
-    runs = element_set.elements["chrom"].rle().struct.unnest()
-    ends = np.cumsum(runs["len"].to_numpy(), dtype=np.int64).tolist()
-    rows = {chrom: [end - size, end] for chrom, size, end in zip(runs["value"], runs["len"], ends)}
+    first_rows = element_set.elements.select("chrom").with_row_index().unique("chrom", keep="first")
     # By one of its samples, the merge finds the element set that these sequences belong to.
     sample = next(iter([*element_set.facts, *element_set.skipped]))
     facts = {"source": source, "sample": sample, "gc_share": sequences.gc_share, "unsequenced": unsequenced}
-    save_json(out / FACTS, facts | {"rows": rows})
+    save_json(out / FACTS, facts | {"first_rows": {chrom: row for row, chrom in sorted(first_rows.rows())}})
     save_chromosomes(out, {chrom: length for chrom, length in in_use.items() if chrom in sequenced})

@@ -40,8 +40,8 @@ def run(
     if chrom and not chromosomes:
         raise InputError(f"no gene has an element on {', '.join(chrom)}. Check --chrom.", elements)
     engines, maps = [Engine(landscape, model, "abc" in settings.export) for model in models_of(settings)], []
-    runs = _gene_runs(landscape, set(chromosomes), lengths)
-    for genes in runs if engines else ():
+    runs = _gene_runs(landscape, set(chromosomes), lengths) if engines else []
+    for genes in runs:
         weigher = Weigher(engines, genes, source)
         for engine, weights, mapped in weigher.weights(maps_only):
             save_weights(out / (FROM_MAP if mapped else FROM_DISTANCE), engine.model.name, weights)
