@@ -106,7 +106,7 @@ def test_a_link_gets_the_familys_tf_that_its_sample_expresses(effects, write, tm
     )
     links = pl.DataFrame({"sample": ["red", "white"], "chrom": "chr1", "start": 102, "end": 103, "variant": "v0"})
     links = links.with_columns(element_start=50, element_end=250, gene_name=pl.lit("TARGET"), score=0.5)
-    table = mechanisms(links.cast({"start": pl.Int64, "end": pl.Int64}), effects([(102, "A", "C")]).table, results)
+    table = mechanisms(links.cast({"start": pl.Int64, "end": pl.Int64}), effects([(102, "A", "C")]), results)
     assert sorted(table[:, :5].rows()) == [
         ("v0", "red", "chr1:50-250", "GATA1", "TARGET"),
         ("v0", "white", "chr1:50-250", "GATA3", "TARGET"),

@@ -12,7 +12,7 @@ from cislink.base.errors import InputError
 from cislink.commands.variants import run
 from cislink.predictors.opening import open_model
 from tests.support import runs
-from tests.support.simulated_runs import bare_run
+from tests.support.simulated_runs import bare_run, simulated_run
 from tests.support.variants import read_variants
 
 HEADER = "##fileformat=VCFv4.2\n##command=annotate -c ID,CHROM,POS,REF\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
@@ -130,3 +130,12 @@ def test_any_text_is_read_or_refused(tmp_path_factory, reader, start, words):
     path.write_text(start + "".join(words))
     with contextlib.suppress(InputError):
         assert reader(path).null_count().row(0)[0] == 0
+
+
+def test_mechanisms_follow_the_least_effect(simulated):
+    usual, lower, higher = (
+        run(simulated_run(simulated), None, simulated / "variants.vcf", fasta=simulated / "genome.fa", min_effect=least)
+        for least in (1, 0, 50)
+    )
+    assert lower.mechanisms["effect"].abs().min() < 1 <= usual.mechanisms["effect"].abs().min()
+    assert higher.mechanisms.is_empty()

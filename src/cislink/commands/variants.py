@@ -156,7 +156,7 @@ def _analyse(
     found = VariantGenes(
         *(genes.summary, genes.links, genes.variants, genes.loci, enrichment.table),
         motifs=effects.table if effects else None,
-        mechanisms=mechanisms(genes.links, effects.table, results) if effects else None,
+        mechanisms=mechanisms(genes.links, effects, results) if effects else None,
         unlifted=with_own_columns(variants.unlifted.select(VARIANT), variants.unlifted) if chain else None,
         notes=[*variants.notes, *genes.notes, *enrichment.notes, *motif_notes],
     )

@@ -70,15 +70,14 @@ def motif_effects(
     return MotifEffects(table, alleles.notes, facts)
 
 
-def mechanisms(links: pl.DataFrame, effects: pl.DataFrame, results: FinishedRun | None = None) -> pl.DataFrame:
+def mechanisms(links: pl.DataFrame, effects: MotifEffects, results: FinishedRun | None) -> pl.DataFrame:
     """Variant, sample, element, TF and gene: each link with a motif from each of its variant's most changed families.
 
     Where the run knows a sample's expression, a TF that it does not express gives way to one that it does.
     """
     links = links.cast(dict.fromkeys(("variant", "chrom", "sample"), pl.String)).drop("ref", "alt", strict=False)
-    changed = effects.filter(pl.col("effect").abs() >= LEAST_EFFECT).select(
-        *VARIANT, "ref", "alt", "tf", "family", "effect"
-    )
+    changed = effects.table.filter(pl.col("effect").abs() >= effects.facts["least_effect"])
+    changed = changed.select(*VARIANT, "ref", "alt", "tf", "family", "effect")
     found = (
         links.select(*VARIANT, "sample")
         .unique(maintain_order=True)
