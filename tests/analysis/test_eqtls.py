@@ -53,7 +53,8 @@ def test_ties_count_by_the_share_that_fits():
     ranking = Ranking(np.array([0, 2, 5]), 3)
     for keys, scores in (([0, 1, 2], [0.9, 0.5, 0.5]), ([3, 4, 5], [0.5, 0.5, 0])):
         ranking.add(np.array(keys), np.array(scores, np.float32))
-    assert ranking.recall(np.arange(3), np.array([1, 3]))["recall"].to_list() == pytest.approx([1 / 3, 1.5 / 3])
+    recall = ranking.recall(np.arange(3), np.array([1, 3]), np.arange(3))
+    assert recall["recall"].to_list() == pytest.approx([1 / 3, 1.5 / 3])
 
 
 def test_predictors_are_compared_by_wilcoxons_test(simulated):

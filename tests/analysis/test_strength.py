@@ -136,7 +136,7 @@ def test_an_assay_or_a_map_that_one_sample_lacks_is_left_out(libraries):
 
 def test_samples_are_compared_by_h3k27ac_if_one_has_nothing_else(libraries):
     common = common_activity.CommonActivity(libraries, ["many", "marked"])
-    both = common.active("many") & common.active("marked")
+    both = (common.of("many") > 0) & (common.of("marked") > 0)
     assert np.corrcoef(common.of("many")[both], common.of("marked")[both])[0, 1] > 0.9
     assert "compared by H3K27ac" in common.notes[0]
     assert "no assay that all samples share" in common_activity.CommonActivity(libraries, ["many", "open"]).notes[0]

@@ -76,7 +76,7 @@ def test_the_known_tfs_lead(results_from, way):
 def test_shuffled_labels_find_nothing_even_with_a_gc_bias(results_from, way):
     common = CommonActivity(results_from(way))
     affinities = robust_affinities(results_from(way), LINES, common.elements)
-    first, second = np.log2(common.matrix() + common.pseudocount("K562"))
+    first, second = np.log2(common.matrix() + common.level("K562").pseudocount)
     swapped = (first - second) * np.random.default_rng(0).choice([-1, 1], (20, len(first)))
     for bias in (0, 8 * affinities.gc + 20 * (affinities.gc - 0.5) ** 2):
         found = motif_effects(affinities, swapped + bias, first + second)

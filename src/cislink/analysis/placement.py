@@ -2,16 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from copy import deepcopy
 from pathlib import Path
 
 import polars as pl
 
+from cislink.base import limits
+from cislink.base.errors import InputError
 from cislink.files.layout import Layout, folded
+from cislink.files.tables import Table
 from cislink.genome.assemblies import LENGTHS, Assembly
 from cislink.genome.chromosomes import alias
-from cislink.genome.genes import gene_reach
+from cislink.genome.genes import gene_reach, match_genes
 from cislink.genome.intervals import chromosomes_of, extents
 
 BUILDS = {"hg19": "hg19", "b37": "hg19", "grch37": "hg19", "hg38": "hg38", "b38": "hg38", "grch38": "hg38"}
@@ -26,6 +29,8 @@ _ID = (
     r"|(?P<bare_chrom>(?:chr)?(?:\d{1,2}|[XY]|MT?)|chr[^\s:]+?)[_:](?P<bare_position>[1-9]\d{0,8})(?:[_:]\D\S*)?)$"
 )
 _PLINK_CODES = {"23": "x", "24": "y", "25": "x", "26": "m", "xy": "x", "par1": "x", "par2": "x"}
+_UPSTREAM = 20_000
+_FEWEST_GENES, _MISPLACED_SHARE = 5, 0.15
 
 
 def is_placed_id(text: str) -> bool:
@@ -40,13 +45,17 @@ def places_in_ids(ids: pl.Series) -> pl.DataFrame:
     )
 
 
-def stated_assembly(layout: Layout) -> str | None:
-    """The assembly in the title of the positions, or in IDs such as chr1_100_A_G_b38 unless they were lifted over."""
+def places_in_columns(table: Table) -> pl.DataFrame:
+    chrom, position = table.layout.roles["chrom"], table.layout.roles["position"]
+    return pl.DataFrame({"chrom": table.chromosomes(chrom), "position": table.integers(position, 1, limits.COORDINATE)})
+
+
+def stated_lengths(layout: Layout) -> dict[str, int]:
+    """Of the assembly in the positions' title, or in IDs such as chr1_100_A_G_b38 unless they were lifted over."""
     column = layout.roles.get("position")
-    if column is not None and column < len(layout.header):
-        for build, name in BUILDS.items():
-            if folded(layout.header[column]).endswith(build):
-                return name
+    for build, name in BUILDS.items():
+        if column is not None and folded(layout.title(column)).endswith(build):
+            return LENGTHS[name]
     stated: Counter[str] = Counter()
     for row in layout.rows:
         position = "" if column is None or column >= len(row) else row[column]
@@ -54,7 +63,7 @@ def stated_assembly(layout: Layout) -> str | None:
             found = re.fullmatch(r"\S+?_(\d+)_\S+_(b3[78])", text)
             if found and position in ("", text, found[1]):
                 stated[BUILDS[found[2]]] += 1
-    return next((name for name, count in stated.items() if 2 * count > len(layout.rows)), None)
+    return next((LENGTHS[name] for name, count in stated.items() if 2 * count > len(layout.rows)), {})
 
 
 def assembly_in_name(path: Path) -> str | None:
@@ -85,7 +94,32 @@ def run_assembly(genes: pl.DataFrame, assembly: Assembly | None) -> Assembly:
     return known
 
 
-def require_on_assembly(path: Path, places: pl.DataFrame, assembly: Assembly, stated: str | None = None) -> None:
-    if stated and not assembly.trusted:
-        assembly.add_lengths(path, LENGTHS[stated])
+def require_on_assembly(path: Path, places: pl.DataFrame, assembly: Assembly, stated: Mapping[str, int] = {}) -> None:
+    """Add to `assembly` the lengths that the file states, and how far its places reach."""
+    if not assembly.trusted:
+        assembly.add_lengths(path, stated)
     assembly.add_reach(path, extents(places))
+
+
+def require_variants_fit(path: Path, variants: pl.DataFrame, assembly: Assembly, stated: Mapping[str, int]) -> None:
+    """If a file of variants states no lengths, the assembly in its name counts."""
+    if not assembly.trusted and not stated and (name := assembly_in_name(path)):
+        assembly.add_lengths(f"{path}, whose name says {name}", LENGTHS[name])
+    require_on_assembly(path, variants, assembly, stated)
+
+
+def require_in_genes(path: Path, variants: pl.DataFrame, genes: pl.DataFrame) -> None:
+    """A variant cannot lie far upstream of the gene that the file says it is in. Not every annotation has 3' ends."""
+    if "strand" not in genes.columns:
+        return
+    named = variants.select("chrom", "start", "host_gene").drop_nulls().unique()
+    pairs = match_genes(named["host_gene"], genes)
+    pairs = pairs.hstack(named[pairs["name"]]).hstack(genes.select("strand", "tss")[pairs["gene"]]).drop_nulls()
+    upstream = (pl.col("tss") - pl.col("start")) * pl.when(pl.col("strand") == "-").then(-1).otherwise(1)
+    misplaced = pairs.group_by("host_gene").agg(far=upstream.min() > _UPSTREAM)["far"]
+    if misplaced.sum() >= max(_FEWEST_GENES, _MISPLACED_SHARE * len(misplaced)):
+        raise InputError(
+            f"the file names {len(misplaced):,} genes that its variants lie in, but for {misplaced.sum():,} of them "
+            f"the variants are over {_UPSTREAM // 1000} kb upstream. These look like different assemblies.",
+            path,
+        )

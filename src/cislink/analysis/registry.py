@@ -7,15 +7,15 @@ from typing import NamedTuple
 class Analysis(NamedTuple):
     # The module of `cislink.commands` that has its `check` and its `run`.
     module: str
-    # The setting that asks for it, and the setting behind each file argument of `check` and `run`.
+    # The setting that asks for it.
     switch: str
-    files: Mapping[str, str]
     # For the report. `method` may show the value of `switch` as {}, and `captions` go by the plots' names.
     title: str
     question: str
     method: str
-    captions: Mapping[str, str]
-    # The setting behind each further argument of `check` and `run`.
+    captions: Mapping[str, str] = {}
+    # The setting behind each file argument of `check` and `run`, and behind each further one.
+    files: Mapping[str, str] = {}
     options: Mapping[str, str] = {}
 
 
@@ -43,7 +43,6 @@ ANALYSES = {
     "contrast": Analysis(
         module="contrast",
         switch="contrast",
-        files={},
         title="Contrasts between conditions",
         question="Which elements, links, genes and TFs change between conditions.",
         method="Conditions were compared on shared elements.",
@@ -56,11 +55,9 @@ ANALYSES = {
     "network": Analysis(
         module="network",
         switch="network",
-        files={},
         title="TF networks",
         question="Which TFs have a site in the elements linked to each gene.",
         method="TFs were connected to genes through the motif sites in linked elements.",
-        captions={},
     ),
     "crispr": Analysis(
         module="crispr",
@@ -113,7 +110,6 @@ ANALYSES = {
     "expression": Analysis(
         module="expression_model",
         switch="expression_model",
-        files={},
         title="Expression model",
         question="How well the gene-TF matrix predicts the expression of held-out genes, and which TFs the "
         "prediction rests on.",

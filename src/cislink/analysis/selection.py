@@ -53,13 +53,11 @@ def base_model(results: FinishedRun) -> str:
     return preferred_model(linked_models(results))
 
 
-def default_model(results: FinishedRun) -> str:
-    """The model whose links are shown and analysed unless another is named."""
+def chosen_model(results: FinishedRun, name: str | None = None) -> str:
+    """The named model, or else the one whose links are shown and analysed by default."""
+    if name:
+        return name
     return LEARNED if LEARNED in results.models else base_model(results)
-
-
-def chosen_model(results: FinishedRun, name: str | None) -> str:
-    return name if name else default_model(results)
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

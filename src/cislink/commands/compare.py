@@ -1,14 +1,13 @@
 """`cislink compare`: how the samples of a run differ."""
 
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from cislink.analysis.compare.comparison import MOST_SAMPLES, Comparison, compare_samples
+from cislink.analysis.compare.comparison import MOST_SAMPLES, ComparedSamples, compare_samples
 from cislink.analysis.compare.gene_sets import GeneSets
 from cislink.base.errors import InputError
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figure, write_findings, write_record
-from cislink.results.destinations import analysis_files
+from cislink.commands.writing import analysis_output
 from cislink.results.folder import FinishedRun
 
 
@@ -22,26 +21,21 @@ def check(planned: PlannedRun, gene_sets: Path | None = None) -> None:
 
 
 def run(
-    results: FinishedRun,
-    outdir: Path,
-    gene_sets: Path | None = None,
-    *,
-    expression: Path | None = None,
-    model: str | None = None,
-    samples: Sequence[str] | None = None,
-) -> Comparison:
+    results: FinishedRun, outdir: Path, gene_sets: Path | None = None, expression: Path | None = None, **options: Any
+) -> ComparedSamples:
+    """`compare_samples` with these options, and write the tables and plots."""
     from cislink.report.figures.comparison import sharing_figure, specific_figure, upset_figure
     from cislink.report.figures.tfs import tf_figure
 
-    with analysis_files(results, outdir, "compare", (gene_sets, expression)) as folder:
-        found = compare_samples(results, gene_sets, expression, model, samples)
-        write_findings(folder, found)
-        inputs = {"gene_sets": gene_sets, "expression": expression}
-        write_record(folder, "compare", results, found.model, inputs, found.method)
-        if figure := specific_figure(found.links, found.summary["sample"].to_list()):
-            write_figure(folder, "specific_links", figure)
-        write_figure(folder, "upset", upset_figure(found.summary, found.intersections))
-        write_figure(folder, "sharing", sharing_figure(found.links["samples"].to_numpy(), len(found.summary)))
+    with analysis_output(results, outdir, "compare", gene_sets=gene_sets, expression=expression) as output:
+        found = compare_samples(results, gene_sets, expression, **options)
+        output.record.update(model=found.model, method=found.method)
+        output.write_findings(found)
+        samples = found.summary["sample"].to_list()
+        if figure := specific_figure(found.links, samples):
+            output.write_figure("specific_links", figure)
+        output.write_figure("upset", upset_figure(found.summary, found.intersections))
+        output.write_figure("sharing", sharing_figure(found.links["samples"].to_numpy(), len(samples)))
         if found.tfs is not None:
-            write_figure(folder, "tfs", tf_figure(found.tfs, found.summary["sample"].to_list()))
+            output.write_figure("tfs", tf_figure(found.tfs, samples))
     return found

@@ -1,14 +1,12 @@
 """`cislink contrast`: what changes between conditions."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cislink.base.errors import InputError
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figure, write_findings, write_record
-from cislink.results.destinations import analysis_files
+from cislink.commands.writing import analysis_output
 from cislink.results.folder import FinishedRun
 
 if TYPE_CHECKING:
@@ -34,24 +32,20 @@ def run(
     from cislink.analysis.contrast.contrasts import contrast_samples
 
     settings = results.run["settings"]
-    contrasts = contrasts or settings.get("contrast")
+    contrasts = contrasts if contrasts else settings.get("contrast")
+    covariates = covariates if covariates else settings.get("covariates")
     if not contrasts:
         raise InputError("name the conditions to compare, as in --contrast KO:CONTROL.")
-    compute = partial(contrast_samples, results, contrasts, design, covariates or settings.get("covariates"), model)
     if outdir is None:
-        return compute()
-    with analysis_files(results, outdir, "contrast", (design,)) as folder:
-        found = compute()
-        write_findings(folder, found)
-        write_record(folder, "contrast", results, found.model, {"design": design}, found.method)
-        _write_figures(folder, found)
-    return found
-
-
-def _write_figures(folder: Path, found: "Contrasts") -> None:
+        return contrast_samples(results, contrasts, design, covariates, model)
     from cislink.report.figures.contrast import ma_figure, pca_figure, volcano_figure
 
-    if found.elements["p_value"].is_not_null().any():
-        write_figure(folder, "volcano", volcano_figure(found.elements))
-    write_figure(folder, "ma", ma_figure(found.elements))
-    write_figure(folder, "pca", pca_figure(found.replicates, found.explained))
+    with analysis_output(results, outdir, "contrast", design=design) as output:
+        found = contrast_samples(results, contrasts, design, covariates, model)
+        output.record.update(model=found.model, method=found.method)
+        output.write_findings(found)
+        if found.elements["p_value"].is_not_null().any():
+            output.write_figure("volcano", volcano_figure(found.elements))
+        output.write_figure("ma", ma_figure(found.elements))
+        output.write_figure("pca", pca_figure(found.replicates, found.explained))
+    return found

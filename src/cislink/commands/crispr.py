@@ -8,19 +8,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cislink.analysis.crispr.benchmark import benchmarks
-from cislink.analysis.crispr.evaluation import USUAL_RULES, Benchmark, Rules, as_setting
-from cislink.analysis.crispr.predictors import DISTANCE, OutsideScores
+from cislink.analysis.crispr.evaluation import USUAL_RULES, Benchmark, Rules, as_setting, evaluate
+from cislink.analysis.crispr.predictors import DISTANCE, baselines, of_outside
 from cislink.analysis.crispr.screen_files import read_screen
-from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples
+from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples, linked_models
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figure, write_findings, write_record
+from cislink.commands.writing import analysis_output
 from cislink.interop.link_files import read_scores
 from cislink.links.models import Abc, Gabc
+from cislink.predictors.opening import open_model
 from cislink.predictors.registry import TRAINED
-from cislink.results.destinations import analysis_files
 from cislink.results.folder import FinishedRun
 
 _MODELS = (Abc.name, Gabc.name, *TRAINED)
@@ -42,8 +41,7 @@ def compute(
     cell_type: str | None = None,
     rules: Rules = USUAL_RULES,
 ) -> Benchmark:
-    """Benchmark these samples, or all. `scores` names other tools' tables."""
-    parts: list[Benchmark] = []
+    """Within each sample, compare distance, the run's models and the other tools' tables that `scores` names."""
     if allow_thresholded and not scores:
         raise InputError("--allow-thresholded has no effect without --scores.")
     for name, path in scores.items():
@@ -52,10 +50,17 @@ def compute(
                 f"the name '{name}' is already in use or has unprintable characters. Choose another, as in NAME=FILE.",
                 path,
             )
+    parts = []
     for genes, group in by_annotation(results, chosen_samples(results, samples)):
         screen = read_screen(labels, genes, cell_type, assembly_of(results, group[0]))
-        outside = [OutsideScores(name, path, read_scores(path, genes, screen.pairs)) for name, path in scores.items()]
-        parts += benchmarks(results, screen, group, outside, rules, allow_thresholded)
+        outside = {name: read_scores(path, genes, screen.pairs) for name, path in scores.items()}
+        for sample in map(results.sample, group):
+            models = {name: open_model(results, sample, name) for name in linked_models(results)}
+            tested = screen.within(sample.elements)
+            predictors = baselines(tested, models, rules.aggregate)
+            for name, links in outside.items():
+                predictors.append(of_outside(tested, name, scores[name], links, rules.aggregate, allow_thresholded))
+            parts.append(evaluate(tested, sample, predictors, rules))
     found = Benchmark(*(pl.concat(getattr(part, table.name) for part in parts) for table in fields(Benchmark)))
     notes = found.summary.filter(pl.col("note") != "").select("predictor", "note")
     for predictor, note in notes.unique(maintain_order=True).iter_rows():
@@ -69,15 +74,14 @@ def run(
     """`compute` with these options, and write the tables, plots and parameter files."""
     from cislink.report.figures.precision_recall import precision_recall_figure
 
-    with analysis_files(results, outdir, "crispr", (labels, *scores.values())) as folder:
+    with analysis_output(results, outdir, "crispr", labels=labels, scores=list(scores.values())) as output:
         found = compute(results, labels, scores=scores, **options)
-        write_record(folder, "crispr", results, inputs={"labels": labels, "scores": list(scores.values())})
-        write_findings(folder, found, missing="NA")
+        output.write_findings(found, missing="NA")
         for (sample,), summary in found.summary.group_by("sample", maintain_order=True):
             name = results.record(sample)["folder"]
             figure = precision_recall_figure(found.curves.filter(sample=sample), summary, sample)
-            write_figure(folder, f"precision_recall.{name}", figure)
-            _write_thresholds(folder / f"thresholds.{name}.yaml", summary)
+            output.write_figure(f"precision_recall.{name}", figure)
+            _write_thresholds(output.folder / f"thresholds.{name}.yaml", summary)
     return found
 
 

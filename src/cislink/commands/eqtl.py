@@ -6,9 +6,10 @@ from pathlib import Path
 from cislink.analysis.eqtl.eqtl_files import match_eqtls, read_eqtls
 from cislink.analysis.eqtl.recall import EqtlOptions, EqtlRecall, eqtl_recall
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figure, write_findings, write_record
-from cislink.results.destinations import analysis_files
+from cislink.commands.writing import Paths, analysis_output, as_paths
 from cislink.results.folder import FinishedRun
+
+_DEFAULTS = EqtlOptions()
 
 
 def check(planned: PlannedRun, eqtls: Path) -> None:
@@ -18,18 +19,14 @@ def check(planned: PlannedRun, eqtls: Path) -> None:
 def run(
     results: FinishedRun,
     outdir: Path,
-    eqtls: Path | Sequence[Path],
-    *,
-    options: EqtlOptions | None = None,
+    eqtls: Paths,
+    options: EqtlOptions = _DEFAULTS,
     samples: Sequence[str] | None = None,
 ) -> EqtlRecall:
     from cislink.report.figures.eqtl import recall_figure
 
-    paths = [eqtls] if isinstance(eqtls, Path) else eqtls
-    options = EqtlOptions() if options is None else options
-    with analysis_files(results, outdir, "eqtl", (*paths, options.coaccessibility)) as folder:
-        found = eqtl_recall(results, paths, options, samples)
-        write_record(folder, "eqtl", results, inputs={"eqtls": paths, "coaccessibility": options.coaccessibility})
-        write_findings(folder, found)
-        write_figure(folder, "recall", recall_figure(found.curves))
+    with analysis_output(results, outdir, "eqtl", eqtls=eqtls, coaccessibility=options.coaccessibility) as output:
+        found = eqtl_recall(results, as_paths(eqtls), options, samples)
+        output.write_findings(found)
+        output.write_figure("recall", recall_figure(found.curves))
     return found

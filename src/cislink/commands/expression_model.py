@@ -1,18 +1,13 @@
 """`cislink expression`: predicting expression from gene-TF matrices."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from cislink.analysis.expression.invoke import (
-    ExpressionModels,
-    ExpressionOptions,
-    predict_expression,
-    require_few_motifs,
-)
+from cislink.analysis.expression.invoke import ExpressionModels, predict_expression, require_few_motifs
 from cislink.base.errors import InputError
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figure, write_findings, write_record
-from cislink.results.destinations import analysis_files
+from cislink.commands.writing import analysis_output
 from cislink.results.folder import FinishedRun
 
 
@@ -23,22 +18,14 @@ def check(planned: PlannedRun) -> None:
 
 
 def run(
-    results: FinishedRun,
-    outdir: Path,
-    *,
-    others: Sequence[FinishedRun] = (),
-    expression: Path | None = None,
-    options: ExpressionOptions | None = None,
-    samples: Sequence[str] | None = None,
-    done: Callable[[str], object] = str,
+    results: FinishedRun, outdir: Path, others: Sequence[FinishedRun] = (), expression: Path | None = None, **given: Any
 ) -> ExpressionModels:
-    """`others` are runs with other kinds of matrix for the same samples."""
+    """`others` are runs with other kinds of matrix for the same samples. `given` is for `predict_expression`."""
     from cislink.report.figures.expression_model import accuracy_figure, coefficient_figure
 
-    with analysis_files(results, outdir, "expression", [expression]) as folder:
-        found = predict_expression([results, *others], expression, options, samples, done)
-        write_findings(folder, found)
-        write_record(folder, "expression", results, inputs={"expression": expression})
-        write_figure(folder, "accuracy", accuracy_figure(found.accuracy))
-        write_figure(folder, "coefficients", coefficient_figure(found.coefficients))
+    with analysis_output(results, outdir, "expression", expression=expression) as output:
+        found = predict_expression([results, *others], expression, **given)
+        output.write_findings(found)
+        output.write_figure("accuracy", accuracy_figure(found.accuracy))
+        output.write_figure("coefficients", coefficient_figure(found.coefficients))
     return found

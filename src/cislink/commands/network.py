@@ -11,10 +11,7 @@ from cislink.analysis.selection import chosen_samples
 from cislink.analysis.tfs.network import TOP_PERCENT, Networks
 from cislink.base.errors import InputError, examples
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_findings, write_record
-from cislink.files.spreadsheet import without_formulas
-from cislink.files.tsv import write_tsv
-from cislink.results.destinations import analysis_files
+from cislink.commands.writing import analysis_output, write_table
 from cislink.results.folder import FinishedRun
 
 
@@ -39,21 +36,20 @@ def run(
     top_percent: float = TOP_PERCENT,
 ) -> NetworkSummary:
     samples, networks = chosen_samples(results, samples), Networks(results, model, expression, top_percent)
-    with analysis_files(results, outdir, "network", [expression]) as folder:
-        summary = pl.DataFrame(
-            [_write(networks, sample, folder / results.record(sample)["folder"]) for sample in samples]
-        )
+    with analysis_output(results, outdir, "network", expression=expression) as output:
+        rows = [_write(networks, sample, output.folder / results.record(sample)["folder"]) for sample in samples]
+        summary = pl.DataFrame(rows)
         empty = summary.filter(edges=0)["sample"].to_list()
         notes = [f"No linked element has a site in {examples(empty)}. Try a larger --top-percent."] if empty else []
         found = NetworkSummary(summary, notes)
-        write_findings(folder, found)
+        output.write_findings(found)
         method = (
             f"A TF was connected to a gene if an active element linked to the gene was among the {top_percent:g}% of "
             "elements with the highest TRAP affinity for the TF's motif."
         )
         if summary["silent_motifs"].sum():
             method += f" Motifs of TFs below {LEAST_TPM} TPM were left out."
-        write_record(folder, "network", results, networks.model, {"expression": expression}, method)
+        output.record.update(model=networks.model, method=method)
     return found
 
 
@@ -61,8 +57,8 @@ def _write(networks: Networks, sample: str, folder: Path) -> dict[str, str | int
     """Returns the sample's row of the summary."""
     triplets, network, silent_motifs = networks.of(sample)
     folder.mkdir()
-    write_tsv(folder / "triplets.tsv.gz", without_formulas(triplets))
-    write_tsv(folder / "network.tsv.gz", without_formulas(network))
+    write_table(folder / "triplets.tsv.gz", triplets)
+    write_table(folder / "network.tsv.gz", network)
     return {
         "sample": sample,
         "tfs": network["source"].n_unique(),

@@ -9,9 +9,8 @@ from cislink.analysis.crispr.screen_files import read_screen
 from cislink.analysis.learned.training import Trained, best_sample, require_trainable, train
 from cislink.analysis.selection import assembly_of, by_annotation
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figure, write_findings, write_record
+from cislink.commands.writing import analysis_output
 from cislink.predictors.learned.model_file import save_model
-from cislink.results.destinations import analysis_files
 from cislink.results.folder import FinishedRun
 
 MODEL = "model.json"
@@ -43,13 +42,13 @@ def run(results: FinishedRun, outdir: Path, labels: Path, **options: Any) -> Tra
     """`compute` with these options, and write the model with the tables and the plot of its accuracy."""
     from cislink.report.figures.precision_recall import precision_recall_figure
 
-    with analysis_files(results, outdir, "train", [labels]) as folder:
+    with analysis_output(results, outdir, "train", labels=labels) as output:
         trained = compute(results, labels, **options)
-        save_model(folder / MODEL, trained.model)
-        write_record(folder, "train", results, inputs={"labels": labels}, sample=trained.model.training.sample)
-        write_findings(folder, trained)
-        write_findings(folder, trained.benchmark, missing="NA")
-        title = f"{trained.model.training.sample}, on held-out chromosomes"
-        figure = precision_recall_figure(trained.benchmark.curves, trained.benchmark.summary, title)
-        write_figure(folder, "precision_recall", figure)
+        benchmark, sample = trained.benchmark, trained.model.training.sample
+        save_model(output.folder / MODEL, trained.model)
+        output.record.update(sample=sample)
+        output.write_findings(trained)
+        output.write_findings(benchmark, missing="NA")
+        figure = precision_recall_figure(benchmark.curves, benchmark.summary, f"{sample}, on held-out chromosomes")
+        output.write_figure("precision_recall", figure)
     return trained

@@ -10,28 +10,26 @@ import polars as pl
 
 from cislink.analysis.variants.candidates import candidate_genes
 from cislink.analysis.variants.enrichment import trait_enrichment
+from cislink.analysis.variants.findings import Findings
 from cislink.analysis.variants.inputs import VARIANT, load_variants, place_variants, read_variant_files
 from cislink.analysis.variants.lifting import Chain
 from cislink.analysis.variants.loci import LEAST_PIP
-from cislink.analysis.variants.motif_effects import LEAST_EFFECT, MotifEffects, mechanisms, motif_effects
+from cislink.analysis.variants.motif_effects import LEAST_EFFECT, mechanisms, motif_effects
 from cislink.analysis.variants.sources import PLACE, LinkSource, RunLinks
 from cislink.analysis.variants.tables import gene_tables, with_own_columns
 from cislink.base.errors import InputError
 from cislink.commands.steps import PlannedRun
-from cislink.commands.writing import write_figure, write_findings, write_record
-from cislink.files.folders import data_files
-from cislink.files.publish import own_files
+from cislink.commands.writing import Output, Paths, analysis_output, as_paths
 from cislink.genome.annotation import read_genes
 from cislink.interop.published_links import PublishedLinks
-from cislink.results.destinations import analysis_files
 from cislink.results.folder import FinishedRun
 from cislink.tfs.motif_files import read_motifs
 
-Paths = Path | Sequence[Path]
 First = TypeVar("First")
 Second = TypeVar("Second")
 # Of more variants than this, only those in an element are tested for motifs.
 MOST_FOR_MOTIFS = 100_000
+_FILE_OPTIONS = ("links", "annotation", "chain", "gene_list", "background", "fasta", "motifs")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,21 +80,14 @@ def run(results: FinishedRun | None, outdir: Path | None, variants: Paths, **giv
     """The links come from `results`, or else from `links`. `given` are Options. Without `outdir` nothing is written."""
     options = Options(**given)
     _require_sense(results, options)
-    inputs = {"variants": _listed(variants), "links": _listed(options.links)}
-    for role in ("annotation", "chain", "gene_list", "background", "fasta", "motifs"):
-        inputs[role] = _listed(getattr(options, role))
     if outdir is None:
-        return _analyse(results, inputs["variants"], options)[0]
-    files = [file for paths in inputs.values() for path in paths for file in data_files(path)]
-    if results is None:
-        destination = own_files(outdir, "variants", replaces="").receiving(files)
-    else:
-        destination = analysis_files(results, outdir, "variants", files)
-    with destination as folder:
-        found, source, table, facts = _analyse(results, inputs["variants"], options)
-        write_record(folder, "variants", results, source.model, inputs, **facts)
+        return _analyse(results, as_paths(variants), options)[0]
+    inputs = {role: getattr(options, role) for role in _FILE_OPTIONS}
+    with analysis_output(results, outdir, "variants", variants=variants, **inputs) as output:
+        found, source, table, facts = _analyse(results, as_paths(variants), options)
+        output.record.update(facts, model=source.model)
         _both(
-            lambda: write_findings(folder, found), lambda: _write_figures(folder, found, source, table), options.threads
+            lambda: output.write_findings(found), lambda: _write_figures(output, found, source, table), options.threads
         )
     return found
 
@@ -107,10 +98,6 @@ def _both(first: Callable[[], First], second: Callable[[], Second], threads: int
     with ThreadPoolExecutor(1) as pool:
         pending = pool.submit(second)
         return first(), pending.result()
-
-
-def _listed(paths: Paths | None) -> list[Path]:
-    return [paths] if isinstance(paths, Path) else list(paths or ())
 
 
 def _require_sense(results: FinishedRun | None, options: Options) -> None:
@@ -125,7 +112,7 @@ def _require_sense(results: FinishedRun | None, options: Options) -> None:
     if options.fasta and not options.motifs and not (results and results.has_affinities(results.samples[0])):
         raise InputError("--fasta is for testing motifs. Add --motifs.")
     for name in ("min_pip", "threshold", "gc_content"):
-        if not 0 <= (getattr(options, name) or 0) <= 1:
+        if (value := getattr(options, name)) is not None and not 0 <= value <= 1:
             raise InputError(f"--{name.replace('_', '-')} must be from 0 to 1.")
 
 
@@ -144,7 +131,7 @@ def _analyse(
         controls = read_variant_files([options.background], chain, check_assembly)
         background = place_variants(controls, source.genes, assembly).rows.select(*PLACE, "coding")
     is_candidate, rule = candidate_genes(source.genes, options.gene_list, options.gene_types)
-    table, coding = variants.table, source.genes.filter(candidate_genes(source.genes, None, None)[0])
+    table, coding = variants.table, source.genes.filter(candidate_genes(source.genes)[0])
     genes, enrichment = _both(
         lambda: gene_tables(variants, source, is_candidate, options.min_pip),
         lambda: trait_enrichment(
@@ -161,22 +148,22 @@ def _analyse(
         notes=[*variants.notes, *genes.notes, *enrichment.notes, *motif_notes],
     )
     facts = {"candidates": rule, "min_pip": options.min_pip, "unlifted": len(variants.unlifted)}
-    facts |= enrichment.facts | (effects.facts if effects else {})
-    methods = _method(table, rule, options), enrichment.facts.get("method"), effects and effects.facts["method"]
-    return found, source, table, facts | {"method": " ".join(filter(None, methods))}
+    facts |= effects.facts if effects else {}
+    methods = [_method(table, rule, options), *(part.method for part in (enrichment, effects) if part and part.method)]
+    return found, source, table, facts | {"method": " ".join(methods)}
 
 
 def _source(results: FinishedRun | None, places: pl.DataFrame, options: Options) -> LinkSource:
     if results:
         return RunLinks(results, options.model, options.samples)
     annotation = read_genes(options.annotation) if options.annotation else None
-    links = _listed(options.links)
+    links = as_paths(options.links) if options.links else []
     return PublishedLinks(links, places, options.samples, options.threshold, annotation, options.check_assembly)
 
 
 def _motif_effects(
     table: pl.DataFrame, in_elements: pl.DataFrame, source: LinkSource, options: Options
-) -> tuple[MotifEffects | None, list[str]]:
+) -> tuple[Findings | None, list[str]]:
     if options.fasta is None:
         return None, []
     table, notes = table.with_columns(pl.col("alt").str.split(",")).explode("alt"), []
@@ -185,14 +172,14 @@ def _motif_effects(
         notes.append(f"Of over {MOST_FOR_MOTIFS:,} variants, only those in an element were tested for motifs.")
     if table["alt"].is_null().all():
         return None, ["No motifs were tested, because the variants have no alleles. Add the columns REF and ALT."]
-    results, gc = source.results, options.gc_content
+    results = source.results
     settings = results.run["settings"] if results else {}
     is_of_run = options.motifs is None or options.motifs.name == settings.get("motifs")
     if results and is_of_run and results.has_affinities(source.samples[0]):
         motifs = results.affinities(source.samples[0]).motifs
     else:
         motifs = read_motifs(options.motifs)  # type: ignore[arg-type]
-    gc = settings.get("gc_content") if gc is None else gc
+    gc = settings.get("gc_content") if options.gc_content is None else options.gc_content
     effects = motif_effects(table, options.fasta, motifs, gc, options.threads, options.min_effect)
     return effects, notes + effects.notes
 
@@ -212,15 +199,15 @@ def _method(table: pl.DataFrame, candidates: str, options: Options) -> str:
     return " ".join(sentences)
 
 
-def _write_figures(folder: Path, found: VariantGenes, source: LinkSource, table: pl.DataFrame) -> None:
+def _write_figures(output: Output, found: VariantGenes, source: LinkSource, table: pl.DataFrame) -> None:
     from cislink.report.figures.variants import enrichment_figure, locus_figures, variant_figure
 
     if len(found.links):
-        write_figure(folder, "links", variant_figure(found.links, source.samples))
+        output.write_figure("links", variant_figure(found.links, source.samples))
     if len(found.enrichment):
-        write_figure(folder, "enrichment", enrichment_figure(found.enrichment))
+        output.write_figure("enrichment", enrichment_figure(found.enrichment))
     if found.links["tss"].has_nulls():  # Published links need not say where their genes are.
         return
     members = table.with_columns(pl.coalesce("credible_set", "variant"))
     for name, figure in locus_figures(members, found.links, found.loci, source):
-        write_figure(folder, name, figure)
+        output.write_figure(name, figure)

@@ -9,7 +9,6 @@ import polars as pl
 from anndata import AnnData
 
 from cislink.analysis.selection import by_annotation
-from cislink.analysis.strength.gene_strength import gene_strengths
 from cislink.analysis.strength.strengths import Strengths
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
@@ -36,7 +35,7 @@ class SampleMatrices:
 
     def genes(self) -> AnnData:
         genes = self._genes
-        values = gene_strengths(self._strengths, self._strengths.gene_rows(genes["gene_id"]), genes["tss"].to_numpy())
+        values = self._strengths.of_genes(genes)
         # A symbol that several genes share is told apart by the ID.
         with_id = pl.format("{}_{}", "gene_name", "gene_id")
         names = genes.select(pl.when(pl.col("gene_name").is_unique()).then("gene_name").otherwise(with_id))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from cislink.analysis.selection import chosen_samples, default_model, linked_models
+from cislink.analysis.selection import chosen_model, chosen_samples, linked_models
 from cislink.base.errors import InputError, did_you_mean, examples
 from cislink.base.progress import warn
 from cislink.genome.genes import match_genes
@@ -32,7 +32,7 @@ def shown_model(results: FinishedRun, model: str | None = None) -> str | None:
     """That model, or else the default; None for a run without links."""
     if model is not None:
         return chosen_models(results, model)[0]
-    return default_model(results) if results.models else None
+    return chosen_model(results) if results.models else None
 
 
 def gene_row(sample: Sample, name: str) -> int:

@@ -18,28 +18,22 @@ _LINKS_AT_ONCE = 1 << 22
 _SHALLOW = 3
 
 
-class DistinctLinks:
-    """The `pairs` that pass the threshold in any sample, by gene and position. `genes` may limit them by `gene_id`.
-
-    `linked_in` is the number of samples in which each pair does, and `called` is each sample's number of links.
-    """
-
-    def __init__(
-        self, results: FinishedRun, strengths: Strengths, model: str, genes: pl.DataFrame | None = None
-    ) -> None:
-        wanted = strengths.genes["gene_id"].is_in((strengths.genes if genes is None else genes)["gene_id"].implode())
-        held: list[pl.DataFrame] = []
-        self.called: list[int] = []
-        for sample in strengths.samples:
-            links = results.scan_links([sample], model).select("chrom", "start", "end", "gene_id").collect()
-            gene = strengths.gene_rows(links["gene_id"])
-            keys = pl.Series("key", gene << 32 | strengths.activity.locate(links)).filter(wanted.gather(gene))
-            self.called.append(len(keys))
-            held.append(keys.unique().to_frame().with_columns(samples=pl.lit(1, pl.Int32)))
-            if sum(map(len, held[1:])) > max(len(held[0]), _LINKS_AT_ONCE):
-                held = [pl.concat(held).group_by("key").sum()]
-        key, self.linked_in = (column.to_numpy() for column in pl.concat(held).group_by("key").sum().sort("key"))
-        self.pairs: Pairs = strengths.pairs(key & 0xFFFFFFFF, key >> 32)
+def distinct_links(
+    results: FinishedRun, strengths: Strengths, model: str, genes: pl.DataFrame
+) -> tuple[Pairs, np.ndarray, list[int]]:
+    """These genes' links in any sample, by gene and position; in how many samples each is; and each sample's count."""
+    wanted, called = strengths.genes["gene_id"].is_in(genes["gene_id"].implode()), []
+    held: list[pl.DataFrame] = []
+    for sample in strengths.samples:
+        links = results.scan_links([sample], model).select("chrom", "start", "end", "gene_id").collect()
+        gene = strengths.gene_rows(links["gene_id"])
+        keys = pl.Series("key", gene << 32 | strengths.activity.locate(links)).filter(wanted.gather(gene))
+        called.append(len(keys))
+        held.append(keys.unique().to_frame().with_columns(samples=pl.lit(1, pl.Int32)))
+        if sum(map(len, held[1:])) > max(len(held[0]), _LINKS_AT_ONCE):
+            held = [pl.concat(held).group_by("key").sum()]
+    key, linked_in = (column.to_numpy() for column in pl.concat(held).group_by("key").sum().sort("key"))
+    return strengths.pairs(key & 0xFFFFFFFF, key >> 32), linked_in, called
 
 
 class ComparedLinks:
@@ -50,8 +44,7 @@ class ComparedLinks:
 
     def __init__(self, results: FinishedRun, strengths: Strengths, model: str, genes: pl.DataFrame) -> None:
         self._strengths, self._genes, self.model, self._samples = strengths, genes, model, strengths.samples
-        distinct = DistinctLinks(results, strengths, model, genes)
-        self._pairs, self._linked_in, self._called = distinct.pairs, distinct.linked_in, distinct.called
+        self._pairs, self._linked_in, self._called = distinct_links(results, strengths, model, genes)
         size = len(self._linked_in)
         if not size:
             raise InputError(f"no sample has any {model} link. Run with a lower --threshold.", results.folder)
@@ -92,10 +85,8 @@ class ComparedLinks:
 
     def table(self) -> pl.DataFrame:
         strongest = pl.Series(self._samples).gather(self._strongest_in)
-        links = self._strengths.activity.elements[self._pairs.element].hstack(
-            self._genes["gene_id", "gene_name"][self.gene]
-        )
-        links = links.with_columns(
+        links = self._strengths.activity.elements[self._pairs.element].with_columns(
+            *self._genes["gene_id", "gene_name"][self.gene],
             samples=self.overlap.sample_counts,
             unique_to=pl.when(pl.Series(self.overlap.sample_counts == 1)).then(strongest),
             linked_in=self._linked_in,

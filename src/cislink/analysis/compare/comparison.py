@@ -10,6 +10,7 @@ import polars as pl
 from cislink.analysis.compare.compared_links import ComparedLinks
 from cislink.analysis.compare.gene_sets import GeneSets
 from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression, Specificity
+from cislink.analysis.labels import labelled
 from cislink.analysis.selection import chosen_model, chosen_samples, genes_of_samples
 from cislink.analysis.strength.activity_scale import CLEAR_FOLD
 from cislink.analysis.strength.strengths import Strengths
@@ -26,7 +27,7 @@ _USUAL_MATCH = 0.5
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ComparedSamples:
     """docs/compare.md describes each table. One that could not be made is None, and a note says why."""
 
     summary: pl.DataFrame
@@ -49,7 +50,7 @@ def compare_samples(
     expression: Path | None = None,
     model: str | None = None,
     samples: Sequence[str] | None = None,
-) -> Comparison:
+) -> ComparedSamples:
     samples, model = chosen_samples(results, samples), chosen_model(results, model)
     if not 2 <= len(samples) <= MOST_SAMPLES:
         raise InputError(
@@ -64,7 +65,7 @@ def compare_samples(
     strengths = Strengths(results, samples)
     compared = ComparedLinks(results, strengths, model, genes)
     overlap, links = compared.overlap, compared.table()
-    found = Comparison(
+    found = ComparedSamples(
         compared.summary(),
         links,
         _top_links(links),
@@ -78,7 +79,7 @@ def compare_samples(
     if specificity.obstacle:
         found.notes.append(f"Specific genes were skipped: {specificity.obstacle}")
     else:
-        found = _with_genes(found, _GeneContrast(results, compared, specificity), sets)
+        found = _with_genes(found, results, compared, specificity, sets)
     if not all(map(results.has_affinities, samples)):
         cause = "come from a release that did not keep them" if results.has_gene_tf(samples[0]) else "have none"
         found.notes.append(
@@ -94,9 +95,8 @@ def _top_links(links: pl.DataFrame) -> pl.DataFrame:
     """Each sample's most specific links. Of two that differ as much, the stronger comes first."""
     merit = pl.col("log2_fold_change") * pl.col("strength").sqrt()
     columns = "strongest_in", "gene_name", "gene_id", "chrom", "start", "end", "log2_fold_change", "strength"
-    ranked = (
-        links.select(columns).filter(links["unique_to"].is_not_null()).sort(merit, descending=True, maintain_order=True)
-    )
+    unique = links.select(columns).filter(links["unique_to"].is_not_null())
+    ranked = unique.sort(merit, descending=True, maintain_order=True)
     return ranked.filter(pl.int_range(pl.len()).over("strongest_in") < TOP_LINKS)
 
 
@@ -122,7 +122,7 @@ def _shared_genes(results: FinishedRun, samples: Sequence[str]) -> tuple[pl.Data
     return shared, [f"Only the {len(shared):,} of {len(genes):,} genes that are in every annotation are compared."]
 
 
-def feature_tests(genes: pl.DataFrame) -> pl.DataFrame:
+def _feature_tests(genes: pl.DataFrame) -> pl.DataFrame:
     """Two-sided Mann-Whitney tests of the `specific` genes against the rest, on the genes that have each feature."""
     from scipy.stats import mannwhitneyu
 
@@ -138,42 +138,36 @@ def feature_tests(genes: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(rows, {"feature": pl.String} | counts | measures, orient="row")
 
 
-@dataclass(frozen=True)
-class _GeneContrast:
-    results: FinishedRun
-    compared: ComparedLinks
-    specificity: Specificity
-
-    def genes(self, row: int) -> pl.DataFrame:
-        """All genes of a sample with FEATURES. Those whose links the run did not report are not `specific`."""
-        overlap, model = self.compared.overlap, self.compared.model
-        sample, links = overlap.samples[row], overlap.links_of(row)
-        genes = self.specificity.genes(sample)
-        present, unique = (
-            pl.Series(np.bincount(self.compared.gene[some], minlength=len(genes)))
-            for some in (links, links[overlap.sample_counts[links] == 1])
-        )
-        means = self.results.gene_table(sample).select(
-            "gene_id",
-            *(pl.col(f"{model}_{name}").cast(pl.Float64).alias(name) for name in FEATURES[2:]),
-            links=pl.col(f"{model}_links"),
-        )
-        genes = genes.with_columns(pl.col("specific", "expressed") & pl.col("listed"), unique_share=unique / present)
-        return genes.join(means, on="gene_id", how="left", maintain_order="left")
+def _with_features(genes: pl.DataFrame, results: FinishedRun, compared: ComparedLinks, row: int) -> pl.DataFrame:
+    """Add the FEATURES of the sample in this row. Genes whose links the run did not report are not `specific`."""
+    overlap, model = compared.overlap, compared.model
+    links = overlap.links_of(row)
+    present, unique = (
+        pl.Series(np.bincount(compared.gene[some], minlength=len(genes)))
+        for some in (links, links[overlap.sample_counts[links] == 1])
+    )
+    means = results.gene_table(overlap.samples[row]).select(
+        "gene_id",
+        *(pl.col(f"{model}_{name}").cast(pl.Float64).alias(name) for name in FEATURES[2:]),
+        links=pl.col(f"{model}_links"),
+    )
+    genes = genes.with_columns(pl.col("specific", "expressed") & pl.col("listed"), unique_share=unique / present)
+    return genes.join(means, on="gene_id", how="left", maintain_order="left")
 
 
-def _with_genes(found: Comparison, contrast: _GeneContrast, sets: GeneSets | None) -> Comparison:
+def _with_genes(
+    found: ComparedSamples, results: FinishedRun, links: ComparedLinks, specificity: Specificity, sets: GeneSets | None
+) -> ComparedSamples:
+    columns = "gene_id", "gene_name", "tpm", "z", *FEATURES, *specificity.test_columns
     specific, tests, enriched = [], [], []
-    for row, sample in enumerate(contrast.compared.overlap.samples):
-        genes, name = contrast.genes(row), pl.lit(sample).alias("sample")
-        ranked = genes.filter("specific").sort(-pl.col("z"), "gene_id")
-        specific.append(
-            ranked.select(name, "gene_id", "gene_name", "tpm", "z", *FEATURES, *contrast.specificity.test_columns)
-        )
-        tests.append(feature_tests(genes.filter("expressed")).select(name, pl.all()))
+    for row, sample in enumerate(links.overlap.samples):
+        genes = _with_features(specificity.genes(sample), results, links, row)
+        specific.append(labelled(genes.filter("specific").sort(-pl.col("z"), "gene_id").select(columns), sample=sample))
+        tests.append(labelled(_feature_tests(genes.filter("expressed")), sample=sample))
         if sets:
-            background = (contrast.specificity.highest >= LEAST_TPM) & genes["listed"].to_numpy()
-            enriched.append(sets.enrichment(genes["specific"].to_numpy(), background, MOST_SETS).select(name, pl.all()))
+            background = (specificity.highest >= LEAST_TPM) & genes["listed"].to_numpy()
+            best = sets.enrichment(genes["specific"].to_numpy(), background, MOST_SETS)
+            enriched.append(labelled(best, sample=sample))
     if sets and sets.match_rate < _USUAL_MATCH:
         found.notes.append(f"Only {sets.match_rate:.0%} of the names in the gene sets match a gene of the annotation.")
     return replace(

@@ -27,10 +27,6 @@ class Assay(NamedTuple):
     def of(self, replicate: Replicate) -> np.ndarray:
         return np.array([self.values(sample)[file] for sample, file in replicate.files], np.float64).sum(axis=0)
 
-    def replicates(self, comparison: Comparison, design: Design) -> list[Replicate]:
-        files = {sample: len(self.values(sample)) for sample in comparison.samples}
-        return replicates_of(comparison, design, self.name, files)
-
 
 def element_assays(common: CommonActivity) -> list[Assay]:
     """Those that all samples have, accessibility first. Where the run kept no raw values, the activity."""
@@ -59,7 +55,8 @@ def expression_assay(sets: Mapping[str, ElementSet]) -> tuple[Assay, pl.Series] 
 def tested(assay: Assay, comparison: Comparison, design: Design, covariates: str | None) -> Change:
     """A file that several replicates of a condition share counts once."""
     distinct: dict[bytes, Replicate] = {}
-    for replicate in assay.replicates(comparison, design):
+    files = {sample: len(assay.values(sample)) for sample in comparison.samples}
+    for replicate in replicates_of(comparison, design, assay.name, files):
         values = assay.of(replicate)
         if not values.any():
             raise InputError(f"{comparison.title}: {replicate.name} has no {assay.name} in any element. Leave it out.")

@@ -35,11 +35,12 @@ class Comparison(NamedTuple):
 
 def comparisons_of(design: Design, contrasts: Sequence[str], notes: list[str]) -> list[Comparison]:
     """A contrast is made within each cell type that has both of its levels. `notes` gets those that lack one."""
+    design = {name: entries if entries else [{}] for name, entries in design.items()}
     levels, found = _levels_by_column(design), []
     for column, pair in dict.fromkeys(parsed for text in contrasts for parsed in _parsed(text, levels)):
         require_one_spelling(pair, levels[column], column)
         sides = _sides(design, column, pair)
-        if blank := [name for name in design if not any(level_of(name, own, column) for own in design[name] or [{}])]:
+        if blank := [name for name in design if not any(level_of(name, own, column) for own in design[name])]:
             notes.append(f"These samples have no {column}, and were left out: {examples(blank)}.")
         types = {name: value_of(shared_notes(design[name]), CELL_TYPE) for side in sides for name in side}
         within, lacking = [], []
@@ -48,10 +49,10 @@ def comparisons_of(design: Design, contrasts: Sequence[str], notes: list[str]) -
             if ours and theirs:
                 within.append(Comparison(pair, column, own, (ours, theirs)))
             else:
-                lacking.append(own or "samples without a cell type")
+                lacking.append(own if own else "samples without a cell type")
         if within and lacking:
             notes.append(f"{':'.join(pair)} was skipped where one of the conditions is missing: {examples(lacking)}.")
-        found += within or [Comparison(pair, column, None, sides)]
+        found += within if within else [Comparison(pair, column, None, sides)]
     return found
 
 
@@ -82,7 +83,7 @@ def _levels_by_column(design: Design) -> dict[str, list[str]]:
     titles = [folded(title) for entries in design.values() for notes in entries for title in notes]
     levels = {}
     for column in dict.fromkeys((*CONDITIONS, CELL_TYPE, _SAMPLE, *titles)):
-        values = (level_of(name, notes, column) for name, entries in design.items() for notes in entries or [{}])
+        values = (level_of(name, notes, column) for name, entries in design.items() for notes in entries)
         if (distinct := list(dict.fromkeys(filter(None, values)))) and column != ASSAY:
             levels[column] = distinct
     return levels
@@ -122,7 +123,7 @@ def _parsed(text: str, levels: dict[str, list[str]]) -> list[tuple[str, tuple[st
 def _sides(design: Design, column: str, pair: tuple[str, str]) -> tuple[list[str], list[str]]:
     sides: tuple[list[str], list[str]] = [], []
     for name, entries in design.items():
-        own = sorted(set(filter(None, (level_of(name, notes, column) for notes in entries or [{}]))))
+        own = sorted(set(filter(None, (level_of(name, notes, column) for notes in entries))))
         if len(own) > 1 and set(own) & set(pair):
             raise InputError(
                 f"the rows of the sample {name} differ in '{column}' ({examples(own)}), but they are pooled. "

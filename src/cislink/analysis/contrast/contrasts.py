@@ -18,6 +18,7 @@ from cislink.analysis.contrast.measurements import Change
 from cislink.analysis.contrast.methods import method_of
 from cislink.analysis.contrast.model import Replicate, require_columns
 from cislink.analysis.contrast.tables import FDR, element_table, link_and_gene_tables, outcome, tf_table
+from cislink.analysis.labels import labelled
 from cislink.analysis.selection import chosen_model
 from cislink.analysis.strength.common_activity import CommonActivity
 from cislink.analysis.strength.strengths import Strengths
@@ -38,12 +39,12 @@ class Contrasts:
     elements: pl.DataFrame
     links: pl.DataFrame
     genes: pl.DataFrame
-    tfs: pl.DataFrame | None
     replicates: pl.DataFrame
     explained: list[float]
     model: str
     method: str
     notes: list[str]
+    tfs: pl.DataFrame | None = None
 
 
 def contrast_samples(
@@ -64,18 +65,11 @@ def contrast_samples(
     with threadpool_limits(1):
         found = each_possible(comparisons_of(design, contrasts, work.notes), work.compare, work.notes)
         replicates, explained = work.components(found)
-    tables = {name: _joined([own.tables[name] for own in found]) for name in _LEVELS[:3]}
-    with_tfs = [own.tables["tfs"] for own in found if "tfs" in own.tables]
-    return Contrasts(
-        summary=pl.concat(own.summary for own in found),
-        tfs=_joined(with_tfs) if with_tfs else None,
-        replicates=replicates,
-        explained=explained,
-        model=model,
-        method=method_of([own.summary.row(0, named=True) for own in found], bool(with_tfs)),
-        notes=list(dict.fromkeys(work.notes)),
-        **tables,
-    )
+    parts = {name: [own.tables[name] for own in found if name in own.tables] for name in ("summary", *_LEVELS)}
+    tables = {name: pl.concat(some, how="diagonal") for name, some in parts.items() if some}
+    method = method_of(tables["summary"].to_dicts(), "tfs" in tables)
+    notes = list(dict.fromkeys(work.notes))
+    return Contrasts(**tables, replicates=replicates, explained=explained, model=model, method=method, notes=notes)
 
 
 @dataclass(frozen=True)
@@ -83,7 +77,6 @@ class _Compared:
     comparison: Comparison
     assay: str
     replicates: list[Replicate]
-    summary: pl.DataFrame
     tables: dict[str, pl.DataFrame]
 
 
@@ -110,15 +103,18 @@ class _Work:
             "links": links,
             "genes": genes.filter(pl.any_horizontal(pl.col("^(expression_)?effect$").is_not_null())),
         }
-        tables = {name: _best_first(table) for name, table in tables.items()}
+        best_first = "p_value", -pl.col("effect").abs()
+        tables = {name: table.sort(best_first, nulls_last=True, maintain_order=True) for name, table in tables.items()}
         if self.results.has_affinities(comparison.samples[0]):
             tfs = tf_table(self._affinities_of(common), changes)
             tables["tfs"] = tfs.sort(-pl.col("effect"), maintain_order=True)
         elif self.results.run["settings"]["motifs"]:
             self.notes.append("These results are of format 1 and lack the elements' affinities. Run again to get TFs.")
+        tables["summary"] = _summary(changes, tables)
+        labels = {"contrast": comparison.contrast, "cell_type": comparison.cell_type}
+        tables = {name: labelled(table, **labels) for name, table in tables.items()}
         assay, main = next(iter(changes.items()))
-        labelled = {name: table.select(*_labels(comparison), pl.all()) for name, table in tables.items()}
-        return _Compared(comparison, assay, main.model.replicates, _summary(comparison, changes, tables), labelled)
+        return _Compared(comparison, assay, main.model.replicates, tables)
 
     def components(self, found: Sequence[_Compared]) -> tuple[pl.DataFrame, list[float]]:
         """Of the compared replicates, and of the other samples that have the first comparison's elements and assay."""
@@ -136,12 +132,9 @@ class _Work:
             if own.assay == assay.name:
                 points += [replicate for replicate in own.replicates if replicate.files[0][0] in left]
                 left = {sample: None for sample in left if sample not in own.comparison.samples}
-        points += [
-            Replicate(
-                sample, False, [(sample, at) for at in range(len(assay.values(sample)))], list(self.design[sample])
-            )
-            for sample in left
-        ]
+        for sample in left:
+            files = [(sample, at) for at in range(len(assay.values(sample)))]
+            points.append(Replicate(sample, False, files, list(self.design[sample])))
         scores, explained = principal_components(assay, points)
         rows = [self._described(point, first.comparison.column) for point in points]
         table = pl.DataFrame(rows, dict.fromkeys(rows[0], pl.String))
@@ -230,19 +223,7 @@ def _remarks(comparison: Comparison, change: Change) -> list[str]:
     return remarks
 
 
-def _labels(comparison: Comparison) -> list[pl.Expr]:
-    return [pl.lit(comparison.contrast).alias("contrast"), pl.lit(comparison.cell_type, pl.String).alias("cell_type")]
-
-
-def _best_first(table: pl.DataFrame) -> pl.DataFrame:
-    return table.sort("p_value", -pl.col("effect").abs(), nulls_last=True, maintain_order=True)
-
-
-def _joined(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(tables, how="diagonal")
-
-
-def _summary(comparison: Comparison, changes: Mapping[str, Change], tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+def _summary(changes: Mapping[str, Change], tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     main = next(iter(changes.values()))
     test = "DESeq2" if main.are_counts else "moderated t"
     row: dict[str, Any] = {
@@ -258,4 +239,4 @@ def _summary(comparison: Comparison, changes: Mapping[str, Change], tables: Mapp
             if main.is_tested and name in tables:
                 count = len(tables[name].filter(pl.col("fdr") < FDR, sign * pl.col("effect") > 0))
             row[f"{name}_{direction}"] = pl.Series([count], dtype=pl.Int64)
-    return pl.DataFrame(row).select(*_labels(comparison), pl.all())
+    return pl.DataFrame(row)

@@ -64,21 +64,19 @@ def with_design_table(design: Design, path: Path) -> dict[str, list[Notes]]:
     """The table's values replace those of the same columns. A row may name a sample, or the donor of cell groups."""
     names = {sample: _names_of(sample, shared_notes(entries)) for sample, entries in design.items()}
     rows, lines = _read(path, list(names.values()))
-    keys = {sample: next((name for name in own if name in rows), None) for sample, own in names.items()}
-    unmatched = [sample for sample, key in keys.items() if key is None]
+    keys = {sample: next((name for name in own if name in rows), "") for sample, own in names.items()}
+    unmatched = [sample for sample, key in keys.items() if not key]
     unused = [name for name in rows if name not in keys.values()]
     if unmatched and unused:
         hint = did_you_mean(unused[0], unmatched, otherwise=f" Without a row are: {examples(unmatched)}.")
         raise InputError(f"the run has no sample '{unused[0]}'.{hint}", path, lines[unused[0]])
     replaced = {folded(title) for notes in rows.values() for title in notes} - {ASSAY}
-    return {
-        sample: [
-            {title: value for title, value in notes.items() if folded(title) not in replaced}
-            | {title: value for title, value in rows.get(keys[sample] or "", {}).items() if folded(title) in replaced}
-            for notes in entries or [{}]
-        ]
-        for sample, entries in design.items()
-    }
+    merged = {}
+    for sample, entries in design.items():
+        given = {title: value for title, value in rows.get(keys[sample], {}).items() if folded(title) in replaced}
+        kept = [{title: value for title, value in notes.items() if folded(title) not in replaced} for notes in entries]
+        merged[sample] = [notes | given for notes in kept] if kept else [given]
+    return merged
 
 
 def _names_of(sample: str, notes: Notes) -> list[str | None]:

@@ -36,6 +36,10 @@ def method_of(summary: Sequence[Mapping[str, Any]], has_tfs: bool) -> str:
     sentences = [f"Conditions were compared{within} ({examples(contrasts, 20)}){adjusted}."]
     sentences += [_TESTS[test].format(version("pydeseq2")) for test in tests]
     is_tested = list(tests) != ["none"]
-    has_two_assays = any("," in row["assays"] for row in summary)
-    applies = {_ASSAYS: is_tested and has_two_assays, _LINKS: is_tested, _TFS: has_tfs, _TF_TEST: has_tfs and is_tested}
-    return " ".join([*sentences, *filter(applies.get, applies)])
+    if is_tested and any("," in row["assays"] for row in summary):
+        sentences.append(_ASSAYS)
+    if is_tested:
+        sentences.append(_LINKS)
+    if has_tfs:
+        sentences.append(f"{_TFS} {_TF_TEST}" if is_tested else _TFS)
+    return " ".join(sentences)

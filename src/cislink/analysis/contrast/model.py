@@ -39,7 +39,8 @@ class Replicate:
     notes: list[Notes] = field(default_factory=list)
 
     def value(self, *titles: str) -> str | None:
-        return "+".join(sorted({value for notes in self.notes if (value := value_of(notes, *titles))})) or None
+        values = {value for notes in self.notes if (value := value_of(notes, *titles))}
+        return "+".join(sorted(values)) if values else None
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def replicates_of(comparison: Comparison, design: Design, assay: str, files: Map
             if None not in donors and len(set(donors)) > 1:
                 name = str(donor)
             elif len(side) == 1 and len(rows) > 1:
-                name = f"{sample} {value_of(notes, 'replicate') or at + 1}"
+                label = value_of(notes, "replicate")
+                name = f"{sample} {label if label else at + 1}"
             else:
                 name = sample
             own = replicates.setdefault((is_control, name), Replicate(name, is_control))
@@ -92,9 +94,16 @@ def linear_model(comparison: Comparison, replicates: list[Replicate], covariates
     model = LinearModel(replicates, [], np.c_[np.ones(len(replicates)), condition])
     if len(replicates) == 2:
         return model
-    for title in _covariate_titles(comparison, replicates, covariates):
-        model = _adjusted(model, title, comparison)
-    for title in _OPTIONAL if covariates is None else ():
+    if covariates is not None:
+        required, optional = _listed(covariates), []
+    else:
+        # Cell types are compared across conditions, which must then be adjusted for.
+        usual = (*_USUAL, CONDITIONS[0]) if comparison.column == CELL_TYPE else _USUAL
+        required, optional = [name for name in usual if any(own.value(name) for own in replicates)], list(_OPTIONAL)
+    for title in required:
+        if folded(title) != comparison.column:
+            model = _adjusted(model, title, comparison)
+    for title in optional:
         with suppress(InputError):
             if (wider := _adjusted(model, title, comparison)).residual_df >= _SPARE_DF:
                 model = wider
@@ -115,9 +124,10 @@ def _adjusted(model: LinearModel, title: str, comparison: Comparison) -> LinearM
         if _is_new(column, matrix):
             matrix = np.c_[matrix, column]
     if not _is_new(condition, matrix):
+        others = ",".join(model.covariates) if model.covariates else "none"
         raise InputError(
             f"{comparison.title}: the condition is confounded with '{title}', so the two cannot be told apart. "
-            f"To compare the conditions anyway, give --covariates {','.join(model.covariates) or 'none'}."
+            f"To compare the conditions anyway, give --covariates {others}."
         )
     if matrix.shape[1] < model.matrix.shape[1]:
         return model
@@ -126,22 +136,15 @@ def _adjusted(model: LinearModel, title: str, comparison: Comparison) -> LinearM
 
 def require_columns(design: Design, covariates: str | None) -> None:
     titles = list(dict.fromkeys(title for entries in design.values() for notes in entries for title in notes))
-    for name in _listed(covariates or ""):
+    for name in _listed(covariates):
         if folded(name) not in map(folded, titles):
             hint = did_you_mean(name, titles, otherwise=f" There are: {examples(titles, 10)}.")
             raise InputError(f"--covariates names '{name}', but no sample has a value in such a column.{hint}")
 
 
-def _listed(covariates: str) -> list[str]:
-    return [name.strip() for name in covariates.split(",") if name.strip().casefold() not in ("", "none")]
-
-
-def _covariate_titles(comparison: Comparison, replicates: Sequence[Replicate], covariates: str | None) -> list[str]:
-    if covariates is not None:
-        return [name for name in _listed(covariates) if folded(name) != comparison.column]
-    # Cell types are compared across conditions, which must then be adjusted for.
-    usual = (*_USUAL, CONDITIONS[0]) if comparison.column == CELL_TYPE else _USUAL
-    return [name for name in usual if folded(name) != comparison.column and any(own.value(name) for own in replicates)]
+def _listed(covariates: str | None) -> list[str]:
+    names = covariates.split(",") if covariates else []
+    return [name.strip() for name in names if name.strip().casefold() not in ("", "none")]
 
 
 def _columns(title: str, values: Sequence[str]) -> np.ndarray:
@@ -151,7 +154,7 @@ def _columns(title: str, values: Sequence[str]) -> np.ndarray:
     is_label = folded(title).removesuffix("id") in map(folded, _LABELS)
     if len(levels) > 1 and not is_label and all(map(is_number, levels)):
         amounts = np.array([float(value.replace(",", ".")) for value in values])
-        return ((amounts - amounts.mean()) / (amounts.std() or 1))[:, None]
+        return ((amounts - amounts.mean()) / (amounts.std() if amounts.std() else 1))[:, None]
     return (np.array(values)[:, None] == np.array(levels)[1:]).astype(float)
 
 

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from cislink.analysis.compare.compared_links import DistinctLinks
+from cislink.analysis.compare.compared_links import distinct_links
 from cislink.analysis.contrast.comparisons import Comparison
 from cislink.analysis.contrast.measurements import Change
 from cislink.analysis.contrast.moderated import least_squares, moderated_test, variance_prior
@@ -51,8 +51,9 @@ def element_table(elements: pl.DataFrame, changes: Mapping[str, Change]) -> pl.D
     )
     effect = (effects * (means > 0)).sum(axis=0) / np.maximum((means > 0).sum(axis=0), 1)
     table = elements.with_columns(mean=means[0], **outcome(effect, _in_any_assay(p_values)))
-    for name, change in changes.items() if len(changes) > 1 else ():
-        table = table.with_columns(**outcome(change.effect, change.p_value, f"{name}_"))
+    if len(changes) > 1:
+        for name, change in changes.items():
+            table = table.with_columns(**outcome(change.effect, change.p_value, f"{name}_"))
     return table
 
 
@@ -65,10 +66,10 @@ def link_and_gene_tables(
     changes: Mapping[str, Change],
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A link's effect is that of its element, contact and promoter together. Only the element's change is tested."""
-    pairs = DistinctLinks(results, strengths, model).pairs
+    pairs, _, _ = distinct_links(results, strengths, model, strengths.genes)
     # A gene's own promoter may be a link even where no sample has any activity.
-    active = reduce(np.logical_or, map(strengths.activity.active, strengths.samples))[pairs.element]
-    pairs = Pairs(*(column[active] for column in pairs))
+    active = reduce(np.logical_or, (strengths.activity.of(sample) > 0 for sample in strengths.samples))
+    pairs = pairs.where(active[pairs.element])
     sides = []
     for side in comparison.sides:
         sums = [np.zeros(len(pairs.gene)) for _ in Terms._fields]
@@ -110,13 +111,13 @@ def _gene_table(genes: pl.DataFrame, pairs: Pairs, links: pl.DataFrame, changes:
     of_any, of_sum = simes(links["p_value"].to_numpy(), gene, share), _in_any_assay(tests[:, 1])
     p_value = np.maximum(of_any, np.where(of_sum < _SUM_P_VALUE, 0, of_sum))
     changed = (links["fdr"] < FDR).fill_null(False).to_numpy()
-    table = genes["gene_id", "gene_name"][rows].with_columns(
+    table = genes.select("gene_id")[rows].with_columns(
         links=np.bincount(gene),
         links_up=np.bincount(gene[changed & (of_links > 0)], minlength=len(rows)),
         links_down=np.bincount(gene[changed & (of_links < 0)], minlength=len(rows)),
         **outcome(effect, _unless_opposed(p_value, tests[:, 0].mean(axis=0), effect)),
     )
-    return genes["gene_id", "gene_name"].join(table.drop("gene_name"), "gene_id", "left", maintain_order="left")
+    return genes["gene_id", "gene_name"].join(table, "gene_id", "left", maintain_order="left")
 
 
 def _summed_test(change: Change, element: np.ndarray, gene: np.ndarray, share: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from cislink.analysis import statistics
 from cislink.analysis.crispr import curves
 from cislink.analysis.crispr.predictors import AGGREGATES, Predictor
 from cislink.analysis.crispr.screen import Screen
+from cislink.analysis.labels import labelled
 from cislink.base.errors import InputError
 from cislink.genome.intervals import overlaps_any
 from cislink.results.sample import Sample
@@ -62,7 +63,7 @@ def evaluate(screen: Screen, sample: Sample, predictors: Sequence[Predictor], ru
         pl.concat(_curve(screen.labels, predictor) for predictor in predictors),
         screen.pairs.drop("gene").with_columns(pl.Series(each.name, each.scores) for each in predictors),
     )
-    return Benchmark(*(table.fill_nan(None).select(pl.lit(sample.name).alias("sample"), pl.all()) for table in tables))
+    return Benchmark(*(labelled(table.fill_nan(None), sample=sample.name) for table in tables))
 
 
 def as_setting(threshold: float) -> float:
@@ -112,4 +113,4 @@ def _matching(screen: Screen, sample: Sample) -> pl.DataFrame:
 
 def _curve(labels: np.ndarray, predictor: Predictor) -> pl.DataFrame:
     curve = curves.precision_recall(labels, predictor.ranking).with_columns(pl.col("threshold") * predictor.sign)
-    return curve.select(pl.lit(predictor.name).alias("predictor"), pl.all())
+    return labelled(curve, predictor=predictor.name)

@@ -9,9 +9,11 @@ import polars as pl
 
 from cislink.analysis.crispr.screen import Screen
 from cislink.base.errors import InputError
+from cislink.genome.genes import named_genes
 from cislink.genome.intervals import overlap_pairs, overlaps_any
 from cislink.links.scores import NO_LINKS, joined
 from cislink.predictors.e2g_variants import RE2G, SCE2G
+from cislink.predictors.learned.scorer import Learned
 from cislink.predictors.link_model import LinkModel
 
 DISTANCE = "distance"
@@ -46,15 +48,6 @@ class Predictor:
         return self.sign * np.nan_to_num(self.scores)
 
 
-@dataclass(frozen=True)
-class OutsideScores:
-    """Another tool's scores: chrom, start, end, gene (a row number) and score, at least for the perturbed elements."""
-
-    name: str
-    path: Path
-    links: pl.DataFrame
-
-
 def aggregated(screen: Screen, pair: np.ndarray, scores: np.ndarray, aggregate: str | None) -> np.ndarray:
     """One score for each tested pair, from those of the elements under it: by default, their sum."""
     result, order = np.zeros(len(screen.pairs)), np.argsort(scores)  # Sums must not depend on the order of rows.
@@ -87,36 +80,49 @@ def of_model(screen: Screen, name: str, model: LinkModel, aggregate: str | None)
     pair, scores = found["pair"].to_numpy(), found["score"].to_numpy()
     if aggregate is None and name in _AVERAGED:
         aggregate = "mean"
-    strongest = aggregated(screen, pair, scores, "max")
-    return Predictor(name, aggregated(screen, pair, scores, aggregate), strongest, model.threshold)
+    combined, strongest = (aggregated(screen, pair, scores, way) for way in (aggregate, "max"))
+    note = _seen_in_training(screen, model)
+    return Predictor(name, combined, strongest, model.threshold, held_out=not note, note=note)
 
 
-def of_outside(screen: Screen, outside: OutsideScores, aggregate: str | None, allow_thresholded: bool) -> Predictor:
-    by_element = outside.links.group_by("chrom", "start", "end").agg("gene", "score")
+def _seen_in_training(screen: Screen, model: LinkModel) -> str:
+    """Screens overlap and move between assemblies, so it is their genes that tell whether a model has seen them."""
+    if not isinstance(model, Learned):
+        return ""
+    trained, _ = named_genes(pl.Series(model.model.training.genes, dtype=pl.String), model.sample.genes)
+    seen = trained[screen.pairs["gene"].to_numpy()]
+    note = f"is not held out: it was trained on the genes of {seen.sum():,} of the {len(seen):,} tested pairs"
+    return note if seen.any() else ""
+
+
+def of_outside(
+    screen: Screen, name: str, path: Path, links: pl.DataFrame, aggregate: str | None, allow_thresholded: bool
+) -> Predictor:
+    """Another tool's `links`: chrom, start, end, gene (a row number) and score, at least for the perturbed elements."""
+    by_element = links.group_by("chrom", "start", "end").agg("gene", "score")
     links = by_element.with_row_index("element").explode("gene", "score").cast({"element": pl.Int32, "gene": pl.Int32})
     found = under_perturbations(screen, by_element).join(links, on=("element", "gene"))
     if found.is_empty():
         raise InputError(
             f"this table scores none of the {len(screen.pairs):,} tested pairs. Check its assembly and gene names.",
-            outside.path,
+            path,
         )
     scores = aggregated(screen, found["pair"].to_numpy(), found["score"].to_numpy(), aggregate)
     has_gene = np.isin(screen.pairs["gene"].to_numpy(), links["gene"].to_numpy())
-    screen.require_overlap(screen.pairs.filter(has_gene), by_element, f"those of {outside.path}")
+    screen.require_overlap(screen.pairs.filter(has_gene), by_element, f"those of {path}")
     notes = []
     if _looks_thresholded(screen, scores, has_gene, links):
         if not allow_thresholded:
             raise InputError(
                 f"this table looks thresholded (its lowest score here is {links['score'].to_numpy().min():.3g}), "
                 "which would understate its accuracy. Give a table of all pairs (ABC's "
-                "EnhancerPredictionsAllPutative, or STARE "
-                "with -t 0), or use --allow-thresholded.",
-                outside.path,
+                "EnhancerPredictionsAllPutative, or STARE with -t 0), or use --allow-thresholded.",
+                path,
             )
         notes.append("looks thresholded, which understates its accuracy")
     if (~has_gene).mean() > MOST_GAPS:
         notes.append(f"lacks the genes of {(~has_gene).sum():,} of the {len(scores):,} tested pairs, which count as 0")
-    return Predictor(outside.name, scores, note="; ".join(notes))
+    return Predictor(name, scores, note="; ".join(notes))
 
 
 def _looks_thresholded(screen: Screen, scores: np.ndarray, has_gene: np.ndarray, links: pl.DataFrame) -> bool:

@@ -10,16 +10,16 @@ import polars as pl
 from cislink.analysis.placement import (
     CHROM_TITLES,
     POSITION_TITLES,
+    places_in_columns,
     places_in_ids,
     require_on_assembly,
     run_assembly,
-    stated_assembly,
+    stated_lengths,
     without_plink_codes,
 )
-from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean, examples
 from cislink.files.kinds import Column, Positional, TableKind, anything, find_layout, is_filled
-from cislink.files.layout import Layout, folded, is_number
+from cislink.files.layout import folded, is_number
 from cislink.files.tables import Table, stream_table
 from cislink.genome.assemblies import Assembly
 from cislink.genome.chromosomes import require_shared
@@ -69,11 +69,8 @@ def read_eqtls(path: Path, tissues: Sequence[str] = (), least_probability: float
             rows = rows.filter(pl.col("tissue").is_in([tissue for tissue in here if folded(tissue) in wanted]))
         if least_probability and rows["probability"].has_nulls():
             raise InputError("--min-probability needs a probability for every row, in a column 'Probability'.", path)
-        kept.append(
-            rows.filter(pl.col("probability").fill_null(0) >= least_probability)
-            .select("chrom", "position", "name")
-            .unique()
-        )
+        likely = rows.filter(pl.col("probability").fill_null(0) >= least_probability)
+        kept.append(likely.select("chrom", "position", "name").unique())
         if sum(map(len, kept)) > MOST_EQTLS:
             raise InputError(f"the limit is {MOST_EQTLS:,} eQTLs. Give the fine-mapped ones, not all tests.", path)
     if not seen:
@@ -115,7 +112,7 @@ def match_eqtls(eqtls: pl.DataFrame, genes: pl.DataFrame, path: Path, assembly: 
             path,
         )
     placed = in_cis.select("chrom", "gene", start=pl.col("position") - 1, end="position")
-    require_on_assembly(path, placed, known, stated_assembly(find_layout(path, _EQTLS)))
+    require_on_assembly(path, placed, known, stated_lengths(find_layout(path, _EQTLS)))
     return Eqtls(placed.unique().sort(pl.all()), found["name"].n_unique() / len(names))
 
 
@@ -123,38 +120,28 @@ def _pieces(path: Path) -> Iterator[pl.DataFrame]:
     layout = find_layout(path, _EQTLS)
     if not layout.width:
         raise InputError(f"the file is empty. Expected {_EQTLS.expected}.", path)
-    if "signals" in layout.roles:
-        return map(_credible_sets, stream_table(layout, list(layout.roles.values())))
-    return _named_rows(layout)
-
-
-def _named_rows(layout: Layout) -> Iterator[pl.DataFrame]:
     roles = layout.roles
-    by_id = "id" in roles and ("chrom" not in roles or roles["id"] == roles["position"])
-    if not by_id:
+    if "signals" not in roles and "id" not in roles:
         layout.require(*CHROM_TITLES)
-    for table in stream_table(layout, list(roles.values())):
-        places = _places_in_ids(table, roles["id"]) if by_id else _places(table)
-        probability, tissue = table.optional_numbers("probability", least=0), table.optional_text("tissue")
-        yield places.with_columns(name=table.text(roles["gene"]), tissue=tissue, probability=probability)
+    return map(_credible_sets if "signals" in roles else _named_rows, stream_table(layout, list(roles.values())))
 
 
-def _places(table: Table) -> pl.DataFrame:
-    chrom, position = table.layout.roles["chrom"], table.layout.roles["position"]
-    return pl.DataFrame({"chrom": table.chromosomes(chrom), "position": table.integers(position, 1, limits.COORDINATE)})
-
-
-def _places_in_ids(table: Table, column: int) -> pl.DataFrame:
-    places = places_in_ids(table.text(column))
-    table.refuse(places["chrom"].is_null(), column, "a variant such as chr1_13550_G_A_b38")
-    return places.drop("allele")
+def _named_rows(table: Table) -> pl.DataFrame:
+    roles = table.layout.roles
+    if "id" in roles and ("chrom" not in roles or roles["id"] == roles["position"]):
+        places = places_in_ids(table.text(roles["id"])).drop("allele")
+        table.refuse(places["chrom"].is_null(), roles["id"], "a variant such as chr1_13550_G_A_b38")
+    else:
+        places = places_in_columns(table)
+    probability, tissue = table.optional_numbers("probability", least=0), table.optional_text("tissue")
+    return places.with_columns(name=table.text(roles["gene"]), tissue=tissue, probability=probability)
 
 
 def _credible_sets(table: Table) -> pl.DataFrame:
     """DAP-G lists each variant's signals as `gene:cluster@tissue=probability`, with bars between."""
     column = table.layout.roles["signals"]
     signals = table.text(column).str.strip_chars("|").str.split("|")
-    rows = _places(table).with_columns(signal=signals).with_row_index().explode("signal")
+    rows = places_in_columns(table).with_columns(signal=signals).with_row_index().explode("signal")
     rows = rows.with_columns(pl.col("signal").str.extract_groups(_SIGNAL)).unnest("signal")
     rows = rows.with_columns(pl.col("probability").cast(pl.Float64, strict=False))
     bad = np.isin(np.arange(len(table)), rows.filter(pl.col("probability").is_null())["index"])

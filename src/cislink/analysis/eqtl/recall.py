@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from cislink.analysis.eqtl.eqtl_files import Eqtls, match_eqtls, read_eqtls
+from cislink.analysis.labels import labelled
 from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples, distinct_names, linked_models
 from cislink.base.errors import InputError, examples
 from cislink.cells.coaccessibility import coaccessible_links, read_coaccessibility
@@ -71,12 +72,12 @@ class Ranking:
             self._least = np.partition(self._best, -self._most)[-self._most]
             self._best = self._best[self._best >= self._least]
 
-    def recall(self, supported: np.ndarray, tops: np.ndarray, counted_as: np.ndarray | None = None) -> pl.DataFrame:
+    def recall(self, supported: np.ndarray, tops: np.ndarray, counted_as: np.ndarray) -> pl.DataFrame:
         """Supported pairs with the same number in `counted_as` count once, by their best score.
 
         Pairs that tie at the cut count by the share of them that fits, so the order of rows does not matter.
         """
-        groups, group = np.unique(supported if counted_as is None else counted_as, return_inverse=True)
+        groups, group = np.unique(counted_as, return_inverse=True)
         scores = np.zeros(len(groups), np.float32)
         np.maximum.at(scores, group, np.nan_to_num(self.scores[supported]))
         best, scores = np.sort(-self._best), np.sort(-scores)
@@ -95,15 +96,14 @@ def eqtl_recall(
 ) -> EqtlRecall:
     linked_models(results)
     tables = [read_eqtls(path, options.tissues, options.min_probability) for path in paths]
+    names = distinct_names([path.name for path in paths])
     pairs = read_coaccessibility(options.coaccessibility) if options.coaccessibility else None
     most = max(options.top)
     tops = np.union1d(np.geomspace(10, most, _CURVE_POINTS).round().clip(max=most), options.top).astype(int)
     curves, too_few, notes = [], [], []
     for genes, group in by_annotation(results, chosen_samples(results, samples)):
-        matched = (
-            match_eqtls(table, genes, path, assembly_of(results, group[0])) for table, path in zip(tables, paths)
-        )
-        sets = dict(zip(distinct_names([path.name for path in paths]), matched))
+        assembly = assembly_of(results, group[0])
+        sets = {name: match_eqtls(table, genes, path, assembly) for name, path, table in zip(names, paths, tables)}
         notes += [
             f"Only {eqtls.gene_match:.0%} of the genes in {name} match a gene of the annotation."
             for name, eqtls in sets.items()
@@ -121,9 +121,8 @@ def eqtl_recall(
                     )
                     continue
                 for predictor, ranking in rankings.items():
-                    names = pl.DataFrame({"sample": sample, "eqtls": name, "predictor": predictor})
                     recall = ranking.recall(supported, tops, counted_as)
-                    curves.append(names.join(recall, how="cross", maintain_order="right"))
+                    curves.append(labelled(recall, sample=sample, eqtls=name, predictor=predictor))
     if not curves:
         raise InputError(too_few[0])
     summary = pl.concat(curves).filter(pl.col("top").is_in(list(options.top)))

@@ -9,6 +9,7 @@ import polars as pl
 
 from cislink.analysis.expression.elastic_net import INNER_FOLDS, OUTER_FOLDS, Folds, draw_folds, nested_fit
 from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression, Specificity
+from cislink.analysis.labels import labelled
 from cislink.analysis.selection import base_model, chosen_samples, distinct_names
 from cislink.base.errors import InputError, examples
 from cislink.elements.signals import ranks
@@ -41,7 +42,7 @@ class ExpressionModels:
 def predict_expression(
     runs: Sequence[FinishedRun],
     expression: Path | None = None,
-    options: ExpressionOptions | None = None,
+    options: ExpressionOptions = ExpressionOptions(),
     samples: Sequence[str] | None = None,
     done: Callable[[str], object] = str,
 ) -> ExpressionModels:
@@ -49,7 +50,7 @@ def predict_expression(
 
     `done` is told each sample's name when it is finished.
     """
-    modeller, samples = _Modeller(runs, expression, options or ExpressionOptions()), chosen_samples(runs[0], samples)
+    modeller, samples = _Modeller(runs, expression, options), chosen_samples(runs[0], samples)
     for sample in samples:
         for run in runs:
             if not run.has_gene_tf(_sample_in(run, sample)):
@@ -114,7 +115,7 @@ class _Modeller:
         if self.specificity and self.specificity.obstacle:
             raise InputError(f"--specific-genes cannot be used: {self.specificity.obstacle}")
 
-    def fit(self, sample: str) -> list[tuple[pl.DataFrame, ...]]:
+    def fit(self, sample: str) -> list[list[pl.DataFrame]]:
         genes = self._genes(sample)
         matrices = {name: _features(run, _sample_in(run, sample)) for name, run in self.runs.items()}
         usable = genes
@@ -137,12 +138,7 @@ class _Modeller:
         for name, matrix in matrices.items():
             features = usable.select("gene_id").join(matrix, on="gene_id", maintain_order="left").drop("gene_id")
             tables = _fit(self._without_silent_tfs(sample, features), target, folds)
-            fitted.append(
-                tuple(
-                    table.select(pl.lit(sample).alias("sample"), pl.lit(name).alias("matrix"), pl.all())
-                    for table in tables
-                )
-            )
+            fitted.append([labelled(table, sample=sample, matrix=name) for table in tables])
         return fitted
 
     def _genes(self, sample: str) -> pl.DataFrame:
@@ -158,7 +154,7 @@ class _Modeller:
         if not self.options.expressed_tfs:
             return features
         motifs = np.array([column for column in features.columns if column not in REGION_FEATURES])
-        tpm = self.expression.of_motifs(sample, motifs.tolist())
+        tpm = self.expression.of_motifs(sample, motifs.tolist()).to_numpy()
         unknown = motifs[np.isnan(tpm)]
         if len(unknown) == len(motifs):
             raise InputError(
@@ -200,9 +196,8 @@ def _fit(features: pl.DataFrame, target: np.ndarray, folds: Folds) -> tuple[pl.D
         mixing=fit.mixing,
         penalty=fit.penalty,
     )
-    coefficients = pl.DataFrame(
-        {"feature": pl.Series(features.columns).filter(varies), "coefficient": fit.coefficients + 0.0}
-    )
+    names = pl.Series(features.columns).filter(varies)
+    coefficients = pl.DataFrame({"feature": names, "coefficient": fit.coefficients + 0.0})
     ranked = coefficients.sort(-pl.col("coefficient").abs(), "feature").with_columns(
         is_tf=~pl.col("feature").is_in(REGION_FEATURES), rank=pl.int_range(1, pl.len() + 1)
     )

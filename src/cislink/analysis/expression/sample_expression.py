@@ -1,7 +1,6 @@
 """Each sample's expression, and the genes and TFs that it singles out."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -65,9 +64,11 @@ class SampleExpression:
         aligned = self.genes.join(stored, "gene_id", "left", maintain_order="left")
         return [aligned[name].cast(pl.Float64).to_numpy() for name in names]
 
-    def of_motifs(self, sample: str, motifs: Sequence[str]) -> np.ndarray:
-        """The TPM of each motif's TF, or of a complex's scarcest member; NaN if none of its names has a value."""
-        known = self.genes.select("gene_id", "gene_name", tpm=pl.Series(self.of(sample)))
+    def of_motifs(self, sample: str, motifs: Sequence[str]) -> pl.Series:
+        """The TPM of each motif's TF, or of a complex's scarcest member; null if none of its names has a value."""
+        if (tpm := self.of(sample)) is None:
+            return pl.Series([None] * len(motifs), dtype=pl.Float64)
+        known = self.genes.select("gene_id", "gene_name", tpm=tpm)
         if self._table is not None:  # It may list TFs that the annotation lacks.
             column = column_of(self._table, sample)
             known = pl.concat([known, self._table.select(gene_id="name", gene_name="name", tpm=self._table[column])])
@@ -77,7 +78,7 @@ class SampleExpression:
         of_members, values = np.full(len(members), np.nan), np.full(len(motifs), np.nan)
         np.fmax.at(of_members, pairs["name"].to_numpy(), known["tpm"].to_numpy()[pairs["gene"].to_numpy()])
         np.fmin.at(values, [row for row, _ in members], of_members)
-        return values
+        return pl.Series(values, nan_to_null=True)
 
 
 class Specificity:
@@ -92,22 +93,20 @@ class Specificity:
             if (tpm := expression.of(sample)) is None:
                 lacking.append(sample)
             else:
-                self._add(np.nan_to_num(tpm), seen)
-                self._add_counts(sample, np.nan_to_num(tpm))
+                self._add(sample, np.nan_to_num(tpm), seen)
+        self._deviation = np.sqrt(np.where(self._squares > 0, self._squares / self._count, np.inf))
         self.obstacle = None
         if lacking:
             self.obstacle = f"there is no expression for {examples(lacking)}. Give --expression."
         elif not self._squares.any():
             self.obstacle = "expression does not differ between samples. Give a table with a column for each sample."
 
-    def _add(self, tpm: np.ndarray, seen: int) -> None:
+    def _add(self, sample: str, tpm: np.ndarray, seen: int) -> None:
         step = tpm - self._mean
         self._mean += step / seen
         self._squares += step * (tpm - self._mean)
         self._second = np.maximum(self._second, np.minimum(self.highest, tpm))
         self.highest = np.maximum(self.highest, tpm)
-
-    def _add_counts(self, sample: str, tpm: np.ndarray) -> None:
         if self._test and (counts := self._expression.counts(sample, tpm)):
             self._test.add(counts)
         else:
@@ -124,10 +123,6 @@ class Specificity:
             rule = f"{LEAST_FOLD} times the expression of every other sample"
         test = f", and were significant in a quasi-binomial test on counts (FDR < {MOST_FDR})" if self._test else ""
         return f"Specific genes had at least {LEAST_TPM} TPM and {rule}{test}."
-
-    @cached_property
-    def _deviation(self) -> np.ndarray:
-        return np.sqrt(np.where(self._squares > 0, self._squares / self._count, np.inf))
 
     def genes(self, sample: str) -> pl.DataFrame:
         """The gene table with `tpm`, `z`, `expressed`, `specific` and the `test_columns`."""

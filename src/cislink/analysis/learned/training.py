@@ -9,13 +9,7 @@ import polars as pl
 
 from cislink.analysis.crispr.curves import MEASURES, measures, threshold_at_target
 from cislink.analysis.crispr.evaluation import Benchmark, Rules, as_setting, evaluate
-from cislink.analysis.crispr.predictors import (
-    Predictor,
-    aggregated,
-    baselines,
-    of_model,
-    under_perturbations,
-)
+from cislink.analysis.crispr.predictors import Predictor, aggregated, baselines, of_model, under_perturbations
 from cislink.analysis.crispr.screen import LEAST_OF_A_CLASS, Screen
 from cislink.analysis.learned.regression import Fit, fit_score
 from cislink.analysis.selection import base_model
@@ -118,7 +112,6 @@ def tested_features(screen: Screen, features: Features) -> pl.DataFrame:
 
 def best_sample(results: FinishedRun, screens: Mapping[str, Screen]) -> str:
     """The sample whose scores explain the screen best. `screens` has it as matched to each sample's genes."""
-
     base = base_model(results)
 
     def average_precision(name: str) -> float:
@@ -141,9 +134,9 @@ def _left_out_scores(rows: pl.DataFrame) -> tuple[np.ndarray, pl.DataFrame]:
 
 
 def _folds(pairs: pl.DataFrame) -> list[list[str]]:
-    """A chromosome each, unless there are many."""
+    """A chromosome each, unless there are many. There is always one fold."""
     chromosomes = chromosomes_of(pairs)
-    return [chromosomes[start::MOST_FOLDS] for start in range(min(len(chromosomes), MOST_FOLDS))]
+    return [chromosomes[start::MOST_FOLDS] for start in range(np.clip(len(chromosomes), 1, MOST_FOLDS))]
 
 
 def _fit(rows: pl.DataFrame) -> Fit:
@@ -157,7 +150,7 @@ def _columns(rows: pl.DataFrame) -> dict[str, np.ndarray]:
 
 
 def _require_spread(screen: Screen, pairs: pl.DataFrame) -> None:
-    for chromosomes in _folds(pairs) or [[]]:
+    for chromosomes in _folds(pairs):
         labels = pairs.filter(~pl.col("chrom").is_in(chromosomes))["regulated"].to_numpy()
         if min(labels.sum(), (~labels).sum()) < LEAST_OF_A_CLASS:
             raise InputError(

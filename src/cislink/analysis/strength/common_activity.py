@@ -13,6 +13,7 @@ from cislink.base.errors import examples
 from cislink.elements.activity import with_h3k27ac
 from cislink.elements.element_set import ElementSet
 from cislink.elements.signals import measured_in
+from cislink.genome.bed import widths_of
 from cislink.genome.chromosomes import match_names
 from cislink.genome.intervals import (
     CHROMOSOME_SPACING,
@@ -35,7 +36,7 @@ _VALUES_KEPT = 1 << 25
 
 
 class Level(NamedTuple):
-    """A sample's activity on the common elements, and the pseudocount that goes with it."""
+    """A sample's activity on the common elements, and what to add before a ratio. Of two, use the larger."""
 
     activity: np.ndarray
     pseudocount: float
@@ -70,14 +71,6 @@ class CommonActivity:
     def of(self, sample: str) -> np.ndarray:
         """One float32 for each common element. Do not change it in place."""
         return self.level(sample).activity
-
-    def pseudocount(self, sample: str) -> float:
-        """What to add before a ratio or a logarithm. Between two samples, use the larger one."""
-        return self.level(sample).pseudocount
-
-    def active(self, sample: str) -> np.ndarray:
-        """Whether the sample has any activity at each common element."""
-        return self.of(sample) > 0
 
     def matrix(self) -> np.ndarray:
         """Samples x common elements."""
@@ -129,7 +122,7 @@ class CommonActivity:
         for first in range(1, len(self._sets), _CANDIDATE_REFERENCES):
             more = (self._open(name).elements[merged.columns] for name in self._sets[first:][:_CANDIDATE_REFERENCES])
             merged, _ = merge(with_one_spelling(pl.concat([merged, *more])))
-        starts, widths = merged["start"].to_numpy(), (merged["end"] - merged["start"]).to_numpy()
+        starts, widths = merged["start"].to_numpy(), widths_of(merged)
         parts = np.maximum(widths // _PART, 1)
         rows, part = expand_slices(np.zeros_like(parts), parts)
         start, end = (starts[rows] + at * widths[rows] // parts[rows] for at in (part, part + 1))
@@ -140,7 +133,8 @@ class CommonActivity:
         assays = {sample: record["assays"] for sample, record in self._records.items() if record["assays"]}
         unmarked = [sample for sample, own in assays.items() if "h3k27ac" not in own]
         only_marked = [sample for sample, own in assays.items() if set(own) == {"h3k27ac"}]
-        if len(unmarked) == len(assays) or len(only_marked) == len(assays) or not (unmarked or only_marked):
+        odd = unmarked if unmarked else only_marked
+        if len(odd) in (0, len(assays)):
             return None
         marked = [sample for sample in assays if sample not in unmarked]
         if unmarked and all(self._accessibility(sample) is not None for sample in marked):
@@ -150,7 +144,7 @@ class CommonActivity:
             self.notes.append(f"There is only H3K27ac for {examples(only_marked)}, so all are compared by H3K27ac.")
             return H3K27AC
         self.notes.append(
-            f"The assays of {examples(unmarked or only_marked)} differ from the other samples', and these results "
+            f"The assays of {examples(odd)} differ from the other samples', and these results "
             "have no assay that all samples share. Some differences will be due to the assay."
         )
         return None
@@ -158,12 +152,12 @@ class CommonActivity:
     def _h3k27ac(self, sample: str) -> np.ndarray | None:
         element_set = self.element_set(sample)
         values = element_set.element_values(sample)
-        return values["h3k27ac"] * _widths(element_set) if "h3k27ac" in values else None
+        return values["h3k27ac"] * widths_of(element_set.elements) if "h3k27ac" in values else None
 
     def _accessibility(self, sample: str) -> np.ndarray | None:
         """In the unit of the activity of a sample without H3K27ac: by element from reads, by base from a matrix."""
         element_set = self.element_set(sample)
-        values, widths = element_set.element_values(sample), _widths(element_set)
+        values, widths = element_set.element_values(sample), widths_of(element_set.elements)
         for assay in _ASSAYS[ACCESSIBILITY]:
             if assay in values:
                 return values[assay] * widths
@@ -222,15 +216,11 @@ class CommonActivity:
             used = (assay for assay in assays if not self.only_assay or assay in _ASSAYS[self.only_assay])
             return min((_reads(element_set, sample, assay) for assay in used), key=np.sum, default=None)
         if "fragments" in facts:
-            shares = activity * _widths(element_set)
+            shares = activity * widths_of(element_set.elements)
             return shares * (facts["fragments"] / shares.sum())
         # A count table's activity has been divided by the regions' lengths.
         stored = element_set.replicates.assays([sample])
         return counts_in(element_set.replicates.values(sample, stored[0]).sum(axis=0) if stored else activity)
-
-
-def _widths(element_set: ElementSet) -> np.ndarray:
-    return (element_set.elements["end"] - element_set.elements["start"]).to_numpy()
 
 
 def _assays_with_reads(record: dict) -> list[str]:
@@ -240,4 +230,4 @@ def _assays_with_reads(record: dict) -> list[str]:
 def _reads(element_set: ElementSet, sample: str, assay: str) -> np.ndarray:
     """From the RPKM, which results of every format have."""
     total = element_set.facts[sample]["reads"][assay]["total"]
-    return element_set.element_values(sample)[assay] * _widths(element_set) * (total / 1e9)
+    return element_set.element_values(sample)[assay] * widths_of(element_set.elements) * (total / 1e9)

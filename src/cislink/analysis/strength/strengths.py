@@ -21,6 +21,7 @@ from cislink.results.sample import Sample
 
 # A closed promoter weakens a link elevenfold but does not erase it, so that links to silent genes can still be ranked.
 CLOSED = 0.1
+GENE_REACH = 100_000
 
 
 class Pairs(NamedTuple):
@@ -29,6 +30,9 @@ class Pairs(NamedTuple):
     element: np.ndarray
     gene: np.ndarray
     contact: np.ndarray
+
+    def where(self, rows: np.ndarray) -> "Pairs":
+        return Pairs(*(column[rows] for column in self))
 
 
 class Terms(NamedTuple):
@@ -70,6 +74,14 @@ class Strengths:
         self.samples = self.activity.samples
         self.genes = genes_of_samples(results, self.samples, "all_tss").drop("listed", "in_all")
         self._tss, self._tss_offsets = all_tss_on_axis(self.genes, self.activity.origins(self.genes["chrom"]))
+        self._gene_ids = pl.Enum(self.genes["gene_id"])
+        unmapped = [name for name in self.samples if results.record(name)["weights"] not in results.run["contacts"]]
+        # A map counts only if every sample has one. Otherwise its loops would look specific to those that do.
+        self.uses_maps = not unmapped
+        # What had to be left out so that the samples compare.
+        self.notes = list(self.activity.notes)
+        if 0 < len(unmapped) < len(self.samples):
+            self.notes.append(f"There is no contact map for {examples(unmapped)}, so all are compared by distance.")
         self._map_cache: tuple[str, Pairs, np.ndarray] | None = None
 
     def table(self, pairs: pl.DataFrame, model: str | None = None, scores: bool = True) -> pl.DataFrame:
@@ -95,8 +107,21 @@ class Strengths:
         located, strength = self.locate(links), np.zeros(len(links), np.float32)
         for (sample,), part in links.select("sample").with_row_index().group_by("sample"):
             rows = part["index"].to_numpy()
-            strength[rows] = self.terms(str(sample), Pairs(*(column[rows] for column in located))).strength
+            strength[rows] = self.terms(str(sample), located.where(rows)).strength
         return pl.Series("strength", strength)
+
+    def of_genes(self, genes: pl.DataFrame) -> np.ndarray:
+        """Samples x genes: the summed strength of the elements within `GENE_REACH` of each gene's `tss`.
+
+        All samples are summed over the same pairs, linked or not, so that no threshold makes a difference between them.
+        """
+        rows, common = self.gene_rows(genes["gene_id"]), self.activity
+        centres = common.origins(self.genes["chrom"][rows]) + genes["tss"].to_numpy()
+        column, element = overlapping(common.starts, common.ends, centres - GENE_REACH, centres + GENE_REACH + 1)
+        pairs, values = self.pairs(element, rows[column]), np.empty((len(self.samples), len(rows)), np.float32)
+        for row, sample in zip(values, self.samples):
+            row[:] = np.bincount(column, self.terms(sample, pairs).strength, len(rows))
+        return values
 
     def locate(self, pairs: pl.DataFrame) -> Pairs:
         return self.pairs(self.activity.locate(pairs), self.gene_rows(pairs["gene_id"]))
@@ -140,16 +165,8 @@ class Strengths:
         return scores
 
     @property
-    def notes(self) -> list[str]:
-        """What had to be left out so that the samples compare."""
-        if self.uses_maps or len(self._unmapped) == len(self.samples):
-            return self.activity.notes
-        by_distance = f"There is no contact map for {examples(self._unmapped)}, so all are compared by distance."
-        return [*self.activity.notes, by_distance]
-
-    @property
     def method(self) -> str:
-        signal = self.activity.only_assay or "activity"
+        signal = self.activity.only_assay if self.activity.only_assay else "activity"
         contact = "contact from Hi-C" if self.uses_maps else "contact from distance"
         promoter = f" and by the {signal} of the gene's promoter" if self.uses_promoters else ""
         return (
@@ -162,20 +179,6 @@ class Strengths:
         """A list of enhancers alone says nothing about promoters."""
         one_of_each = {self._results.record(sample)["elements"]: sample for sample in self.samples}
         return all(has_promoters(self._results.sample(sample)) for sample in one_of_each.values())
-
-    @cached_property
-    def uses_maps(self) -> bool:
-        """A map counts only if every sample has one. Otherwise its loops would look specific to those that do."""
-        return not self._unmapped
-
-    @cached_property
-    def _unmapped(self) -> list[str]:
-        maps = self._results.run["contacts"]
-        return [sample for sample in self.samples if self._results.record(sample)["weights"] not in maps]
-
-    @cached_property
-    def _gene_ids(self) -> pl.Enum:
-        return pl.Enum(self.genes["gene_id"])
 
     @cached_property
     def _at_tss(self) -> tuple[np.ndarray, np.ndarray]:

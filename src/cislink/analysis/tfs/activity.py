@@ -27,8 +27,8 @@ def sample_effects(affinities: RobustAffinities, common: CommonActivity) -> Moti
     """Samples x motifs: each sample against the mean of the others. `affinities` are those of the common elements."""
     logs, pseudocounts = np.empty((len(common.samples), len(common.elements)), np.float32), []
     for row, sample in zip(logs, common.samples):
-        row[:] = common.of(sample)
-        pseudocounts.append(common.pseudocount(sample))
+        row[:], pseudocount = common.level(sample)
+        pseudocounts.append(pseudocount)
     active = logs.any(axis=0)
     # One pseudocount for all, so that an element which is closed in every sample changes in none.
     logs /= np.float32(np.mean(pseudocounts) if any(pseudocounts) else 1)
@@ -63,7 +63,7 @@ def compared_tfs(results: FinishedRun, common: CommonActivity, expression: Sampl
 def with_expression(tests: pl.DataFrame, expression: SampleExpression, sample: str) -> pl.DataFrame:
     """Add each motif's `tpm`, and the `expressed_members` of its family, highest first. Both are empty if unknown."""
     members = tests.select("family", name=pl.Series([tf_names(tf) for tf in tests["tf"]])).explode("name")
-    tpm = tpm_of_motifs(expression, sample, [*tests["tf"], *members["name"]])
+    tpm = expression.of_motifs(sample, [*tests["tf"], *members["name"]])
     expressed = members.with_columns(tpm=tpm[len(tests) :]).filter(pl.col("tpm") >= LEAST_TPM)
     first_spelling = pl.col("name").filter(pl.col("name").str.to_uppercase().is_first_distinct())
     named = (
@@ -72,10 +72,3 @@ def with_expression(tests: pl.DataFrame, expression: SampleExpression, sample: s
         .agg(expressed_members=first_spelling.head(_MOST_MEMBERS).str.join(","))
     )
     return tests.with_columns(tpm=tpm[: len(tests)]).join(named, "family", "left", maintain_order="left")
-
-
-def tpm_of_motifs(expression: SampleExpression, sample: str, motifs: list[str]) -> pl.Series:
-    """Null where it is not known."""
-    if expression.of(sample) is None:
-        return pl.Series([None] * len(motifs), dtype=pl.Float64)
-    return pl.Series(expression.of_motifs(sample, motifs), nan_to_null=True)

@@ -8,7 +8,6 @@ import polars as pl
 
 from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression
 from cislink.analysis.selection import chosen_model
-from cislink.analysis.tfs.activity import tpm_of_motifs
 from cislink.analysis.tfs.adjustment import ROWS_AT_ONCE
 from cislink.analysis.tfs.robust import RobustAffinities, robust_affinities
 from cislink.base.errors import InputError
@@ -48,7 +47,7 @@ class Networks:
         active = self._results.scan_links([sample], self.model).filter(pl.col("activity") > 0)
         links = active.select(pl.col("chrom", "gene_id", "gene_name").cast(str), "start", "end", "score").collect()
         motifs = self._results.affinities(sample).names
-        silent = (tpm_of_motifs(self.expression, sample, motifs) < LEAST_TPM).fill_null(False)
+        silent = (self.expression.of_motifs(sample, motifs) < LEAST_TPM).fill_null(False)
         tfs = self._tfs(pl.Series(motifs, dtype=pl.Enum(motifs)).filter(~silent))
         sites = self._sites(sample).join(tfs, "motif", maintain_order="left_right")
         best_sites = sites.unique(["tf", "element"], keep="first", maintain_order=True)
@@ -85,14 +84,12 @@ class Networks:
 
 def _best_elements(affinities: RobustAffinities, top_percent: float) -> pl.DataFrame:
     """`element`, `motif` and `affinity`, highest first."""
-    parts = []
+    names, parts = pl.Series(affinities.names, dtype=pl.Enum(affinities.names)), []
     for rows in np.array_split(affinities.sequenced, len(affinities.sequenced) // ROWS_AT_ONCE + 1):
         scores = affinities.of(rows)
         row, motif = np.nonzero(scores >= np.log2(100 / top_percent))
-        names = pl.Series(affinities.names, dtype=pl.Enum(affinities.names))[motif]
-        parts.append(
-            pl.DataFrame({"element": rows[row].astype(np.uint32), "motif": names, "affinity": scores[row, motif]})
-        )
+        sites = {"element": rows[row].astype(np.uint32), "motif": names[motif], "affinity": scores[row, motif]}
+        parts.append(pl.DataFrame(sites))
     return pl.concat(parts).sort("affinity", descending=True, maintain_order=True)
 
 

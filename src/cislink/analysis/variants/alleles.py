@@ -3,11 +3,11 @@
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from cislink.analysis.variants.findings import Findings
 from cislink.analysis.variants.inputs import VARIANT
 from cislink.base.errors import InputError, examples
 from cislink.genome.assemblies import Assembly
@@ -21,27 +21,26 @@ MOST_MISFITS, FEW_MISFITS = 0.35, 5
 _LETTERS = np.frombuffer(b"ACGTN", np.uint8)
 
 
-class Alleles(NamedTuple):
-    """`table` has the `VARIANT` columns, `ref` (the genome's), `alt`, `alleles`, and the flanks `left` and `right`."""
+def checked_alleles(variants: pl.DataFrame, fasta: Path, flank: int) -> Findings:
+    """The distinct variants of which one allele is the genome's. Stops if too many fit neither way.
 
-    table: pl.DataFrame
-    counts: dict[str, int]
-    notes: list[str]
-
-
-def checked_alleles(variants: pl.DataFrame, fasta: Path, flank: int) -> Alleles:
-    """The distinct variants of which one allele is the genome's. Stops if too many fit neither way."""
-    variants = variants.select(*VARIANT, "ref", "alt").cast(
-        dict.fromkeys(("chrom", "variant", "ref", "alt"), pl.String)
-    )
-    variants = variants.unique(maintain_order=True)
+    The table has the `VARIANT` columns, `ref` (the genome's), `alt`, `alleles`, and the flanks `left` and `right`.
+    """
+    texts = pl.col("chrom", "variant", "ref", "alt").cast(pl.String)
+    variants = variants.select(*VARIANT, "ref", "alt").with_columns(texts).unique(maintain_order=True)
     spelt = variants.filter(pl.col("ref", "alt").str.contains("^[ACGT]+$"), pl.col("ref") != pl.col("alt"))
     if spelt.is_empty():
         raise InputError("motif effects need each variant's two alleles. Add the columns REF and ALT to the variants.")
     placed = _with_genome(spelt, fasta, flank)
     ref_fits, alt_fits = (pl.col("genome").str.slice(flank).str.starts_with(pl.col(name)) for name in ("ref", "alt"))
     misfits = placed.filter(~ref_fits, ~alt_fits)
-    _require_same_assembly(misfits, len(placed), fasta)
+    if len(misfits) == len(placed) or (len(misfits) >= FEW_MISFITS and len(misfits) > MOST_MISFITS * len(placed)):
+        raise InputError(
+            f"for {len(misfits):,} of {len(placed):,} variants, neither allele matches this genome "
+            f"({examples(misfits['variant'])}). They are probably on another assembly: lift them with --chain. "
+            "Otherwise check that positions count from 1 and that alleles are on the forward strand.",
+            fasta,
+        )
     table = placed.filter(ref_fits | alt_fits).with_columns(
         ref=pl.when(ref_fits).then("ref").otherwise("alt"),
         alt=pl.when(ref_fits).then("alt").otherwise("ref"),
@@ -58,7 +57,7 @@ def checked_alleles(variants: pl.DataFrame, fasta: Path, flank: int) -> Alleles:
         left=pl.col("genome").str.head(flank),
         right=pl.col("genome").str.slice(pl.col("ref").str.len_bytes() + flank, flank),
     )
-    return Alleles(table.drop("genome"), counts, _notes(counts, misfits, fasta))
+    return Findings(table.drop("genome"), _notes(counts, misfits, fasta), counts)
 
 
 def _with_genome(variants: pl.DataFrame, fasta: Path, flank: int) -> pl.DataFrame:
@@ -82,16 +81,6 @@ def _with_genome(variants: pl.DataFrame, fasta: Path, flank: int) -> pl.DataFram
     text, padding = _LETTERS[codes].tobytes().decode(), pl.lit("N" * flank)
     bases = pl.Series([text[start:end] for start, end in pairwise(offsets.tolist())])
     return variants.with_columns(genome=pl.concat_str(padding.str.slice(pl.col("start")), bases, padding))
-
-
-def _require_same_assembly(misfits: pl.DataFrame, checked: int, fasta: Path) -> None:
-    if len(misfits) == checked or (len(misfits) >= FEW_MISFITS and len(misfits) > MOST_MISFITS * checked):
-        raise InputError(
-            f"for {len(misfits):,} of {checked:,} variants, neither allele matches this genome "
-            f"({examples(misfits['variant'])}). They are probably on another assembly: lift them with --chain. "
-            "Otherwise check that positions count from 1 and that alleles are on the forward strand.",
-            fasta,
-        )
 
 
 def _notes(counts: dict[str, int], misfits: pl.DataFrame, fasta: Path) -> list[str]:

@@ -56,7 +56,7 @@ def own_columns(rows: Table) -> pl.DataFrame:
     layout, columns, uses = rows.layout, [], Counter[str]()
     for at in (int(name) for name in rows.frame.columns if name.isdecimal()):
         if layout.title(at) or (not layout.header and at not in layout.roles.values()):
-            title = layout.title(at) or f"column_{at + 1}"
+            title = layout.title(at) if layout.header else f"column_{at + 1}"
             uses[title] += 1
             columns.append(rows.frame[str(at)].alias(title if uses[title] == 1 else f"{title}_{at + 1}"))
     return pl.DataFrame(columns)

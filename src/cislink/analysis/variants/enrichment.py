@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,7 @@ from cislink.analysis.variants.enrichment_loci import (
     weighted_loci,
 )
 from cislink.analysis.variants.enrichment_null import REACH, Enhancers, Loci, trait_sums
+from cislink.analysis.variants.findings import Findings
 from cislink.base.errors import InputError, examples
 from cislink.genome.intervals import chromosomes_of
 from cislink.results.wording import length
@@ -37,12 +38,6 @@ _COLUMNS: dict[Any, Any] = {
 _Tally = dict[str, np.ndarray]
 
 
-class Enrichment(NamedTuple):
-    table: pl.DataFrame
-    notes: list[str]
-    facts: dict[str, Any]
-
-
 def trait_enrichment(
     variants: pl.DataFrame,
     samples: Sequence[str],
@@ -50,7 +45,7 @@ def trait_enrichment(
     genes: pl.DataFrame,
     background: pl.DataFrame | None = None,
     published: bool = False,
-) -> Enrichment:
+) -> Findings:
     """One row for each trait and sample, best first. `enhancers` gives a sample's intervals and their `activity`.
 
     `genes` gives the `tss` of the protein-coding genes.
@@ -85,11 +80,11 @@ def trait_enrichment(
         return _untested("the links seem to have been cut down to those that hold a variant. Give genome-wide links")
     table = _ranked(_tested(pl.concat(tallies)))
     table = _with_conditional_tests(table, traits, loci, placed_in).select(*_COLUMNS).cast(_COLUMNS)
-    return Enrichment(table, _notes(table, len(loci.weight)), {"method": _method(controls)})
+    return Findings(table, _notes(table, len(loci.weight)), method=_method(controls))
 
 
-def _untested(reason: str) -> Enrichment:
-    return Enrichment(pl.DataFrame(schema=_COLUMNS), [f"Enrichment was not tested: {reason}."], {})
+def _untested(reason: str) -> Findings:
+    return Findings(pl.DataFrame(schema=_COLUMNS), [f"Enrichment was not tested: {reason}."])
 
 
 def _counts(positions: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -153,13 +148,10 @@ def _tested(tallies: pl.DataFrame) -> pl.DataFrame:
 
 
 def _ranked(table: pl.DataFrame) -> pl.DataFrame:
-    p = pl.col("p_value")
-    table = table.sort("trait", p, -pl.col("enrichment"), "sample", nulls_last=True)
-    rates = [
-        false_discovery_rates(own["p_value"].to_numpy()) for own in table["trait", "p_value"].partition_by("trait")
-    ]
-    table = table.with_columns(fdr=np.concatenate(rates))
-    return table.sort(p.min().over("trait"), maintain_order=True)
+    table = table.sort("trait", "p_value", -pl.col("enrichment"), "sample", nulls_last=True)
+    by_trait = table["trait", "p_value"].partition_by("trait")
+    rates = np.concatenate([false_discovery_rates(own["p_value"].to_numpy()) for own in by_trait])
+    return table.with_columns(fdr=rates).sort(pl.col("p_value").min().over("trait"), maintain_order=True)
 
 
 def _with_conditional_tests(

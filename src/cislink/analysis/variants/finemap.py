@@ -2,7 +2,6 @@
 
 import glob
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,23 +21,25 @@ _CRED = TableKind(
 _ENDING = r"\.(snp|cred\d*)(\.b?gz)?$"
 
 
-def locus_of(path: Path) -> Path | None:
-    """What the names of one locus's files share, if this is one of them."""
-    stem = re.sub(_ENDING, "", path.name)
-    return path.with_name(stem) if stem != path.name else None
+def is_output(path: Path) -> bool:
+    return re.search(_ENDING, path.name) is not None
+
+
+def locus_of(path: Path) -> Path:
+    """What the names of one locus's files share. Any other file stands for itself."""
+    return path.with_name(re.sub(_ENDING, "", path.name))
 
 
 def is_cred(path: Path) -> bool:
     return any(re.match(r"\W*index\W+cred1\W", line.text) for line in opening_lines(path)[:10])
 
 
-def read_locus(files: Iterable[Path]) -> Table:
+def read_locus(files: list[Path]) -> Table:
     """The credible sets of one locus. What the given `files` lack is looked for beside them."""
-    files = list(files)
     locus = locus_of(files[0])
-    beside = sorted(locus.parent.glob(f"{glob.escape(locus.name)}.*")) if locus else []
+    beside = sorted(locus.parent.glob(f"{glob.escape(locus.name)}.*")) if is_output(files[0]) else []
     known = [*files, *(path for path in beside if locus_of(path) == locus)]
-    creds = [path for path in files if is_cred(path)] or [path for path in known if is_cred(path)]
+    creds = list(filter(is_cred, files if any(map(is_cred, files)) else known))
     snp = next((path for path in known if re.search(r"\.snp(\.b?gz)?$", path.name)), None)
     if not creds:
         return _as_one_set(read_variant_rows(snp if snp and snp in files else files[0]))
@@ -60,7 +61,7 @@ def _as_one_set(rows: Table) -> Table:
     """Old versions of FINEMAP write no credible sets. The locus then stands in for one."""
     if rows.layout.find(*SET_TITLES) is not None or rows.layout.find("log10bf") is None:
         return rows
-    name = (locus_of(rows.layout.path) or rows.layout.path).name
+    name = locus_of(rows.layout.path).name
     return _with_sets(rows, rows.frame.select(rsid=pl.col("variant").unique(), credible_set=pl.lit(name)))
 
 
@@ -86,6 +87,6 @@ def _members(cred: Path) -> pl.DataFrame:
         if found := re.fullmatch(r"cred(\d+)", folded(title)):
             rows = table.where(~table.text(at, required=False).str.to_lowercase().is_in(MISSING))
             pips = pl.Series(rows.numbers(table.layout.require(f"prob{found[1]}"), least=0)).cast(pl.String)
-            name = pl.lit(f"{(locus_of(cred) or cred).name}-{found[1]}")
+            name = pl.lit(f"{locus_of(cred).name}-{found[1]}")
             sets.append(pl.DataFrame({"rsid": rows.text(at), "pip": pips}).with_columns(credible_set=name))
     return pl.concat(sets)

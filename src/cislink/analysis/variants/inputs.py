@@ -1,7 +1,7 @@
 """All the files of variants as one table, on the assembly of the links."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from cislink.analysis.placement import run_assembly, without_plink_codes
+from cislink.analysis.placement import require_in_genes, require_variants_fit, run_assembly, without_plink_codes
 from cislink.analysis.variants import finemap, open_targets, variant_files
-from cislink.analysis.variants.assembly_check import require_fit, require_in_genes
 from cislink.analysis.variants.columns import NUMBERED_SET, described, own_columns
 from cislink.analysis.variants.lifting import Chain
 from cislink.base.errors import InputError
@@ -65,16 +64,18 @@ def load_variants(
 
 def read_variant_files(paths: Sequence[Path], chain: Chain | None = None, check: bool = True) -> list[VariantFile]:
     """Files, or folders of them. With `check`, they must be on the assembly that the chain starts from."""
-    groups, files, count = list(_grouped(paths)), [], 0
-    uses = Counter(_trait_name(group[0]) for group, _ in groups)
-    for group, folder in groups:
+    groups, files, count = _grouped(paths), [], 0
+    names = [plain_name(finemap.locus_of(group[0])) for group, _ in groups]
+    uses = Counter(names)
+    for (group, folder), name in zip(groups, names):
         path, (rows, lengths) = group[0], _read(group)
         count += len(rows)
         if count > variant_files.MOST_VARIANTS:
             raise InputError(f"the limit is {variant_files.MOST_VARIANTS:,} variants in all files together.", path)
-        name = _trait_name(path) if uses[_trait_name(path)] == 1 else f"{path.parent.name}/{_trait_name(path)}"
         if folder and _is_one_locus(rows):
             name = folder.resolve().name
+        elif uses[name] > 1:
+            name = f"{path.parent.name}/{name}"
         names_trait = rows["trait"].is_not_null().any()
         rows = _with_distinct_sets(rows.with_columns(pl.col("trait").fill_null(name)), len(groups) > 1)
         file = VariantFile(path, rows, lengths, rows.clear(), chain, names_trait)
@@ -104,8 +105,7 @@ def place_variants(files: Sequence[VariantFile], genes: pl.DataFrame, assembly: 
             f"{outside:,} of the {len(rows):,} rows are in no credible set. "
             "Their links are listed, but they are not used for ranking, enrichment or motifs."
         )
-    has_traits = len(files) > 1 or files[0].names_trait
-    return Variants(rows, unlifted, has_traits, notes)
+    return Variants(rows, unlifted, has_traits=len(files) > 1 or files[0].names_trait, notes=notes)
 
 
 def _distinct(rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
@@ -123,32 +123,28 @@ def _sorted(rows: pl.DataFrame) -> pl.DataFrame:
     return rows[keys["index"].gather(sort_order(keys))]
 
 
-def _grouped(paths: Sequence[Path]) -> Iterator[tuple[list[Path], Path | None]]:
+def _grouped(paths: Sequence[Path]) -> list[tuple[list[Path], Path | None]]:
     """The files that are read together, with the folder that was given for them. Only FINEMAP has several."""
     groups: dict[Path, tuple[list[Path], Path | None]] = {}
     for path in paths:
         files = data_files(path)
         # FINEMAP's inputs, logs and configurations lie beside its results.
-        if path.is_dir() and any(map(finemap.locus_of, files)):
-            files = list(filter(finemap.locus_of, files))
+        if path.is_dir() and any(map(finemap.is_output, files)):
+            files = list(filter(finemap.is_output, files))
         for file in files:
-            key = finemap.locus_of(file.absolute()) or file.absolute()
+            key = finemap.locus_of(file.absolute())
             groups.setdefault(key, ([], path if path.is_dir() else None))[0].append(file)
-    yield from groups.values()
+    return list(groups.values())
 
 
-def _read(group: Sequence[Path]) -> tuple[pl.DataFrame, dict[str, int]]:
+def _read(group: list[Path]) -> tuple[pl.DataFrame, dict[str, int]]:
     if (rows := open_targets.read_open_targets(group[0])) is not None:
         lengths = LENGTHS[open_targets.ASSEMBLY]
     else:
-        is_finemap = finemap.locus_of(group[0]) or finemap.is_cred(group[0])
+        is_finemap = finemap.is_output(group[0]) or finemap.is_cred(group[0])
         rows = finemap.read_locus(group) if is_finemap else variant_files.read_variant_rows(group[0])
-        lengths = variant_files.stated_lengths(rows.layout)
+        lengths = variant_files.assembly_lengths(rows.layout)
     return described(rows).with_columns(column.alias(OWN + column.name) for column in own_columns(rows)), lengths
-
-
-def _trait_name(path: Path) -> str:
-    return plain_name(finemap.locus_of(path) or path)
 
 
 def _is_one_locus(rows: pl.DataFrame) -> bool:
@@ -173,7 +169,7 @@ def _with_distinct_sets(rows: pl.DataFrame, among_files: bool) -> pl.DataFrame:
 def _lifted(file: VariantFile, chain: Chain, check: bool) -> VariantFile:
     source = Assembly(trusted=not check)
     source.add_lengths(f"the assembly that {chain.path.name} lifts from", chain.source)
-    require_fit(file.path, file.rows, file.lengths, source)
+    require_variants_fit(file.path, file.rows, source, file.lengths)
     rows = chain.lift(file.rows, file.path)
     lost = rows["chrom"].is_null()
     if lost.all():
@@ -183,7 +179,7 @@ def _lifted(file: VariantFile, chain: Chain, check: bool) -> VariantFile:
 
 def _require_assembly(file: VariantFile, genes: pl.DataFrame, assembly: Assembly) -> None:
     try:
-        require_fit(file.chain.path if file.chain else file.path, file.rows, file.lengths, assembly)
+        require_variants_fit(file.chain.path if file.chain else file.path, file.rows, assembly, file.lengths)
         if not assembly.trusted:
             require_in_genes(file.path, file.rows, genes)
     except InputError as error:

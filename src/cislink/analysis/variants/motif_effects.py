@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression
-from cislink.analysis.tfs.activity import tpm_of_motifs
 from cislink.analysis.variants.alleles import checked_alleles
+from cislink.analysis.variants.findings import Findings
 from cislink.analysis.variants.inputs import VARIANT
 from cislink.genome.fasta import OTHER, Sequences
 from cislink.genome.intervals import expand_slices
@@ -29,12 +28,6 @@ _CODES = np.full(256, OTHER, np.uint8)
 _CODES[list(b"ACGT")] = range(4)
 
 
-class MotifEffects(NamedTuple):
-    table: pl.DataFrame
-    notes: list[str]
-    facts: dict[str, Any]
-
-
 def motif_effects(
     variants: pl.DataFrame,
     fasta: Path,
@@ -42,7 +35,7 @@ def motif_effects(
     gc: float | None = None,
     threads: int = 1,
     least_effect: float = LEAST_EFFECT,
-) -> MotifEffects:
+) -> Findings:
     """Each variant's most changed motif, and all whose effect reaches `least_effect`. Strongest variant first."""
     gc = HUMAN_GC if gc is None else gc
     alleles, matrices = checked_alleles(variants, fasta, max(map(len, motifs))), energies(motifs, gc)
@@ -51,14 +44,10 @@ def motif_effects(
     size = pl.col("effect").abs()
     changes = changes.sort(-size.max().over("row"), "row", -size, "motif")
     names = pl.DataFrame({"tf": [motif.column for motif in motifs], "family": motif_families(motifs)})
-    table = pl.concat(
-        [
-            alleles.table.drop("left", "right")[changes["row"]],
-            changes.select(rank=pl.int_range(1, pl.len() + 1).over("row")),
-            names[changes["motif"]],
-            changes.drop("row", "motif"),
-        ],
-        how="horizontal",
+    table = alleles.table.drop("left", "right")[changes["row"]].with_columns(
+        *changes.select(rank=pl.int_range(1, pl.len() + 1).over("row")),
+        *names[changes["motif"]],
+        *changes.drop("row", "motif"),
     )
     method = (
         f"For both alleles of {len(alleles.table):,} variants, TRAP affinities (Roider et al. 2007) of {len(motifs):,} "
@@ -66,11 +55,11 @@ def motif_effects(
         f"The effect is the log2 ratio of the two, after adding {PSEUDO_AFFINITY:.0%} of the affinity of the motif's "
         "best site to each."
     )
-    facts = alleles.counts | {"motifs": len(motifs), "gc_content": gc, "least_effect": least_effect, "method": method}
-    return MotifEffects(table, alleles.notes, facts)
+    facts = {**alleles.facts, "motifs": len(motifs), "gc_content": gc, "least_effect": least_effect}
+    return Findings(table, alleles.notes, facts, method)
 
 
-def mechanisms(links: pl.DataFrame, effects: MotifEffects, results: FinishedRun | None) -> pl.DataFrame:
+def mechanisms(links: pl.DataFrame, effects: Findings, results: FinishedRun | None) -> pl.DataFrame:
     """Variant, sample, element, TF and gene: each link with a motif from each of its variant's most changed families.
 
     Where the run knows a sample's expression, a TF that it does not express gives way to one that it does.
@@ -78,11 +67,8 @@ def mechanisms(links: pl.DataFrame, effects: MotifEffects, results: FinishedRun 
     links = links.cast(dict.fromkeys(("variant", "chrom", "sample"), pl.String)).drop("ref", "alt", strict=False)
     changed = effects.table.filter(pl.col("effect").abs() >= effects.facts["least_effect"])
     changed = changed.select(*VARIANT, "ref", "alt", "tf", "family", "effect")
-    found = (
-        links.select(*VARIANT, "sample")
-        .unique(maintain_order=True)
-        .join(changed, on=VARIANT, maintain_order="left_right")
-    )
+    linked = links.select(*VARIANT, "sample").unique(maintain_order=True)
+    found = linked.join(changed, on=VARIANT, maintain_order="left_right")
     found = found.with_columns(tf_tpm=_tf_expression(found, results))
     found = found.sort((pl.col("tf_tpm") < LEAST_TPM).fill_null(False), maintain_order=True)
     allele = *VARIANT, "alt", "sample"
@@ -101,7 +87,7 @@ def _tf_expression(found: pl.DataFrame, results: FinishedRun | None) -> pl.Serie
         expression, tfs = SampleExpression(results), found["tf"].unique().to_list()
         rows = found.select("sample", pl.col("tf").cast(pl.Enum(tfs)).to_physical()).with_row_index()
         for (sample,), own in rows.group_by("sample"):
-            tpm[own["index"]] = tpm_of_motifs(expression, str(sample), tfs).gather(own["tf"]).to_numpy()
+            tpm[own["index"]] = expression.of_motifs(str(sample), tfs).gather(own["tf"]).to_numpy()
     return pl.Series(tpm, nan_to_null=True)
 
 

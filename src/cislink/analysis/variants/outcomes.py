@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from cislink.analysis.variants.candidates import nearest_genes
-from cislink.analysis.variants.overlaps import Overlaps, with_names
+from cislink.analysis.variants.overlaps import Overlaps, best_of_sites, with_names
 from cislink.analysis.variants.sources import LinkSource
 from cislink.genome.intervals import chromosomes_of
 
@@ -30,15 +30,10 @@ def variant_outcomes(
     weak = _best(overlaps.weak, source).select("site", pl.col("gene_name", "sample", "score").name.prefix("weak_"))
     for part in (counts, best, weak, other):
         table = table.join(part, on="site", how="left", maintain_order="left")
-    cases = [
-        table["genes"].is_not_null(),
-        table["other_gene"].is_not_null(),
-        overlaps.in_element,
-        table["chrom"].is_in(chromosomes_of(source.genes)),
-    ]
-    status = pl.Series("status", STATUSES, pl.Enum(STATUSES)).gather(
-        np.select(list(map(np.asarray, cases)), range(4), 4)
-    )
+    on_chromosome = table["chrom"].is_in(chromosomes_of(source.genes))
+    cases = table["genes"].is_not_null(), table["other_gene"].is_not_null(), overlaps.in_element, on_chromosome
+    first_case = np.select(list(map(np.asarray, cases)), range(len(cases)), len(cases))
+    status = pl.Series("status", STATUSES, pl.Enum(STATUSES)).gather(first_case)
     table = table.drop("site").with_columns(pl.col("samples", "genes").fill_null(0))
     table = table.insert_column(table.columns.index("best_score") + 1, status)
     return table.hstack(nearest_genes(sites, source.genes.filter(is_candidate)))
@@ -54,5 +49,5 @@ def outcome_notes(outcomes: pl.DataFrame) -> list[str]:
 
 
 def _best(genes: pl.DataFrame, source: LinkSource) -> pl.DataFrame:
-    best = genes.sort(-pl.col("score"), "gene").unique("site", keep="first")
-    return with_names(best.with_columns(sample=pl.col("samples").list.first()), source).cast({pl.Enum: pl.String})
+    best = best_of_sites(genes).with_columns(sample=pl.col("samples").list.first())
+    return with_names(best, source).cast({pl.Enum: pl.String})

@@ -49,7 +49,7 @@ def find_overlaps(sites: pl.DataFrame, source: LinkSource, is_candidate: np.ndar
         links = _held(inside, source.links(sample), number, source, gene_ids)
         wanted = is_candidate[links["gene"].to_numpy()]
         found.append(links.filter(wanted))
-        others.append(_best(links.filter(~wanted).select("site", "gene", "score")))
+        others.append(best_of_sites(links.filter(~wanted).select("site", "gene", "score")))
         counts.append((len(inside), found[-1]["site"].n_unique(), found[-1]["gene"].n_unique()))
     links, in_element = pl.concat(found), most_active >= 0
     most_active[links["site"].to_numpy()] = -1
@@ -60,7 +60,9 @@ def find_overlaps(sites: pl.DataFrame, source: LinkSource, is_candidate: np.ndar
         weak.append(_held(unlinked, pairs, number, source, gene_ids))
     summary = pl.DataFrame({"sample": source.samples}).with_columns(model=pl.lit(source.model), variants=len(sites))
     summary = summary.hstack(pl.DataFrame(counts, ["in_elements", "linked", "genes"], orient="row"))
-    return Overlaps(links, _by_gene(links), _by_gene(pl.concat(weak)), _best(pl.concat(others)), in_element, summary)
+    return Overlaps(
+        links, _by_gene(links), _by_gene(pl.concat(weak)), best_of_sites(pl.concat(others)), in_element, summary
+    )
 
 
 def with_names(table: pl.DataFrame, source: LinkSource) -> pl.DataFrame:
@@ -92,7 +94,7 @@ def _held(places: pl.DataFrame, links: pl.DataFrame, sample: int, source: LinkSo
     ).sort("site", -pl.col("score"), "gene", "element_start", "element_end")
 
 
-def _best(links: pl.DataFrame) -> pl.DataFrame:
+def best_of_sites(links: pl.DataFrame) -> pl.DataFrame:
     return links.sort(-pl.col("score"), "gene").unique("site", keep="first")
 
 

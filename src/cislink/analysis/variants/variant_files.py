@@ -1,7 +1,7 @@
 """Variants from a VCF, a BED file, PLINK's files or a table of association results."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -12,10 +12,10 @@ from cislink.analysis.placement import (
     CHROM_TITLES,
     POSITION_TITLES,
     is_placed_id,
+    places_in_columns,
     places_in_ids,
-    stated_assembly,
+    stated_lengths,
 )
-from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.elements.text_reads import opening_values
@@ -41,20 +41,14 @@ _STARTS = ("start", "chromStart", "BEG")
 _EXPECTED = "a VCF, a BED file, or a table with the columns CHROM and POS or with IDs such as chr1:100:A:G"
 
 
-def _is_rsid(text: str) -> bool:
-    return re.fullmatch(r"rs\d+", text) is not None
+def _matching(pattern: str) -> Callable[[str], bool]:
+    return lambda text: re.fullmatch(pattern, text) is not None
 
 
-def _is_usual_chromosome(text: str) -> bool:
-    return re.fullmatch(r"(?i)(chr)?([1-9]\d?|X|Y|MT?)", text) is not None
-
-
-def _is_allele(text: str) -> bool:
-    return re.fullmatch(r"[ACGTN]+", text) is not None
-
-
-def _is_centimorgans(text: str) -> bool:
-    return re.fullmatch(r"-?\d{1,3}(\.\d+)?([eE]-\d+)?", text) is not None
+_is_rsid = _matching(r"rs\d+")
+_is_usual_chromosome = _matching(r"(?i)(chr)?([1-9]\d?|X|Y|MT?)")
+_is_allele = _matching(r"[ACGTN]+")
+_is_centimorgans = _matching(r"-?\d{1,3}(\.\d+)?([eE]-\d+)?")
 
 
 def _is_not_reversed(row: Row) -> bool:
@@ -147,32 +141,32 @@ _VARIANTS = TableKind(
 
 
 def read_variant_rows(path: Path) -> Table:
-    """The file's rows that have a position, as `with_places` gives them."""
+    """The file's rows that have a position, as `_with_places` gives them."""
     layout = _layout(path)
     columns = range(min(layout.width, _VCF_COLUMNS)) if layout.format == _VCF else range(layout.width)
     pieces = stream_table(layout, [*columns, *layout.roles.values()]) if layout.rows else ()
-    return with_places(layout, pieces)
+    return _with_places(layout, pieces)
 
 
 def with_ids(path: Path, cells: pl.DataFrame, ids: str) -> Table:
-    """`with_places` for a table in memory. Its column `ids` holds IDs such as 1_100_A_G."""
+    """`_with_places` for a table in memory. Its column `ids` holds IDs such as 1_100_A_G."""
     column = cells.columns.index(ids)
     layout = Layout(path, "\t", 1, header=tuple(cells.columns), roles={"id": column, "name": column}, format=_IDS)
     frame = cells.select(pl.col(name).cast(pl.String).alias(str(at)) for at, name in enumerate(cells.columns))
-    return with_places(layout, [Table(layout, frame.with_row_index("line", 1).cast({"line": pl.Int64}))])
+    return _with_places(layout, [Table(layout, frame.with_row_index("line", 1).cast({"line": pl.Int64}))])
 
 
-def with_places(layout: Layout, pieces: Iterable[Table]) -> Table:
+def _with_places(layout: Layout, pieces: Iterable[Table]) -> Table:
     """The rows with four more columns: chrom, start, end and `variant`, its name or else `chrom:position`."""
-    placed, rows, unplaced = [], 0, 0
+    placed, rows = [], 0
     for piece in pieces:
         places = _places(piece)
         placed.append(places.drop_nulls("start").join(piece.frame, on="line", maintain_order="left"))
         rows += len(places)
         if rows > MOST_VARIANTS:
             raise InputError(f"the limit is {MOST_VARIANTS:,} variants. Keep those of interest.", layout.path)
-        unplaced += places["start"].null_count()
-    if not sum(map(len, placed)):
+    unplaced = rows - sum(map(len, placed))
+    if unplaced == rows:
         raise InputError("the file holds 0 variants with a position.", layout.path)
     if unplaced:
         warn(f"{layout.path.name}: {unplaced:,} of {rows:,} rows have no position and are left out.")
@@ -185,12 +179,11 @@ def with_places(layout: Layout, pieces: Iterable[Table]) -> Table:
     return Table(layout, variants)
 
 
-def stated_lengths(layout: Layout) -> dict[str, int]:
+def assembly_lengths(layout: Layout) -> dict[str, int]:
     """The chromosomes' lengths, if a VCF's header, the format, the column titles or the IDs tell the assembly."""
     if layout.format == _VCF and (contigs := _contig_lengths(layout.path)):
         return contigs
-    name = "hg38" if layout.format in (_CATALOG, _OPEN_TARGETS) else stated_assembly(layout)
-    return LENGTHS[name] if name else {}
+    return LENGTHS["hg38"] if layout.format in (_CATALOG, _OPEN_TARGETS) else stated_lengths(layout)
 
 
 def _layout(path: Path) -> Layout:
@@ -242,9 +235,8 @@ def _from_intervals(table: Table) -> pl.DataFrame:
     variants = intervals_of(table, (chrom, start, end))
     variants = variants.with_columns(variant=table.optional_text("name"), line=table.frame["line"])
     # ANNOVAR and VEP count from 1, so most of their rows start where they end.
-    alike = [
-        left == right for left, right in zip(*(opening_values(table.layout, role) for role in ("position", "end")))
-    ]
+    starts, ends = (opening_values(table.layout, role) for role in ("position", "end"))
+    alike = [left == right for left, right in zip(starts, ends)]
     is_telling = len(alike) > 1 or "ref" in table.layout.roles
     from_one = (is_telling and 2 * sum(alike) > len(alike)) or folded(table.layout.title(chrom)) == "seqnames"
     return variants.with_columns((pl.col("start") - 1).clip(0)) if from_one else variants
@@ -266,9 +258,8 @@ def _from_catalog(table: Table) -> pl.DataFrame:
     fields = {role: table.optional_text(role) for role in ("chrom", "position", "name")}
     rows = pl.DataFrame(fields).with_columns(pl.all().str.replace_all(r"\s*;\s*| x ", ";").str.split(";"))
     chroms, positions, names = (pl.col(role).list.len() for role in fields)
-    table.refuse(
-        rows.select(chroms != positions).to_series(), table.layout.roles["position"], "a position for each CHR_ID"
-    )
+    is_uneven = rows.select(chroms != positions).to_series()
+    table.refuse(is_uneven, table.layout.roles["position"], "a position for each CHR_ID")
     # Variants that could not be mapped are named but not placed, so then the names cannot be told apart.
     rows = rows.with_columns(name=pl.when(names == positions).then("name").otherwise(pl.lit("").repeat_by(positions)))
     end = pl.col("position").cast(pl.Int64, strict=False)
@@ -278,14 +269,10 @@ def _from_catalog(table: Table) -> pl.DataFrame:
 
 def _from_positions(table: Table) -> pl.DataFrame:
     """A variant covers its REF allele, or what a structural variant states. A gVCF's reference blocks are dropped."""
-    roles = table.layout.roles
     unplaced = table.optional_text("position").str.to_lowercase().is_in([*MISSING, "0"])
     table = table.where(~unplaced)
-    rows = pl.DataFrame(
-        {role: table.optional_text(role) for role in ("name", "ref", "alt", "filter", "info")}
-    ).with_columns(
-        chrom=table.chromosomes(roles["chrom"]), position=table.integers(roles["position"], 1, limits.COORDINATE)
-    )
+    rows = pl.DataFrame({role: table.optional_text(role) for role in ("name", "ref", "alt", "filter", "info")})
+    rows = rows.with_columns(table.frame["line"], *places_in_columns(table))
     alt, info, position = pl.col("alt"), pl.col("info"), pl.col("position")
     stated_end = info.str.extract(r"(?:^|;)END=(\d{1,9})(?:;|$)").cast(pl.Int64)
     length = info.str.extract(r"(?:^|;)SVLEN=([^;]*)").str.extract_all(r"\d{1,9}").cast(pl.List(pl.Int64)).list.max()
@@ -299,8 +286,7 @@ def _from_positions(table: Table) -> pl.DataFrame:
         pl.when(~is_junction).then(stated_end),
         pl.when(alt.str.contains("<(DEL|DUP|INV|CNV)")).then(position + length),
     )
-    rows = rows.with_columns(table.frame["line"]).filter(~is_reference)
-    variants = rows.select("chrom", start=position - 1, end=end, variant="name", line="line")
+    variants = rows.filter(~is_reference).select("chrom", start=position - 1, end=end, variant="name", line="line")
     return pl.concat([variants, variants.clear(int(unplaced.sum()))])
 
 
