@@ -2,4 +2,4 @@
 
 import gc
 
-gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+gc.set_threshold(1_000_000)  # Imports make many objects and no garbage.

@@ -9,6 +9,8 @@ from isal import isal_zlib
 
 BLOCK_BYTES = 0xFF00
 _OPENING = 16
+# A table repeats itself only in neighbouring rows. Chance matches further back cost time, and more bits than they save.
+_WINDOW_BITS = 9
 _HEADER = bytes.fromhex("1f8b08040000000000ff060042430200")
 _END_MARK = _HEADER + bytes.fromhex("1b0003000000000000000000")
 
@@ -42,7 +44,7 @@ class BgzfWriter:
 
     def _write_block(self, data: bytearray | memoryview) -> None:
         # In one call, ISA-L's choices for the first bytes vary from process to process. A flush avoids that.
-        deflater = isal_zlib.compressobj(1, wbits=-15)
+        deflater = isal_zlib.compressobj(1, wbits=-_WINDOW_BITS)
         opening = deflater.compress(data[:_OPENING]) + deflater.flush(isal_zlib.Z_SYNC_FLUSH)
         packed = opening + deflater.compress(data[_OPENING:]) + deflater.flush()
         size = len(_HEADER) + 2 + len(packed) + 8

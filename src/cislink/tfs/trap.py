@@ -10,9 +10,9 @@ import numpy as np
 from cislink.genome.fasta import OTHER, Sequences
 from cislink.tfs.energies import Energies
 from cislink.tfs.lanes import LANES, aligned_floats
-from cislink.tfs.trap_kernels import LETTERS, PIECE_FLOATS, STEP, WORD, sum_block, sum_energies, word_rows
+from cislink.tfs.trap_kernels import LETTERS, PIECE_FLOATS, WORD, sum_block, sum_energies, word_rows
 
-BATCH_POSITIONS = 1 << 17
+BATCH_POSITIONS = 1 << 18
 LARGEST_LOG_ODDS = 40  # the product of both strands' odds must fit a 32-bit float
 
 
@@ -34,7 +34,7 @@ def affinities(
     result = np.empty((len(offsets) - 1, len(energies)), np.float32) if out is None else out
     is_tame = [ln_r0 - matrix.min(axis=1).sum() <= LARGEST_LOG_ODDS for matrix, ln_r0 in energies]
     blocks = _blocks(energies, [column for column, tame in enumerate(is_tame) if tame])
-    gap = max((block.frame for block in blocks), default=0) + WORD + STEP
+    gap = max((block.frame for block in blocks), default=0) + WORD
 
     def fill(batch: slice) -> None:
         bounds = offsets[batch.start : batch.stop + 1].astype(np.int64)

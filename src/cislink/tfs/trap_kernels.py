@@ -9,6 +9,7 @@ The reverse strand reads the same table with reverse-complemented words, which h
 from itertools import product
 
 import numpy as np
+from numpy import uint64
 
 from cislink.base.jit import kernel
 from cislink.genome.fasta import OTHER
@@ -16,7 +17,6 @@ from cislink.tfs.lanes import LANES, flush_denormals, load, repeat, store
 
 WORD = 4
 LETTERS = OTHER + 1
-STEP = 4  # placements worked on together
 RUN = 256  # placements summed in single precision
 
 # Words of A, C, G and T come first, so that the rows in constant use are adjacent.
@@ -58,7 +58,7 @@ def sum_block(
 ) -> None:
     """Add to each region's `sums` the binding probabilities of the frame at `firsts` to `stops` in `rows`.
 
-    `factors` is indexed by position, letter and motif. Up to `STEP - 1` placements past each stop are added too.
+    `factors` is indexed by position, letter and motif.
     """
     flushed_before = flush_denormals(True)
     pieces = len(factors) // WORD
@@ -69,21 +69,23 @@ def sum_block(
                 factor = factor * load(factors, (piece * WORD + place) * LETTERS * LANES, _WORDS[word, place] * LANES)
             store(table, piece * PIECE_FLOATS + word * LANES, factor)
 
-    forward, reverse = rows
     run_sum = np.empty(LANES, np.float32)
     for region in range(len(firsts)):
-        for run in range(firsts[region], stops[region], RUN):
-            total = repeat(0)
-            for start in range(run, min(run + RUN, stops[region]), STEP):
-                end = start + frame - WORD
-                plus, minus = _look_up(table, 0, forward, start), _look_up(table, 0, reverse, end)
-                for piece in range(1, pieces):
-                    plus = _times(plus, _look_up(table, piece, forward, start + piece * WORD))
-                    minus = _times(minus, _look_up(table, piece, reverse, end - piece * WORD))
-                total = total + (
-                    (_bound(plus[0], minus[0]) + _bound(plus[1], minus[1]))
-                    + (_bound(plus[2], minus[2]) + _bound(plus[3], minus[3]))
-                )
+        for first in range(firsts[region], stops[region], RUN):
+            run = first, min(first + RUN, stops[region])
+            # The usual numbers of pieces are constants, so that the compiler leaves no loop over them.
+            if pieces == 2:
+                total = _sum_run(table, 2, frame, rows, run)
+            elif pieces == 3:
+                total = _sum_run(table, 3, frame, rows, run)
+            elif pieces == 4:
+                total = _sum_run(table, 4, frame, rows, run)
+            elif pieces == 5:
+                total = _sum_run(table, 5, frame, rows, run)
+            elif pieces == 6:
+                total = _sum_run(table, 6, frame, rows, run)
+            else:
+                total = _sum_run(table, pieces, frame, rows, run)
             store(run_sum, 0, total)
             for lane in range(LANES):
                 sums[region, lane] += run_sum[lane]
@@ -91,19 +93,20 @@ def sum_block(
 
 
 @kernel(forceinline=True)
-def _look_up(table: np.ndarray, piece: int, rows: np.ndarray, position: int) -> tuple:
-    start, at = piece * PIECE_FLOATS, np.uint64(position)  # unsigned, or numba checks for a negative index
-    return (
-        load(table, start, rows[at]),
-        load(table, start, rows[at + np.uint64(1)]),
-        load(table, start, rows[at + np.uint64(2)]),
-        load(table, start, rows[at + np.uint64(3)]),
-    )
-
-
-@kernel(forceinline=True)
-def _times(left: tuple, right: tuple) -> tuple:
-    return left[0] * right[0], left[1] * right[1], left[2] * right[2], left[3] * right[3]
+def _sum_run(
+    table: np.ndarray, pieces: int, frame: int, rows: tuple[np.ndarray, np.ndarray], run: tuple[int, int]
+) -> float:
+    """Indices are unsigned, or numba would check each for being negative."""
+    forward, reverse = rows
+    total = repeat(0)
+    for start in range(run[0], run[1]):
+        end = start + frame - WORD
+        plus, minus = load(table, 0, forward[uint64(start)]), load(table, 0, reverse[uint64(end)])
+        for piece in range(1, pieces):
+            plus = plus * load(table, piece * PIECE_FLOATS, forward[uint64(start + piece * WORD)])
+            minus = minus * load(table, piece * PIECE_FLOATS, reverse[uint64(end - piece * WORD)])
+        total = total + _bound(plus, minus)
+    return total
 
 
 @kernel(forceinline=True)
