@@ -19,6 +19,7 @@ WIDEST_NUMBER = 40
 _ZEROS = np.uint64(0x3030303030303030)
 _LEAST_EXPONENT = -305
 _POWERS = 10.0 ** np.arange(_LEAST_EXPONENT, 309)
+_FOUR_DIGITS = (np.arange(10_000)[:, None] // [1000, 100, 10, 1] % 10).astype(np.uint8).view("<u4").ravel()
 _TAB, _NEWLINE, _MINUS, _PLUS, _POINT, _E = b"\t\n-+.e"
 
 
@@ -31,11 +32,7 @@ def _power(exponent: int) -> float:
 def _eight_digits(number: np.uint64) -> np.uint64:
     """The digits of a number below 10^8, one a byte, the first in the lowest."""
     upper = number // uint64(10_000)
-    fours = upper | ((number - upper * uint64(10_000)) << uint64(32))
-    upper = ((fours * uint64(10486)) >> uint64(20)) & uint64(0x7F0000007F)
-    twos = upper | ((fours - upper * uint64(100)) << uint64(16))
-    upper = ((twos * uint64(103)) >> uint64(10)) & uint64(0x000F000F000F000F)
-    return upper | ((twos - upper * uint64(10)) << uint64(8))
+    return uint64(_FOUR_DIGITS[upper]) | uint64(_FOUR_DIGITS[number - upper * uint64(10_000)]) << uint64(32)
 
 
 @kernel(inline="always")
@@ -50,6 +47,9 @@ def _put_padded(words: np.ndarray, at: int, number: np.uint64, width: int) -> in
 
 @kernel(inline="always")
 def _put_integer(words: np.ndarray, at: int, number: np.uint64) -> int:
+    if number < uint64(10):
+        words[uint64(at)] = _ZEROS | number
+        return at + 1
     upper = number // uint64(10**8)
     digits = _eight_digits(upper if upper else number)
     unused = int64(trailing_zeros(digits | uint64(1 << 56))) >> 3

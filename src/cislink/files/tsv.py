@@ -10,7 +10,7 @@ import polars as pl
 
 from cislink.files.bgzf import BgzfWriter
 
-VALUES_AT_ONCE = 1 << 17
+VALUES_AT_ONCE = 1 << 16
 
 
 class Labels(NamedTuple):
