@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -71,15 +70,10 @@ class CalledPeaks:
     """The folders of cislink-peaks, which each hold some samples' peaks on some chromosomes."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
-        self._folders = folders
-
-    @cached_property
-    def _shards(self) -> dict[str, list[tuple[Path, list[str]]]]:
-        shards = defaultdict(list)
-        for folder in self._folders:
+        self._shards: dict[str, list[tuple[Path, list[str]]]] = defaultdict(list)
+        for folder in folders:
             for sample, facts in load_json(folder / FACTS).items():
-                shards[sample].append((folder / facts["file"], facts["chromosomes"]))
-        return shards
+                self._shards[sample].append((folder / facts["file"], facts["chromosomes"]))
 
     def of(self, reads: SampleReads) -> pl.DataFrame:
         """Checked against the chromosomes of the reads."""

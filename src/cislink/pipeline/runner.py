@@ -35,10 +35,7 @@ def run_pipeline(settings: Settings, params_file: Path | None = None) -> str:
         with wired(settings, workdir, options={}) as run:
             new_results(outdir).refuse_inputs([*run.paths.values(), *([params_file] if params_file else [])])
             refuse_foreign_analyses(outdir, run.check().analyses)
-            run.start_files()
-            run.start_peaks()
-            run.start_element_sets()
-            run.start_weights_and_affinities()
+            run.start_shared()
             links, matrices = run.start_links(), run.start_matrices()
             merged = run.merge([*links, *matrices.values(), *run.start_exports(matrices)])
             with scratch_in(outdir / OWN_WORKDIR) as scratch:

@@ -72,9 +72,7 @@ def _export(run: Wiring, flags: StareFlags, base: str, columns: dict[str, str]) 
     """The stages that STARE's files need, without cislink's own results."""
     reshape = switch(flags.reshape, "-z")
     batches = run.check(as_given=True).batches
-    run.start_files()
-    run.start_element_sets()
-    run.start_weights_and_affinities()
+    run.start_shared()
     matrices = run.tasks.folders(run.start_matrices().values())
     if reshape:
         batches = [replace(batches[0], samples=[name for batch in batches for name in batch.samples])]

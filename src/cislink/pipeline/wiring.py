@@ -50,7 +50,17 @@ class Wiring:
         self.tasks.made.add(scratch.rename(self.checked))
         return self.plan
 
-    def start_files(self) -> None:
+    def start_shared(self) -> None:
+        """All that the samples are scored from: their elements, weights and affinities."""
+        self._start_files()
+        self._start_peaks()
+        self.sets = {planned.id: self._start_set(planned) for planned in self.plan.sets}
+        # Weights first, to keep the other cores busy while one indexes the genome.
+        self.weights = {cohort.id: self._start_weights(cohort) for cohort in self.plan.cohorts}
+        if self.settings.motifs:
+            self._start_affinities()
+
+    def _start_files(self) -> None:
         """Per file."""
         plan, start, settings = self.plan, self.tasks.start, self.settings
         for one in plan.maps:
@@ -94,7 +104,7 @@ class Wiring:
             endings = (RNA, BY_CELL) if counts.fragments else (RNA,)
             self.groups |= {name + ending: task for name in counts.folders for ending in endings}
 
-    def start_peaks(self) -> None:
+    def _start_peaks(self) -> None:
         """Per chromosome."""
         for call in self.plan.peak_calls:
             files = self._reads(call.reads, call.reads_of)
@@ -112,17 +122,8 @@ class Wiring:
                 for label, chroms in shards.items()
             ]
 
-    def start_element_sets(self) -> None:
-        for planned in self.plan.sets:
-            self.sets[planned.id] = self._start_set(planned)
-
-    def start_weights_and_affinities(self) -> None:
-        """Per chromosome: what does not depend on activity."""
-        # Weights first, to keep the other cores busy while one indexes the genome.
-        for cohort in self.plan.cohorts:
-            self.weights[cohort.id] = self._start_weights(cohort)
-        if not self.settings.motifs:
-            return
+    def _start_affinities(self) -> None:
+        """Per chromosome."""
         start = self.tasks.start
         for name, task in self.sets.items():
             index, folder = self.tasks.folder(self.index), self.tasks.folder(task)
