@@ -321,3 +321,8 @@ def test_any_text_is_read_or_refused(tmp_path_factory, rows):
     with contextlib.suppress(InputError):
         matrix = open_contacts(path).read("chr1", 0)
         assert matrix is None or np.isfinite(looked_up(for_gabc(matrix), 3)).all()
+
+
+def test_an_empty_map_is_not_blamed_on_its_name(write):
+    with pytest.raises(InputError, match="found no contacts"):
+        open_contacts(write("map.bedpe", ""))

@@ -82,7 +82,10 @@ def _open_text(path: Path, resolution: int | None) -> ContactSource:
             f"it holds bin numbers, not positions, as HiC-Pro's maps do. Put its bins beside it as {beside}.", path
         )
     abc_name = chromosome_of_abc_name(path.name)
-    if not (name := abc_name or chromosome_in(path.name)):
+    name = abc_name if abc_name else chromosome_in(path.name)
+    if not name and not layout.width:
+        raise InputError("found no contacts. Check that it is the right file.", path)
+    if not name:
         raise InputError(
             "the file's name does not say which chromosome it holds. Name it like chr1_contacts.txt.gz.", path
         )
