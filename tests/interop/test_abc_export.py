@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from cislink.pipeline.settings import parsed_settings
+from cislink.pipeline.stage_settings import options_by_stage
 from tests.support.abc_cases import ALL_PAIRS, PAIR, all_pairs, assert_same, only, qc_values, run, table
 from tests.support.contact_maps import simulate_counts, write_cool
 
@@ -116,3 +118,11 @@ def test_without_any_link_the_tables_are_empty(export):
     folder = export(threshold=1, self_promoters=False)
     assert table(folder / "Predictions/EnhancerPredictionsFull_threshold1.0.tsv").is_empty()
     assert qc_values(folder)["NumEnhancers"] == 0
+
+
+def test_only_abcs_files_ask_more_of_the_weights():
+    def options(export):
+        return options_by_stage(parsed_settings({"export": export}))["weights"]
+
+    assert "--export=abc" in options("stare,abc").split()
+    assert "--export" not in options("stare,tracks")
