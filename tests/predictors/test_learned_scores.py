@@ -83,4 +83,4 @@ def test_another_window_is_scored_and_noted(three_genes):
 
 def test_results_keep_the_model_and_state_its_accuracy(results):
     assert open_model(results, results.sample("type1"), "learned").model == shipped_model(ACCESSIBILITY)
-    assert "precision 50% and recall 70% in K562" in methods_paragraph(results.run)[0]
+    assert "precision 50% and recall 70% in K562" in methods_paragraph(results.run)

@@ -12,7 +12,7 @@ from cislink.cli.explain import explain
 from cislink.cli.plot import plot
 from cislink.commands import variants
 from cislink.report.explain import explain_gene
-from cislink.report.figures.locus import plot_locus
+from cislink.report.figures.locus import locus_figure
 from cislink.report.locus_view import locus_of
 from cislink.report.promoter_kinds import with_promoter_kind
 from cislink.report.variant_loci import best_loci
@@ -31,6 +31,10 @@ def command(function, results, *arguments):
     app = typer.Typer()
     app.command()(function)
     app(["--results", str(results.folder), *map(str, arguments)], standalone_mode=False)
+
+
+def plot_locus(*arguments, **options):
+    return locus_figure(locus_of(*arguments, **options))
 
 
 def keys(figure):

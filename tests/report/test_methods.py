@@ -5,22 +5,23 @@ import pytest
 
 from cislink.report.analysis_folders import AnalysisFolder
 from cislink.report.methods import analysis_methods, methods_paragraph
+from cislink.report.references import cited_in
 from tests.support.runs import run
 from tests.support.simulated_runs import bare_run, simulated_run
 
 
 def test_the_methods_cite_only_what_was_run(simulated):
-    text, references = methods_paragraph(bare_run(simulated).run)
-    assert [reference.split()[0] for reference in references] == ["Fulco", "Hecker", "Nasser"]
+    text = methods_paragraph(bare_run(simulated).run)
+    assert [reference.split()[0] for reference in cited_in(text)] == ["Fulco", "Hecker", "Nasser"]
     assert "0.016 (the closest available value, not calibrated for such data; precision 51% and recall 45%" in text
     assert "Hi-C" not in text
-    assert "over its promoter and its linked elements (gABC)" in methods_paragraph(simulated_run(simulated).run)[0]
+    assert "over its promoter and its linked elements (gABC)" in methods_paragraph(simulated_run(simulated).run)
 
 
 def test_the_methods_give_each_samples_threshold_where_they_differ(simulated):
     record = copy.deepcopy(bare_run(simulated).run)
     record["samples"]["type2"]["models"]["abc"] = {"threshold": 0.5, "threshold_origin": "user"}
-    assert "for type1, type3 and 0.5 (our choice) for type2" in methods_paragraph(record)[0]
+    assert "for type1, type3 and 0.5 (our choice) for type2" in methods_paragraph(record)
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def methods_of_reads(simulated, write, tmp_path):
         rows = [f"type{n},atac,{simulated}/reads/type{n}.atac.bam," for n in (1, 2)]
         sheet = write("sheet.csv", f"sample,assay,file,contacts\n{rows[0]}{simulated}/contacts\n{rows[1]}\n")
         results = run(tmp_path / "out", input=sheet, annotation=simulated / "genes.gtf", models="gabc", **settings)
-        return methods_paragraph(results.run)[0]
+        return methods_paragraph(results.run)
 
     return text
 
@@ -54,5 +55,5 @@ def test_the_methods_say_how_called_peaks_were_pooled(methods_of_reads):
 def test_an_analysis_that_was_asked_for_but_left_nothing_is_not_described(simulated):
     record = copy.deepcopy(bare_run(simulated).run)
     record["settings"]["compare"] = True
-    assert "compared" not in methods_paragraph(record)[0]
+    assert "compared" not in methods_paragraph(record)
     assert analysis_methods(record, [AnalysisFolder("compare", Path(), "compare", {}, ["failed.txt"])]) == []

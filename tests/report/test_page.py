@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from cislink.analysis.strength.strengths import Strengths
+from cislink.analysis.tfs.robust import robust_affinities
 from cislink.pipeline.parameter_file import read_parameter_file
 from cislink.report import analysis_tables, gene_search, kept_links, page, tf_ranks
 from cislink.report.first_gene import FirstGene
@@ -59,7 +60,7 @@ def test_strength_includes_the_contact_map(demo, demo_page):
 
 
 def test_the_top_tfs_are_those_of_the_gene_and_copy_as_columns(demo, demo_page):
-    names, genes, best, scores = ranked_motifs(demo, "type2")
+    names, genes, best, scores = ranked_motifs(demo, "type2", robust_affinities(demo, ["type2"]))
     row = int(scores[:, 0].argmax())
     search(demo_page, genes[row])
     copied = demo_page.inner_text("#gene-tfs tbody").splitlines()[1].split("\t")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cislink.analysis.tfs.robust import RobustAffinities
+from cislink.analysis.tfs.robust import RobustAffinities, robust_affinities
 from cislink.report.top_tfs import ranked_motifs, top_motifs, z_of_elements
 from cislink.tfs.assignment import Assignment
 from tests.support.affinities import element_set
@@ -24,7 +24,10 @@ def test_a_genes_z_is_the_weighted_sum_of_its_elements_centred_ranks(tmp_path):
 
 def test_each_gene_gets_its_best_motifs_in_order(simulated):
     results = simulated_run(simulated)
-    ranked, elements = ranked_motifs(results, "type1"), results.sample("type1").elements
+    ranked, elements = (
+        ranked_motifs(results, "type1", robust_affinities(results, ["type1"])),
+        results.sample("type1").elements,
+    )
     affinities = RobustAffinities([(elements, results.affinities("type1"))], elements)
     _, z = z_of_elements(affinities, results.gene_regions("type1"))
     assert ranked.best.tolist() == np.argsort(-z, kind="stable")[:, :5].tolist()

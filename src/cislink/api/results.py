@@ -111,15 +111,12 @@ class Results:
         chain: FilePath | None = None,
     ) -> "Figure":
         """The locus of a gene, a region or a variant, with one lane per sample. `tracks` are BED files or tables."""
-        from cislink.report.figures.locus import plot_locus
+        from cislink.report.figures.locus import locus_figure
+        from cislink.report.locus_view import locus_of
 
-        place = self._stored, gene, _listed(samples), model, reach, _path(variants)
-        if not isinstance(tracks, Mapping):
-            return plot_locus(*place, _paths(tracks), _path(chain))
-        named = {
-            name: intervals_from(own) if isinstance(own, pd.DataFrame) else Path(own) for name, own in tracks.items()
-        }
-        return plot_locus(*place, named, _path(chain))
+        shown = {name: _track(own) for name, own in tracks.items()} if isinstance(tracks, Mapping) else _paths(tracks)
+        locus = locus_of(self._stored, gene, _listed(samples), model, reach, _path(variants), shown, _path(chain))
+        return locus_figure(locus)
 
     def compare(
         self,
@@ -266,8 +263,9 @@ def _variants(
 
 
 def _tables(found: Any, tell: bool = False) -> Tables:
-    for note in getattr(found, "notes", ()) if tell else ():
-        warn(note)
+    if tell:
+        for note in getattr(found, "notes", ()):
+            warn(note)
     values = {field.name: getattr(found, field.name) for field in fields(found)}
     return {name: _plain(value) for name, value in values.items() if isinstance(value, pl.DataFrame)}
 
@@ -287,6 +285,10 @@ def _listed(names: Names) -> list[str] | None:
     if names is None:
         return None
     return [names] if isinstance(names, str) else list(names)
+
+
+def _track(track: FilePath | pd.DataFrame) -> Path | pl.DataFrame:
+    return intervals_from(track) if isinstance(track, pd.DataFrame) else Path(track)
 
 
 def _paths(paths: FilePaths) -> list[Path]:

@@ -50,15 +50,16 @@ def plot(
     """
     from cislink.files.names import safe_names
     from cislink.files.publish import own_files
-    from cislink.report.figures.locus import plot_locus
+    from cislink.report.figures.locus import locus_figure
     from cislink.report.figures.style import FORMATS, save_figure
+    from cislink.report.locus_view import locus_of
     from cislink.results.destinations import named_file
     from cislink.results.folder import FinishedRun
 
     if output and output.suffix[1:].lower() not in FORMATS:
         raise InputError("give --output a file whose name ends in .png, .svg or .pdf.", output)
     opened = FinishedRun(results)
-    figure = plot_locus(opened, what, sample, model, reach, variants, track if track else (), chain)
+    figure = locus_figure(locus_of(opened, what, sample, model, reach, variants, track if track else (), chain))
     if output:
         with named_file(opened, output) as scratch:
             save_figure(figure, scratch)

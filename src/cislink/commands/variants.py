@@ -200,7 +200,9 @@ def _method(table: pl.DataFrame, candidates: str, options: Options) -> str:
 
 
 def _write_figures(output: Output, found: VariantGenes, source: LinkSource, table: pl.DataFrame) -> None:
-    from cislink.report.figures.variants import enrichment_figure, locus_figures, variant_figure
+    from cislink.report.figures.locus import locus_figure
+    from cislink.report.figures.variants import enrichment_figure, variant_figure
+    from cislink.report.variant_loci import best_loci
 
     if len(found.links):
         output.write_figure("links", variant_figure(found.links, source.samples))
@@ -209,5 +211,5 @@ def _write_figures(output: Output, found: VariantGenes, source: LinkSource, tabl
     if found.links["tss"].has_nulls():  # Published links need not say where their genes are.
         return
     members = table.with_columns(pl.coalesce("credible_set", "variant"))
-    for name, figure in locus_figures(members, found.links, found.loci, source):
-        output.write_figure(name, figure)
+    for number, locus in enumerate(best_loci(members, found.links, found.loci, source), 1):
+        output.write_figure(f"locus_{number}", locus_figure(locus))

@@ -85,6 +85,7 @@ def _read_counts(lists: Lists) -> dict[str, int]:
         for kind, name in _COUNTED.items():
             coverage = lists.coverage[kind][assay]
             totals[f"{name}_{ASSAYS[assay]}"] = round(coverage.counts.sum())
-            for label, counts in zip(file_labels(coverage), coverage.counts) if len(coverage.counts) > 1 else ():
-                totals[f"{name}_{ASSAYS[assay]}.{label}"] = round(counts.sum())
+            if len(coverage.counts) > 1:
+                for label, counts in zip(file_labels(coverage), coverage.counts):
+                    totals[f"{name}_{ASSAYS[assay]}.{label}"] = round(counts.sum())
     return totals

@@ -37,7 +37,7 @@ def write_predictions(e2g: E2g, folder: Path, all_pairs: bool = False) -> None:
     """The links as a table and as BEDPE, and all scored pairs if asked, under the peer's names for them."""
     folder.mkdir(parents=True, exist_ok=True)
     prefix, rows, threshold = _PREFIXES[e2g.variant.family], _PeerRows(e2g), e2g.threshold
-    links = joined([NO_LINKS, *e2g.linked_candidates()])
+    links = joined(list(e2g.linked_candidates()))
     rows.write(folder / f"{prefix}_threshold{threshold:g}.tsv.gz", [links])
     _write_bedpe(e2g, e2g.scored(links), folder / f"{prefix}_threshold{threshold:g}.bedpe")
     if all_pairs:

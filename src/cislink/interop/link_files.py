@@ -25,6 +25,7 @@ _OWN_WEIGHT = ("adapted_activity", "intergenicScore")
 _CONTACT = ("hic_contact_pl_scaled_adj", "powerlaw_contact")
 # ENCODE-rE2G's and scE2G's tables hold the ABC score too, as a feature.
 SCORE_TITLES = ("E2G.Score.qnorm", "ENCODE-rE2G.Score", "E2G.Score", "ABC.Score", "score")
+_VALUES = (*_OWN_WEIGHT, *_CONTACT, *SCORE_TITLES)
 SAMPLE_TITLES = ("CellType", "sample", "SampleSummaryShort", "CellAnnotation")
 _LEAST_JOINED = 0.25
 CICERO = "Cicero"
@@ -74,7 +75,9 @@ def link_file_of(path: Path, sample: str, folder: str, alone: bool) -> str:
 
 def check_link_file(path: Path) -> bool:
     """Whether the file's weights belong to one sample."""
-    return path.suffix != ".parquet" and _layout(path).find(*_OWN_WEIGHT) is not None
+    if path.suffix == ".parquet" or (layout := find_links(path)).format == CICERO:
+        return False
+    return layout.require(*_VALUES) == layout.find(*_OWN_WEIGHT)
 
 
 def read_assignment(
@@ -111,14 +114,15 @@ def read_scores(path: Path, genes: pl.DataFrame, regions: pl.DataFrame) -> pl.Da
         links = _coaccessible(path, genes, -np.inf).with_columns(pl.col("score").clip(0))
         return links.filter(overlaps_any(links, regions))
     value, sample = layout.require(*SCORE_TITLES, "powerlaw.Score"), layout.find(*SAMPLE_TITLES)
-    pieces, samples, kept = [], set(), 0
+    pieces, samples, kept = [], set[str](), 0
     for table in stream_table(layout, (*layout.roles.values(), value, sample or 0)):
         links, scores = _links_of(table, value)
         pieces.append(links.with_columns(score=scores).filter(overlaps_any(links, regions)))
         kept += len(pieces[-1])
         if kept > limits.LINKS:
             raise InputError(f"more than {limits.LINKS:,} links overlap the regions, which is the limit.", path)
-        samples |= set() if sample is None else set(table.text(sample, required=False).unique())
+        if sample is not None:
+            samples.update(table.text(sample, required=False).unique())
     if len(samples) > 1:
         raise InputError(f"this table mixes several samples ({examples(sorted(samples))}). Keep one.", path)
     if not pieces:
@@ -133,13 +137,6 @@ def find_links(path: Path) -> Layout:
     return layout
 
 
-def _layout(path: Path) -> Layout:
-    layout = find_links(path)
-    if layout.format != CICERO:
-        layout.require(*_OWN_WEIGHT, *_CONTACT, *SCORE_TITLES)
-    return layout
-
-
 def _read(path: Path, sample: str, genes: pl.DataFrame) -> pl.DataFrame:
     """chrom, start, end, gene (a row number or null), and a `weight`, a factor `per_activity`, or neither."""
     if path.suffix == ".parquet":
@@ -148,7 +145,7 @@ def _read(path: Path, sample: str, genes: pl.DataFrame) -> pl.DataFrame:
             raise InputError(f"there are no links for the sample '{sample}'.", path)
         links = links.filter(model=preferred_model(links["model"].unique().to_list()))
         links = links.select("chrom", "start", "end", name="gene_id", weight="adapted_activity")
-    elif (layout := _layout(path)).format == CICERO:
+    elif (layout := find_links(path)).format == CICERO:
         return _coaccessible(path, genes, 0).drop("score")
     else:
         links = _read_scored(layout)
@@ -168,7 +165,7 @@ def _with_genes(links: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
 
 
 def _read_scored(layout: Layout) -> pl.DataFrame:
-    value = layout.require(*_OWN_WEIGHT, *_CONTACT, *SCORE_TITLES)
+    value = layout.require(*_VALUES)
     tables = within_limit(stream_table(layout, (*layout.roles.values(), value)), limits.LINKS, "links")
     pieces = [_links_of(table, value) for table in tables]
     if not pieces:

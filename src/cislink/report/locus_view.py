@@ -72,9 +72,9 @@ class _Choice(NamedTuple):
 def locus_of(
     results: FinishedRun,
     what: str,
-    samples: Sequence[str] | None,
-    model: str | None,
-    reach: int | None,
+    samples: Sequence[str] | None = None,
+    model: str | None = None,
+    reach: int | None = None,
     variants: Path | None = None,
     tracks: Tracks = (),
     chain: Path | None = None,

@@ -8,7 +8,6 @@ from cislink.contacts.usage import Use
 from cislink.links.models import LEARNED, preferred_model
 from cislink.report.analysis_folders import AnalysisFolder
 from cislink.report.element_methods import Record, element_sentences, for_samples
-from cislink.report.references import cited_in
 from cislink.results import file_names
 from cislink.results.checks.findings import has_elements
 from cislink.results.wording import MODELS, length, listed
@@ -29,8 +28,8 @@ _ORIGINS = {
 }
 
 
-def methods_paragraph(run: Record) -> tuple[str, list[str]]:
-    """The paragraph on the run itself, and the references that it cites."""
+def methods_paragraph(run: Record) -> str:
+    """The paragraph on the run itself."""
     settings, genes = run["settings"], ""
     if settings["annotation"]:
         genes = f", using the genes of {settings['annotation']}"
@@ -44,8 +43,7 @@ def methods_paragraph(run: Record) -> tuple[str, list[str]]:
         *_scores(run),
         *_tfs(run),
     ]
-    text = " ".join(sentences)
-    return text, cited_in(text)
+    return " ".join(sentences)
 
 
 def analysis_methods(run: Record, folders: Sequence[AnalysisFolder]) -> list[str]:

@@ -44,7 +44,7 @@ def write_report(results: FinishedRun, path: Path, threads: int = 1) -> None:
     with ThreadPoolExecutor(threads) as workers:
         loci = GeneSearch(results, LARGEST_PAGE - taken, TfRanks(results, workers, min(2 * threads - 1, _MOST_AHEAD)))
         data, findings = _survey(results, loci)
-    paragraph, further = methods_paragraph(run)[0], analysis_methods(run, folders)
+    paragraph, further = methods_paragraph(run), analysis_methods(run, folders)
     environment = Environment(
         loader=FileSystemLoader(_ASSETS), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from cislink.analysis.tfs.adjustment import Adjustment
-from cislink.analysis.tfs.robust import REFERENCE_ELEMENTS, RobustAffinities, robust_affinities, spread
+from cislink.analysis.tfs.robust import REFERENCE_ELEMENTS, RobustAffinities, spread
 from cislink.base.jit import kernel
 from cislink.results.folder import FinishedRun
 from cislink.tfs.assignment import Assignment
@@ -31,10 +31,9 @@ class RankedMotifs(NamedTuple):
     scores: np.ndarray
 
 
-def ranked_motifs(results: FinishedRun, sample: str, affinities: RobustAffinities | None = None) -> RankedMotifs:
-    """`affinities` are those of the sample's elements, if the caller has them."""
-    if results.has_affinities(sample):
-        affinities = affinities or robust_affinities(results, [sample])
+def ranked_motifs(results: FinishedRun, sample: str, affinities: RobustAffinities | None) -> RankedMotifs:
+    """`affinities` are those of the sample's elements. Results of format 1 have none."""
+    if affinities is not None:
         genes, z = z_of_elements(affinities, results.gene_regions(sample))
         gene_ids = results.sample(sample).cohort.landscape.genes["gene_id"][genes]
         return RankedMotifs(affinities.names, gene_ids, *_best(z))

@@ -21,7 +21,7 @@ def gene_regions(
     elif mode == "window":
         assignment = by_window(landscape, sample.activity, window // 2, decay)
     else:
-        assignment = by_links(landscape, sample.activity, links or _scored(sample))
+        assignment = by_links(landscape, sample.activity, _scored(sample) if links is None else links)
     sequenced = ~landscape.genes["chrom"].is_in(unsequenced).to_numpy()
     return assignment.where((sample.reported & sequenced)[assignment.gene])
 

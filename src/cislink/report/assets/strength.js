@@ -1,4 +1,4 @@
-// A link's strength, as analysis/strength.py defines it. The page holds its factors, since the products would double its size.
+// A link's strength, as analysis/strength/strengths.py defines it. The page holds its factors, since the products would double its size.
 
 /** `sample` has {activity, promoter, pseudocount}; `loop` is the Hi-C contact over that from distance. */
 function strengthTerms(rules, element, gene, loop, sample) {

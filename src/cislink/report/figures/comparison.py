@@ -18,8 +18,7 @@ _SHOWN_INTERSECTIONS = 20
 def upset_figure(summary: pl.DataFrame, intersections: pl.DataFrame) -> Figure:
     """An UpSet plot (Lex et al. 2014) of the largest intersections."""
     samples, shown = summary["sample"].to_list(), intersections.head(_SHOWN_INTERSECTIONS)
-    width, height = max(0.22 * len(shown), 1.0), min(max(0.2 * len(samples), 0.5), 0.2 * MOST_NAMES)
-    height = height if len(samples) <= MOST_NAMES else 3.0
+    width, height = max(0.22 * len(shown), 1.0), max(0.2 * len(samples), 0.5) if len(samples) <= MOST_NAMES else 3.0
     figure = new_figure(width + 2.2 + name_room(samples), height + 2.4)
     (sizes, corner), (members, totals) = figure.subplots(
         2, 2, sharex="col", sharey="row", width_ratios=(width, 1.4), height_ratios=(1.8, height)
@@ -34,14 +33,8 @@ def upset_figure(summary: pl.DataFrame, intersections: pl.DataFrame) -> Figure:
         if len(samples) <= MOST_NAMES:
             totals.barh(range(len(samples)), summary[column], 0.7, color=colour, label=label)
         else:
-            totals.stairs(
-                summary[column],
-                np.arange(len(samples) + 1) - 0.5,
-                orientation="horizontal",
-                fill=True,
-                color=colour,
-                label=label,
-            )
+            edges = np.arange(len(samples) + 1) - 0.5
+            totals.stairs(summary[column], edges, orientation="horizontal", fill=True, color=colour, label=label)
     totals.set_xlabel("Links")
     totals.tick_params(left=False)
     totals.legend(loc="lower left", bbox_to_anchor=(0, 1), handlelength=1).set_in_layout(False)

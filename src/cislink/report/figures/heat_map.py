@@ -54,7 +54,6 @@ def heat_map(cells: pl.DataFrame, rows: Sequence[str], samples: Sequence[str], m
     name_samples(axes.xaxis, samples)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    figure.colorbar(image, label=meaning, shrink=1.6 / height, aspect=14, fraction=0.15 / width).outline.set_visible(
-        False
-    )
+    bar = figure.colorbar(image, label=meaning, shrink=1.6 / height, aspect=14, fraction=0.15 / width)
+    bar.outline.set_visible(False)
     return figure

@@ -1,7 +1,5 @@
 """The locus figure: variants and genes on top, then a lane for each sample, with arcs above and activity below."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,9 +17,8 @@ from cislink.report.figures.heat_map import shortened
 from cislink.report.figures.locus_genes import FAINT, GREY, MEGABASE, draw_genes, gene_rows
 from cislink.report.figures.locus_tracks import MOST_VECTORS, bars, draw_tracks, draw_variants
 from cislink.report.figures.style import new_figure, styled
-from cislink.report.locus_view import Lane, Locus, Tracks, locus_of
+from cislink.report.locus_view import Lane, Locus
 from cislink.report.promoter_kinds import ALTERNATIVE, OTHER, OWN
-from cislink.results.folder import FinishedRun
 from cislink.results.wording import MODEL_COLOURS, MODELS
 
 # A lane's arcs rise to 1, and its bars hang down to -_DROP.
@@ -33,20 +30,6 @@ _PROMOTERS: dict[str, dict[str, Any]] = {
     ALTERNATIVE: {"marker": "^", "mfc": "white"},
     OTHER: {"marker": "o", "mfc": "white"},
 }
-
-
-def plot_locus(
-    results: FinishedRun,
-    what: str,
-    samples: Sequence[str] | None = None,
-    model: str | None = None,
-    reach: int | None = None,
-    variants: Path | None = None,
-    tracks: Tracks = (),
-    chain: Path | None = None,
-) -> Figure:
-    """The links of a gene, a region or a variant, and the activity around them."""
-    return locus_figure(locus_of(results, what, samples, model, reach, variants, tracks, chain))
 
 
 @styled()
@@ -91,7 +74,7 @@ def _draw_lanes(axes: Axes, locus: Locus) -> list[Artist]:
     links = pl.concat(lane.links for lane in locus.lanes)
     top_link = max(links.filter(_HAS_ARC)["height"], default=0)
     top_activity = max(pl.concat(lane.elements["activity"] for lane in locus.lanes).drop_nulls(), default=0)
-    rise, colour = (1 if locus.model else 0), MODEL_COLOURS.get(locus.model or "", FAINT)
+    rise, colour = (1, MODEL_COLOURS.get(locus.model, FAINT)) if locus.model else (0, FAINT)
     bases, (low, high) = -(rise + _DROP + 0.15) * np.arange(len(locus.lanes)), np.divide(locus.view, MEGABASE)
     axes.hlines(bases, low, high, color=GREY, linewidth=0.4)
     for lane, base in zip(locus.lanes, bases):

@@ -1,6 +1,6 @@
-"""The figures of `cislink variants`: the strongest links, traits by samples, and the best loci."""
+"""The figures of `cislink variants`: the strongest links, and traits by samples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -8,12 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from cislink.analysis.variants.enrichment import FDR
-from cislink.analysis.variants.sources import LinkSource
 from cislink.report.figures.heat_map import MOST_NAMES, MOST_ROWS, heat_map, name_room, name_samples, shortened
-from cislink.report.figures.locus import locus_figure
 from cislink.report.figures.locus_genes import GREY
 from cislink.report.figures.style import new_figure, styled
-from cislink.report.variant_loci import best_loci
 
 MOST_INTERVALS = 40
 _SIGNIFICANT, _SHARED = "#D55E00", "#F0BE96"
@@ -56,14 +53,6 @@ def enrichment_figure(table: pl.DataFrame) -> Figure:
     return figure
 
 
-def locus_figures(
-    variants: pl.DataFrame, links: pl.DataFrame, loci: pl.DataFrame, source: LinkSource
-) -> Iterator[tuple[str, Figure]]:
-    """The best credible sets' figures, with names for their files."""
-    for number, locus in enumerate(best_loci(variants, links, loci, source), 1):
-        yield f"locus_{number}", locus_figure(locus)
-
-
 def _intervals(table: pl.DataFrame) -> Figure:
     # Where every shift gives the same sum, as with very few enhancers, there is no interval.
     table = table.with_columns(pl.col("ci_low", "ci_high").fill_null(pl.col("enrichment")))
@@ -103,11 +92,8 @@ def _intervals(table: pl.DataFrame) -> Figure:
 
 
 def _grid(table: pl.DataFrame, traits: Sequence[str]) -> Figure:
-    samples = (
-        table.sort(pl.col("p_value").rank("ordinal").over("trait"), maintain_order=True)["sample"]
-        .unique(maintain_order=True)
-        .to_list()
-    )
+    by_rank = table.sort(pl.col("p_value").rank("ordinal").over("trait"), maintain_order=True)
+    samples = by_rank["sample"].unique(maintain_order=True).to_list()
     x, y = (table[name].cast(pl.Enum(order)).to_physical() for name, order in (("sample", samples), ("trait", traits)))
     width, height = max(0.2 * len(samples), 1.6), max(0.2 * len(traits), 0.5)
     figure = new_figure(width + name_room(traits) + 1.5, max(height + name_room(samples), 1.6) + 0.7)
