@@ -59,15 +59,16 @@ def bam_records(path: Path, threads: int) -> Iterator[np.ndarray]:
     """The batches of `htslib_records`, several times faster (SAM specification, section 4.2)."""
     with reading(path), igzip_threaded.open(path, "rb", threads=min(threads - 1, 1)) as stream:
         contigs = _skip_header(stream)
-        rest = b""
-        while block := stream.read(BATCH_BYTES):
-            data = rest + block
-            records, used = _walk(np.frombuffer(data, np.uint8), contigs)
+        data, held = np.empty(BATCH_BYTES, np.uint8), 0
+        while size := stream.readinto(data[held:]):
+            records, used = _walk(data[: held + size], contigs)
             if used < 0:
                 raise OSError("a record is malformed")
-            rest = data[used:]
+            rest, held = data[used : held + size], held + size - used
+            data = np.empty(held + BATCH_BYTES, np.uint8)
+            data[:held] = rest
             yield records
-        if rest:
+        if held:
             raise EOFError("the last record is incomplete")
 
 

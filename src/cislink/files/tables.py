@@ -173,22 +173,20 @@ def _refuse_long_rows(table: Table) -> None:
 def _parse(block: str, layout: Layout, wanted: list[int], types: Types, first_line: int) -> pl.DataFrame:
     """One row per line, blank ones included, so that row numbers are line numbers."""
     block, separator = _single_separators(block, layout)
-    data = f"\n{block}".encode()
     # Free text is full of quotation marks, which are slow to look through. A spreadsheet would quote all of its rows.
-    sample = data[:_FIRST_ROWS] if layout.text_column else data
+    sample = block[:_FIRST_ROWS] if layout.text_column else block
     quoted = (
         layout.quotes
-        and b'"' in sample
-        and any(f'{mark}"'.encode() in sample for mark in ("\n", separator, f"{separator} "))
+        and '"' in sample
+        and any(f'{mark}"' in f"\n{sample}" for mark in ("\n", separator, f"{separator} "))
     )
-    if quoted:
-        data = re.sub(f'{separator} +"'.encode(), f'{separator}"'.encode(), data)
+    rows = re.sub(f'{separator} +"', f'{separator}"', block) if quoted else block
     for columns, attempt, lenient in _attempts(layout, wanted, types):
         schema = {str(column): attempt.get(column, pl.String) for column in range(columns[-1] + 1)}
         try:
             frame = pl.read_csv(
                 # A header of our own tells polars the width, whatever the block starts with.
-                separator.join(schema).encode() + data,
+                f"{separator.join(schema)}\n{rows}".encode(),
                 separator=separator,
                 quote_char='"' if quoted else None,
                 schema=schema,
@@ -200,7 +198,7 @@ def _parse(block: str, layout: Layout, wanted: list[int], types: Types, first_li
         if quoted or (separator != "\t" and "\t" in block):  # A tab within a value would break our own tables.
             frame = frame.with_columns(pl.col(pl.String).str.replace_all("\t", " ", literal=True))
         if not quoted or len(frame) == block.count("\n"):
-            return frame.select(pl.int_range(first_line, first_line + pl.len()).alias("line"), *map(str, columns))
+            return frame.insert_column(0, pl.Series("line", np.arange(first_line, first_line + len(frame))))
     # Most tools quote nothing between tabs. If all rows are as wide, no mark hides a tab or a line break.
     if quoted and separator == "\t" and len({text.count("\t") for text in block.split("\n") if text}) == 1:
         frame = _parse(block, replace(layout, quotes=False), wanted, {}, first_line)
