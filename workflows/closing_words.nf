@@ -10,7 +10,7 @@ def closingWords(outdir, merged) {
         // The task had no room to say so itself.
         return "Error: ${workflow.workDir}: the disk is full. Free some space and run again with -resume."
     }
-    if (workflow.success && !merged && !workflow.stubRun) {
+    if (workflow.success && !merged && !workflow.stubRun && !workflow.preview) {
         return "Error: the results did not arrive in ${outdir}. Leave the publishDir of MERGE as it is, and run again with -resume."
     }
     def summary = merged ? "${merged.resolve('summary.txt').getText('UTF-8')}The results are in ${outdir}\n" : ''

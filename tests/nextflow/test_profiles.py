@@ -80,6 +80,13 @@ def test_a_stub_run_within_caps_on_a_small_machine(tmp_path):
     assert digests(nextflow.results) == {}
 
 
+def test_a_preview_runs_nothing_and_reports_no_error(tmp_path):
+    nextflow = Nextflow(tmp_path)
+    done = nextflow.run("-profile", "test", "-preview").succeeded()
+    assert "Error" not in done.output
+    assert digests(nextflow.results) == {}
+
+
 def test_memory_requests_fit_the_machine(tmp_path, write):
     regions, genes = write("regions.bed", "chr1\t1\t9\t5\n"), write("genes.bed", "")
     huge = "process { withName: REQUEST { memory = 900.TB } }"
