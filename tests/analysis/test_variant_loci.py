@@ -128,7 +128,7 @@ def test_variants_outside_all_sets_get_links_but_no_rank(write):
     ("options", "message"),
     [
         ({"gene_types": "protein_codin"}, "Did you mean 'protein_coding'"),
-        ({"gene_types": "protein_coding", "annotation": None}, "needs genes with types"),
+        ({"gene_types": "protein_coding", "annotation": None}, "gives no gene types"),
         ({"samples": ["livre"]}, "Did you mean 'liver'"),
         ({"min_pip": 10}, "--min-pip must be from 0 to 1"),
         (

@@ -10,7 +10,8 @@ from cislink.base.progress import warn
 from cislink.files.layout import Layout
 from cislink.files.tables import Table, stream_table
 from cislink.genome.bed import intervals_of
-from cislink.genome.genes import NOT_FOR_ABC, ROW_COLUMNS
+from cislink.genome.gene_types import NOT_FOR_ABC
+from cislink.genome.genes import ROW_COLUMNS
 
 _GENE = r"(?i)^(.*_)?(pseudo)?gene$"
 _TRANSCRIPT = r"(?i)(transcript|rna|segment)$"

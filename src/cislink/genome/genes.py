@@ -4,13 +4,10 @@ import numpy as np
 import polars as pl
 
 from cislink.genome.date_names import as_dates, dates_in
+from cislink.genome.gene_types import NOT_FOR_ABC
 from cislink.genome.intervals import chromosomes_of, extents
 
 ROW_COLUMNS = ("chrom", "start", "end", "strand", "kind", "gene_id", "gene_name", "gene_type", "listed_id", "canonical")
-NOT_FOR_ABC = (
-    r"(?i)pseudogen|antisense|bidirectional|ribozyme|transposable|^mirna_primary|"
-    r"^(pre_mi|mi|sn|sno|sca|s|sc|r|t|pi|y_|vault_?|misc_|srp_|mt_[tr])rna$"
-)
 
 
 def genes_from_rows(rows: pl.DataFrame) -> pl.DataFrame:

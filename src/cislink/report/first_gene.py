@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from cislink.analysis.variants.candidates import CODING_TYPES
+from cislink.genome.gene_types import CODING_TYPES
 
 # Fewer links show little, and more are hard to read.
 _FEWEST_LINKS, _MOST_LINKS = 5, 20

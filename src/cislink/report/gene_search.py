@@ -9,9 +9,9 @@ from isal import igzip
 
 from cislink.analysis.strength.activity_scale import CLEAR_FOLD
 from cislink.analysis.strength.strengths import CLOSED, Strengths
-from cislink.analysis.variants.candidates import CODING_TYPES
 from cislink.contacts.powerlaw import SHORTEST_DISTANCE
 from cislink.elements.classes import PROMOTER_REACH
+from cislink.genome.gene_types import CODING_TYPES
 from cislink.links import summary
 from cislink.links.geometry import shown_tss
 from cislink.links.models import Abc, Gabc

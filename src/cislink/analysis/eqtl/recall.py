@@ -12,8 +12,9 @@ import polars as pl
 from cislink.analysis.eqtl.eqtl_files import Eqtls, match_eqtls, read_eqtls
 from cislink.analysis.labels import labelled
 from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples, distinct_names, linked_models
-from cislink.base.errors import InputError, examples
+from cislink.base.errors import InputError
 from cislink.cells.coaccessibility import coaccessible_links, read_coaccessibility
+from cislink.genome.gene_types import of_types
 from cislink.genome.intervals import overlap_pairs
 from cislink.links.scores import pair_keys
 from cislink.predictors.opening import open_model
@@ -165,14 +166,7 @@ def _supported(
 
 
 def _ranked_genes(sample: Sample, options: EqtlOptions) -> np.ndarray:
-    if not options.gene_types:
-        return sample.reported
-    types = sample.genes["gene_type"].cast(pl.String).fill_null("")
-    for name in options.gene_types:
-        if name not in types:
-            known = examples(types.value_counts(sort=True)["gene_type"])
-            raise InputError(f"no gene has the type '{name}'. The annotation has {known}.")
-    return sample.reported & types.is_in(list(options.gene_types)).to_numpy()
+    return sample.reported & of_types(sample.genes, options.gene_types) if options.gene_types else sample.reported
 
 
 def _ranked_elements(sample: Sample, options: EqtlOptions) -> np.ndarray:

@@ -6,15 +6,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.base.errors import InputError, did_you_mean, examples
+from cislink.base.errors import InputError, examples
 from cislink.genome.chromosomes import in_order
 from cislink.genome.gene_list import read_gene_names
+from cislink.genome.gene_types import CODING_TYPES, of_types
 from cislink.genome.genes import named_genes
 from cislink.genome.intervals import CHROMOSOME_SPACING, chromosomes_of, on_axis
 
 ALL_TYPES = "all"
-# As GENCODE, Ensembl and RefSeq call them, with the segments of immunoglobulins and T-cell receptors.
-CODING_TYPES = r"(?i)^(protein.coding(_gene)?|mRNA|(IG|TR)_[VDJC]_gene|[VDJC]_(region|segment))$"
 _RNA_SYMBOLS = r"(?i)^(MIR\d|MIRLET|SNOR[AD]\d|SCARNA\d|SNHG\d|RN[UY]\d|RN7S|LINC\d|LOC\d)|-(AS|IT|OT|DT)\d*$"
 
 
@@ -27,7 +26,7 @@ def candidate_genes(
     if gene_types:
         names = ",".join([gene_types] if isinstance(gene_types, str) else gene_types).replace(",", " ").split()
         if ALL_TYPES not in map(str.lower, names):
-            wanted = _of_types(types, names)
+            wanted = of_types(genes, names)
             rule = f"genes of the types {', '.join(names)}"
     elif not gene_list and (coding := _may_code(genes)).any():
         wanted = coding
@@ -57,17 +56,6 @@ def _may_code(genes: pl.DataFrame) -> np.ndarray:
     by_symbol = (genes["gene_type"] == "") & ~genes["gene_name"].str.contains(_RNA_SYMBOLS)
     coding = genes["gene_type"].str.contains(CODING_TYPES) | by_symbol
     return (coding & genes.get_column("listed", default=True)).to_numpy()
-
-
-def _of_types(types: pl.Series, names: Sequence[str]) -> np.ndarray:
-    known = types.filter(types != "").value_counts().sort("count", "gene_type", descending=True)["gene_type"]
-    if known.is_empty():
-        raise InputError("--gene-types needs genes with types. Use a GTF file as --annotation, or give --gene-list.")
-    for name in names:
-        if name.lower() not in known.str.to_lowercase():
-            hint = did_you_mean(name, known, otherwise=f" It has {examples(known, 8)}.")
-            raise InputError(f"the annotation has no genes of the type '{name}'.{hint}")
-    return types.str.to_lowercase().is_in([name.lower() for name in names]).to_numpy()
 
 
 def _nearest(places: pl.DataFrame, genes: pl.DataFrame) -> pl.Series:

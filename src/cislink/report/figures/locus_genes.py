@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
-from cislink.analysis.variants.candidates import CODING_TYPES
+from cislink.genome.gene_types import CODING_TYPES
 from cislink.report.figures.heat_map import shortened
 from cislink.report.locus_view import Locus
 
