@@ -9,7 +9,7 @@ from typing import IO, Any
 import numba
 from numba.core import event
 
-from cislink.base.kernel_folders import folder_for, lock, prebuilt_cpu
+from cislink.base.kernel_folders import cache_root, folder_for, lock, prebuilt_cpu
 
 _FUNCTIONS: set[Callable[..., Any]] = set()
 _SETTING = threading.Lock()
@@ -64,7 +64,7 @@ class _OneSaverAtATime(event.Listener):
         if held := self.held.pop(threading.get_ident(), None):
             held.close()
         if ended.kind == "numba:compile" and ended.data["dispatcher"].py_func in _FUNCTIONS:
-            self.held[threading.get_ident()] = lock()
+            self.held[threading.get_ident()] = lock(cache_root())
 
 
 _saver = _OneSaverAtATime()

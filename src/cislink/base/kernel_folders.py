@@ -34,7 +34,7 @@ def folder_for(module: Path) -> Path:
     versions = numba.__version__, np.__version__, numba.config.BOUNDSCHECK
     # Compiled code imports its module by name, so a module that moves to another package needs a new folder.
     digest = hashlib.sha256(repr((module.parent.name, _digest_with_imports(module), versions)).encode())
-    folder = _root() / f"{module.stem}-{digest.hexdigest()[:24]}"
+    folder = cache_root() / f"{module.stem}-{digest.hexdigest()[:24]}"
     if not folder.exists() and (prebuilt := PREBUILT / f"{numba.config.CPU_NAME}/cislink/{folder.name}").exists():
         # Renamed into place, because other tasks may be reading.
         with suppress(OSError), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
@@ -50,15 +50,15 @@ def prebuilt_cpu() -> str | None:
     return next((name for name in classes_of_this_cpu() if (PREBUILT / name).exists()), None)
 
 
-def lock(root: Path | None = None) -> IO[str]:
+def lock(root: Path) -> IO[str]:
     """Wait for the sole right to save kernels. Closing the file gives it up."""
-    file = ((root or _root()) / "lock").open("a")
+    file = (root / "lock").open("a")
     fcntl.flock(file, fcntl.LOCK_EX)
     return file
 
 
 @cache
-def _root() -> Path:
+def cache_root() -> Path:
     """The first folder that can be written and locked. Some cluster file systems have no locks."""
     chosen = [Path(numba.config.CACHE_DIR).absolute() / "cislink"] if numba.config.CACHE_DIR else []
     for root in [*chosen, PACKAGE / "__pycache__/kernels", platformdirs.user_cache_path("cislink") / "kernels"]:

@@ -60,7 +60,7 @@ def stage_app(stage: str) -> typer.Typer:
 def _parameter(parameter: inspect.Parameter) -> inspect.Parameter:
     """Typer knows lists, numbers and text; `_converted` does the rest."""
     kind, description = get_args(parameter.annotation)
-    item = (get_args(kind) or [kind])[0]
+    item = _members(kind)[0]
     metavar = {"SampleFile": "[NAME=]PATH", "Path": "PATH"}.get(item.__name__)
     plain: Any = item if item in (int, bool) else str
     spec = typer.Option(
@@ -73,10 +73,15 @@ def _parameter(parameter: inspect.Parameter) -> inspect.Parameter:
     )
 
 
+def _members(kind: Any) -> tuple[Any, ...]:
+    """Those of a union or a list; a plain type is its own."""
+    return get_args(kind) if get_origin(kind) else (kind,)
+
+
 def _converted(value: Any, kind: Any) -> Any:
     from cislink.pipeline.stage import SampleFile
 
-    kinds = get_args(kind) or (kind,)
+    kinds = _members(kind)
     if get_origin(kind) is Sequence:
         return [_converted(item, kinds[0]) for item in value or ()]
     if kind is SampleFile:

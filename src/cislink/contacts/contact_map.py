@@ -68,7 +68,7 @@ class ContactMap:
         """At 0, 1, 2... times the resolution: the mean value among covered bins, and the share that is not empty."""
         sums, counts = (each[: self.covered_span() + 1] for each in self.by_offset(PROFILE_REACH))
         covered = self.covers(np.arange(self.resolution // 2, self.boundaries()[-1], self.resolution))
-        pairs = [np.count_nonzero(covered[offset:] & covered[: -offset or None]) for offset in range(len(sums))]
+        pairs = [np.count_nonzero(covered[offset:] & covered[: len(covered) - offset]) for offset in range(len(sums))]
         places = np.maximum(pairs, counts.clip(1))
         return sums / places, counts / places
 

@@ -60,7 +60,7 @@ def balancing_factors(counts: Pixels) -> np.ndarray:
 
 def _weighted_counts(counts: Pixels, weights: np.ndarray) -> np.ndarray:
     """Far pixels are known only by their row's sum, so they take the mean weight of all far pixels."""
-    far_weight = (counts.far_sums * weights).sum() / (counts.far_sums.sum() or 1)
+    far_weight = np.average(weights, weights=counts.far_sums) if counts.far_sums.any() else 0
     return _multiply(counts.starts, counts.columns, counts.values, weights) + counts.far_sums * far_weight
 
 

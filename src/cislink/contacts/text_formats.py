@@ -128,9 +128,8 @@ def contact_layout(path: Path) -> Layout:
     elif not roles.keys() >= _ANCHOR_ROLES.keys():
         raise InputError("each anchor needs a chromosome, a start and an end. Add those columns.", path)
     # Balanced values follow the counts, and are empty in masked bins, as the first of a chromosome often are.
-    last = (layout.most_fields or 0) - 1
-    if layout.format == COOLER_DUMP and not layout.header and last == roles["value"] + 1:
-        roles["value"] = last
+    if layout.format == COOLER_DUMP and not layout.header and layout.most_fields == roles["value"] + 2:
+        roles["value"] += 1
     if roles["value"] < len(layout.header) and _NO_CONTACT.fullmatch(folded(layout.header[roles["value"]])):
         raise InputError(
             f"{layout.describe(roles['value'])} does not hold contacts. Name the column that does 'contact', "

@@ -130,7 +130,9 @@ class Table:
         return text.str.replace(",", ".", literal=True)
 
 
-def stream_table(layout: Layout, columns: Sequence[int] | None = None, types: Types | None = None) -> Iterator[Table]:
+def stream_table(
+    layout: Layout, columns: Sequence[int] | None = None, types: Mapping[int, type[pl.DataType]] = {}
+) -> Iterator[Table]:
     """Yield a large table piece by piece. `types` only makes clean pieces parse faster."""
     wanted = sorted({0, *(range(layout.width) if columns is None else columns)})
     line, skip = 1, layout.first_line - 1
@@ -141,7 +143,7 @@ def stream_table(layout: Layout, columns: Sequence[int] | None = None, types: Ty
             *skipped, block = block.split("\n", skip)
             line, skip = line + len(skipped), skip - len(skipped)
         if block:
-            frame = _parse(block, layout, wanted, types or {}, line)
+            frame = _parse(block, layout, wanted, types, line)
             line += len(frame)
             table = _only_rows(Table(layout, frame))
             _refuse_long_rows(table)
@@ -209,7 +211,7 @@ def _parse(block: str, layout: Layout, wanted: list[int], types: Types, first_li
 
 def _attempts(layout: Layout, wanted: list[int], types: Types) -> Iterator[tuple[list[int], Types, bool]]:
     """The columns to parse, their types, and whether longer rows pass; fastest first."""
-    if types and wanted == list(range(layout.most_fields or 0)):
+    if types and layout.most_fields and wanted == list(range(layout.most_fields)):
         yield wanted, types, False
     # A value in the column after the last shows a row that is too long.
     columns = wanted if layout.most_fields is None else sorted({*wanted, layout.most_fields})

@@ -1,7 +1,7 @@
 """BED files, other tables of intervals, and chromosome sizes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from cislink.base.errors import InputError
 from cislink.files.kinds import Column, Positional, TableKind, Titled, find_layout, is_filled, is_strand, is_word
 from cislink.files.layout import Layout, Row, folded, is_number
 from cislink.files.limited import within_limit
-from cislink.files.tables import Table, Types, stream_table
+from cislink.files.tables import Table, stream_table
 from cislink.files.totals import without_total
 from cislink.genome.peak_names import parse_peaks
 
@@ -117,13 +117,16 @@ def counts_from_one(layout: Layout) -> bool:
 
 
 def stream_intervals(
-    layout: Layout, columns: Sequence[int] = (), types: Types | None = None, one_based: bool | None = None
+    layout: Layout,
+    columns: Sequence[int] = (),
+    types: Mapping[int, type[pl.DataType]] = {},
+    one_based: bool | None = None,
 ) -> Iterator[tuple[pl.DataFrame, Table]]:
     """Each piece's intervals in BED's coordinates, with the piece, which has the further `columns` too."""
     places = place_columns(layout)
     one_based = counts_from_one(layout) if one_based is None else one_based
     edges = dict.fromkeys(set(places[1:]) - {places[0]}, pl.Int64)
-    pieces = stream_table(layout, (*places, *columns), {**edges, **(types or {})})
+    pieces = stream_table(layout, (*places, *columns), {**edges, **types})
     for piece in within_limit(pieces, limits.ELEMENTS, "regions"):
         piece = without_total(piece, places[0])
         intervals = intervals_of(piece) if edges else _named_intervals(piece, places[0])

@@ -182,7 +182,8 @@ def _header_value(path: Path, key: str) -> str:
 
 def _stated_assembly(path: Path) -> str | None:
     reference = _header_value(path, "GenomeReference")
-    return "hg38" if reference == IGVF_HG38 else assembly_in_name(Path(reference)) or assembly_in_name(path)
+    stated = "hg38" if reference == IGVF_HG38 else assembly_in_name(Path(reference))
+    return stated if stated else assembly_in_name(path)
 
 
 def _chosen(known: list[str], names: Sequence[str] | None) -> list[str]:

@@ -62,7 +62,7 @@ def explanation_text(table: pl.DataFrame, runners_up: int | None) -> Iterator[st
             yield f"{title}: no link; {first['reason']}.\n"
             continue
         yield f"{title}: {links:,} of {len(pairs):,} candidates are linked; the threshold is {first['threshold']:.3g}."
-        shown = pairs.filter(pl.col("linked") | ((~pl.col("linked")).cum_sum() <= (runners_up or len(pairs))))
+        shown = pairs.filter(pl.col("linked") | ((~pl.col("linked")).cum_sum() <= runners_up)) if runners_up else pairs
         yield from _aligned(shown, compared=table["sample"].n_unique() > 1)
         rest = len(pairs) - len(shown)
         yield f"  ... and {rest:,} more that are not linked. --all lists them.\n" if rest else ""

@@ -8,13 +8,13 @@ import polars as pl
 
 from cislink.analysis.selection import assembly_of, distinct_names
 from cislink.analysis.strength.strengths import Strengths
-from cislink.analysis.variants.candidates import CODING_TYPES
 from cislink.analysis.variants.inputs import load_variants
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.files.folders import plain_name
 from cislink.genome.bed import read_bed
 from cislink.genome.chromosomes import match_names, require_shared
+from cislink.genome.gene_types import CODING_TYPES
 from cislink.genome.genes import match_genes
 from cislink.genome.intervals import chromosomes_of
 from cislink.links.geometry import shown_tss
@@ -148,7 +148,8 @@ def _of_elements(place: Place, scanned: pl.LazyFrame, reach: int | None) -> _Cho
 
 def _of_region(place: Place, scanned: pl.LazyFrame, genes: pl.DataFrame, reach: int | None) -> _Choice:
     """The links within a region. Those of non-coding genes would hide the others, so they give way."""
-    view, title = (max(place.start - (reach or 0), 0), place.end + (reach or 0)), place.name
+    margin = 0 if reach is None else reach
+    view, title = (max(place.start - margin, 0), place.end + margin), place.name
     links = in_view(scanned.filter(pl.col("tss").is_between(*view)).collect(), place.chrom, view)
     coding_genes = genes.filter(pl.col("gene_type").str.contains(CODING_TYPES))
     coding = links.join(coding_genes, on="gene_id", how="semi", maintain_order="left")

@@ -40,8 +40,8 @@ def read_motifs(path: Path, site_count: float | None = None) -> list[Motif]:
     if len(records) < found:
         say(f"{path.name}: leaving out the motifs that have no matrix in CIS-BP: {found - len(records):,}.")
     _report_sites(path, records, site_count)
-    ids = [record.id or record.name or f"motif{number}" for number, record in enumerate(records, 1)]
-    names = [record.name or id_ for record, id_ in zip(records, ids)]
+    ids = [record.label(f"motif{number}") for number, record in enumerate(records, 1)]
+    names = [record.name if record.name else id_ for record, id_ in zip(records, ids)]
     return list(map(Motif, ids, names, column_names(ids, names), matrices, (record.ln_r0 for record in records)))
 
 
@@ -83,8 +83,9 @@ def _folder_records(folder: Path) -> Iterator[Record]:
         if first is None:
             raise InputError(f"no motif was found. Keep only {FORMATS} files in the folder.", path)
         for record in chain([first], records):
-            record.id = record.id or record.name or _stem(path)
-            record.name = record.name or names.get(record.id, "")
+            record.id = record.label(_stem(path))
+            if not record.name:
+                record.name = names.get(record.id, "")
             yield record
 
 

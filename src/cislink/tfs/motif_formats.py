@@ -34,9 +34,13 @@ class Record:
     # CIS-BP lists the motifs that it may not pass on, without their rows.
     may_be_empty: bool = False
 
+    def label(self, otherwise: str = "") -> str:
+        """The ID, or else the name."""
+        return next(filter(None, (self.id, self.name)), otherwise)
+
     def error(self, problem: str, line: int | None = None) -> InputError:
-        motif = self.id or self.name
-        return InputError(f"{f'motif {motif[:60]}' if motif else 'the motif'} {problem}", self.path, line or self.line)
+        motif = f"motif {self.label()[:60]}" if self.label() else "the motif"
+        return InputError(f"{motif} {problem}", self.path, self.line if line is None else line)
 
     def number(self, word: str, line: int) -> float:
         if not _is_number(word):
@@ -62,11 +66,11 @@ def transfac(path: Path, lines: Lines) -> Iterator[Record]:
         if record and (tag == "//" or (opens and record.bases) or (tag == "AC" and record.id)):
             yield record
             record = None
-        if opens:
-            record = record or Record(path, number)
+        if opens and not record:
+            record = Record(path, number)
         in_matrix = tag in TRANSFAC_MATRIX or (in_matrix and tag[0].isdigit())
         if record and tag in TRANSFAC_MATRIX:
-            record.bases = [word.upper() for word in words] or BASES
+            record.bases = [word.upper() for word in words] if words else BASES
         elif record and in_matrix:
             if not tag.isdecimal():
                 raise record.error("has a row that does not start with its position, such as 01. Add it.", number)
@@ -111,7 +115,8 @@ def cisbp(path: Path, lines: Lines) -> Iterator[Record]:
         if record and record.bases:
             yield record
             record = None
-        record = record or Record(path, number, path.name.removesuffix(".gz").removesuffix(".txt"), may_be_empty=True)
+        if not record:
+            record = Record(path, number, path.name.removesuffix(".gz").removesuffix(".txt"), may_be_empty=True)
         if tag.lower() == "pos":
             record.bases = [word.upper() for word in words]
         elif tag == "Motif" and words:
@@ -184,7 +189,8 @@ def headed(path: Path, lines: Lines) -> Iterator[Record]:
                 yield _by_letters(record)
             record = _from_header(Record(path, number, row_is_position=None), line[1:])
             continue
-        record = record or Record(path, number, row_is_position=None)
+        if not record:
+            record = Record(path, number, row_is_position=None)
         words = re.sub(r"[\[\]|:]", " ", line).split()
         if words and len(words[0]) == 1 and words[0].upper() in _IUPAC:
             record.bases.append(words.pop(0).upper())
