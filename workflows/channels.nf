@@ -32,7 +32,8 @@ def gather(ch_entries, field, ch_folders) {
 // The chromosomes that these folders list, by task: one each, with small contigs packed; or packs of `megabases`.
 def shards(folders, megabases) {
     def rows = folders.collectMany { folder -> folder.resolve('chromosomes.csv').splitCsv(quote: '"') }
-    def chroms = rows.unique(false) { row -> row[1] }.collect { name, _alias, length -> [name: name, length: length.toLong()] }
+    // Groovy's unique() compares every pair, which takes minutes for a draft assembly.
+    def chroms = rows.groupBy { row -> row[1] }.collect { _alias, same -> [name: same[0][0], length: same[0][2].toLong()] }
     def total = chroms.sum { chrom -> chrom.length }
     def packs = []
     chroms.each { chrom ->

@@ -128,7 +128,7 @@ def contactsFor(chroms, map, checked, elements) {
     }
     def parts = elements.resolve('chromosomes.csv').splitCsv(quote: '"').collectEntries { name, alias, _length -> [name, found.parts[alias] ?: []] }
     // A task whose chromosomes the map lacks still opens it, to record that.
-    def names = chroms.collectMany { chrom -> parts[chrom] }.unique() ?: (parts.values() + found.parts.values()).find { listed -> listed }
+    def names = chroms.collectMany { chrom -> parts[chrom] }.toUnique() ?: (parts.values() + found.parts.values()).find { listed -> listed }
     def folder = found.is_split ? checked.resolve('split') : map.path
     return [meta: meta + [parts: true], files: names.collect { name -> folder.resolve(name) }]
 }
