@@ -46,16 +46,25 @@ def index_fasta(path: Path, folder: Path) -> None:
 
     An index beside the user's file is neither written nor opened: it may be stale, and an engine may not stage it.
     """
-    import pysam
-
-    pysam.set_verbosity(0)
     plain = path if require_whole(path).startswith(b">") else _unpacked(path, folder / _COPY)
     _check_names(plain, path)
     try:
-        pysam.faidx(str(plain.absolute()), "--fai-idx", str(folder / _INDEX))
-    except pysam.SamtoolsError:
+        index = _index_of(plain)
+    except OSError:
         _even_copy(plain, path, folder / _COPY)
-        pysam.faidx(str(folder / _COPY), "--fai-idx", str(folder / _INDEX))
+        index = _index_of(folder / _COPY)
+    (folder / _INDEX).write_bytes(index)
+
+
+def _index_of(plain: Path) -> bytes:
+    """Opening a link makes htslib index it. `pysam.faidx` would hold Python's lock, and stall every other stage."""
+    import pysam
+
+    pysam.set_verbosity(0)
+    with TemporaryDirectory() as scratch:
+        Path(scratch, _COPY).symlink_to(plain.absolute())
+        pysam.FastaFile(f"{scratch}/{_COPY}").close()
+        return Path(scratch, f"{_COPY}.fai").read_bytes()
 
 
 def indexed_lengths(folder: Path) -> dict[str, int]:

@@ -51,13 +51,14 @@ class Wiring:
         return self.plan
 
     def start_shared(self) -> None:
-        """All that the samples are scored from: their elements, weights and affinities."""
+        """What the samples' links are scored from: their elements and weights."""
         self._start_files()
         self._start_peaks()
         self.sets = {planned.id: self._start_set(planned) for planned in self.plan.sets}
         # Weights first, to keep the other cores busy while one indexes the genome.
         self.weights = {cohort.id: self._start_weights(cohort) for cohort in self.plan.cohorts}
-        if self.settings.motifs:
+        # Links would hold the affinities up while maps are read. From distance, they fill the wait for the index.
+        if self.settings.motifs and self.maps:
             self._start_affinities()
 
     def _start_files(self) -> None:
@@ -167,6 +168,8 @@ class Wiring:
         ]
 
     def start_matrices(self) -> dict[str, Task]:
+        if self.settings.motifs and not self.affinities:
+            self._start_affinities()
         given = [SampleFile(None, self.inputs["links"])] if "links" in self.inputs else []
         return {
             batch.id: self.tasks.start(
