@@ -13,7 +13,7 @@ def main(motif_file: str, elements: int = 287_000, samples: int = 20) -> None:
     import numpy as np
     import polars as pl
 
-    from cislink.analysis.tfs.regression import motif_effects
+    from cislink.analysis.tfs.regression import activity_effects
     from cislink.analysis.tfs.robust import RobustAffinities
     from cislink.files.store import save_arrays
     from cislink.results.affinity_store import BLOCK_ROWS, ElementAffinities, save_blocks, save_motifs
@@ -33,7 +33,7 @@ def main(motif_file: str, elements: int = 287_000, samples: int = 20) -> None:
         for run in ("First", "Second"):
             start = time.process_time()
             affinities = RobustAffinities([(table, ElementAffinities(folder))], table)
-            motif_effects(affinities, logs, logs.mean(axis=0))
+            activity_effects(affinities, logs, logs.mean(axis=0))
             print(f"{run} run: {len(set(affinities.families))} families, {time.process_time() - start:.2f} CPU s")
     print(f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 

@@ -5,7 +5,7 @@ import pytest
 from cislink.analysis.expression.sample_expression import SampleExpression
 from cislink.analysis.strength.common_activity import CommonActivity
 from cislink.analysis.tfs.activity import compared_tfs, with_expression
-from cislink.analysis.tfs.regression import motif_effects
+from cislink.analysis.tfs.regression import activity_effects
 from cislink.analysis.tfs.robust import RobustAffinities
 from cislink.report.figures.tfs import tf_figure
 from tests.support.affinities import element_set
@@ -25,7 +25,7 @@ def test_effects_and_errors_are_those_of_least_squares_with_clusters(tmp_path):
     affinities = robust(tmp_path, random.lognormal(4 * gc[:, None], 2, (count, 3)), gc=gc, widths=widths)
     scores = affinities.of(np.arange(count))
     changes = random.normal(size=(2, count)) * scores[:, 0] + 0.3 * scores[:, 1] + mean
-    found = motif_effects(affinities, changes, mean)
+    found = activity_effects(affinities, changes, mean)
     for row, motif in np.ndindex(2, 3):
         design = np.column_stack([scores[:, motif], np.ones(count), gc, widths, mean])
         inverse = np.linalg.pinv(design)
@@ -43,7 +43,7 @@ def test_errors_hold_where_neighbours_are_alike_and_both_sides_follow_gc(tmp_pat
 
     gc = random.uniform(0.3, 0.7, count)
     affinities = robust(tmp_path, np.exp(in_runs(60) + np.outer(gc, np.linspace(-9, 9, 60))), gc=gc)
-    found = motif_effects(affinities, in_runs(40).T + 20 * (gc - 0.4) ** 2, random.normal(size=count))
+    found = activity_effects(affinities, in_runs(40).T + 20 * (gc - 0.4) ** 2, random.normal(size=count))
     assert found.t.std() == pytest.approx(1, abs=0.06)
     assert (found.p_value < 0.05).mean() <= 0.055
 
@@ -66,7 +66,7 @@ def test_a_shift_of_one_element_sets_affinities_is_no_difference(tmp_path):
 def test_nothing_is_found_without_a_change_or_enough_sequences(tmp_path, count, gc, spread):
     random = np.random.default_rng(0)
     affinities = robust(tmp_path, random.lognormal(size=(count, 2)), gc=np.full(count, gc))
-    found = motif_effects(affinities, random.normal(1, spread, (1, count)), random.normal(size=count))
+    found = activity_effects(affinities, random.normal(1, spread, (1, count)), random.normal(size=count))
     assert (found.effect.tolist(), found.p_value.tolist()) == ([[0, 0]], [[1, 1]])
 
 

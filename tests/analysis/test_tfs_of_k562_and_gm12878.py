@@ -12,7 +12,7 @@ from cislink.analysis.expression.sample_expression import SampleExpression
 from cislink.analysis.strength.common_activity import CommonActivity
 from cislink.analysis.tfs.activity import compared_tfs
 from cislink.analysis.tfs.network import Networks
-from cislink.analysis.tfs.regression import motif_effects
+from cislink.analysis.tfs.regression import activity_effects
 from cislink.analysis.tfs.robust import robust_affinities
 from cislink.genome.intervals import overlaps_any
 from tests.support.runs import run
@@ -79,7 +79,7 @@ def test_shuffled_labels_find_nothing_even_with_a_gc_bias(results_from, way):
     first, second = np.log2(common.matrix() + common.level("K562").pseudocount)
     swapped = (first - second) * np.random.default_rng(0).choice([-1, 1], (20, len(first)))
     for bias in (0, 8 * affinities.gc + 20 * (affinities.gc - 0.5) ** 2):
-        found = motif_effects(affinities, swapped + bias, first + second)
+        found = activity_effects(affinities, swapped + bias, first + second)
         assert found.t.std() == pytest.approx(1, abs=0.08)
         assert (found.p_value < 0.05).mean(axis=1).max() <= 0.05
 

@@ -24,7 +24,7 @@ _FROM_MAP = "hic_contact", "hic_contact_pl_scaled", "hic_pseudocount", "hic_cont
 _SCORES = "ABC.Score.Numerator", SCORE, "powerlaw.Score.Numerator", "powerlaw.Score"
 
 
-class Pairs(NamedTuple):
+class AbcPairs(NamedTuple):
     """`element` and `gene` are rows of the two lists. `values` are the pairs' own numbers, by column name."""
 
     element: np.ndarray
@@ -32,10 +32,10 @@ class Pairs(NamedTuple):
     self_promoter: np.ndarray
     values: dict[str, np.ndarray]
 
-    def where(self, chosen: np.ndarray) -> "Pairs":
+    def where(self, chosen: np.ndarray) -> "AbcPairs":
         keep = np.flatnonzero(chosen)
         values = {name: column[keep] for name, column in self.values.items()}
-        return Pairs(self.element[keep], self.gene[keep], self.self_promoter[keep], values)
+        return AbcPairs(self.element[keep], self.gene[keep], self.self_promoter[keep], values)
 
 
 class PairScorer:
@@ -48,7 +48,7 @@ class PairScorer:
         # By row of the gene list, and known once `all_pairs` has passed the gene.
         self.candidates, self.powerlaw_totals = np.zeros(len(lists.genes), np.int64), np.zeros(len(lists.genes))
 
-    def all_pairs(self, weights: Weights, wanted: np.ndarray) -> Iterator[Pairs]:
+    def all_pairs(self, weights: Weights, wanted: np.ndarray) -> Iterator[AbcPairs]:
         """The wanted genes' candidates, a few genes at a time."""
         genes = weights.genes[wanted[weights.genes]]
         sizes = np.diff(weights.offsets)[wanted[weights.genes]]
@@ -57,7 +57,7 @@ class PairScorer:
             these[batch] = True
             yield self.pairs(weights, EVERY_PAIR, these)
 
-    def pairs(self, weights: Weights, threshold: float, wanted: np.ndarray) -> Pairs:
+    def pairs(self, weights: Weights, threshold: float, wanted: np.ndarray) -> AbcPairs:
         links, _ = self.engine.links(weights, self.activity, threshold, wanted)
         element, gene, geometry = links.element.astype(np.intp), self._list_rows[links.gene], self.engine.geometry
         distance = abs(geometry.near[element] - 2 * geometry.tss[links.gene]) / 2
@@ -85,7 +85,7 @@ class PairScorer:
                 raise InputError("these weights lack the map's own contacts. Run cislink-weights with --export abc.")
             values |= dict(zip(_FROM_MAP, (contact, scaled, pseudocount, links.contact.astype(np.float64))))
             values["hic_contact_squared"] = contact**2
-        return Pairs(element, gene, links.self_promoter, values)
+        return AbcPairs(element, gene, links.self_promoter, values)
 
 
 def _borders(sizes: np.ndarray, chromosomes: np.ndarray) -> np.ndarray:
@@ -109,7 +109,7 @@ class PairFormat:
         self.header = [*elements.columns, *genes.columns, "distance", "isSelfPromoter"]
         self.header += [*self._middle, "CellType", *self._last]
 
-    def columns(self, pairs: Pairs) -> list[Column]:
+    def columns(self, pairs: AbcPairs) -> list[Column]:
         return [
             (self._elements, pairs.element),
             (self._genes, pairs.gene),

@@ -8,7 +8,7 @@ import polars as pl
 
 from cislink.files.tsv import TsvWriter, row_texts, write_tsv
 from cislink.interop.abc_lists import DECIMALS, Lists
-from cislink.interop.abc_pairs import SCORE, PairFormat, Pairs, PairScorer
+from cislink.interop.abc_pairs import SCORE, AbcPairs, PairFormat, PairScorer
 from cislink.links.geometry import scored_genes
 from cislink.links.models import Abc
 from cislink.results.sample import Sample
@@ -66,20 +66,20 @@ class _Tables:
         self._slim = opened(f"EnhancerPredictions_{tag}.tsv", [*elements.columns, *genes.columns, SCORE])
         self._bedpe = opened(f"EnhancerPredictionsFull_{tag}.bedpe.gz", [])
 
-    def add_pairs(self, pairs: Pairs) -> None:
+    def add_pairs(self, pairs: AbcPairs) -> None:
         for expressed, table in enumerate(self._all):
             table.write(self._all_format.columns(pairs.where(self._expressed[pairs.gene] == expressed)))
         least = np.where(self._is_promoter[pairs.element], _VARIANT_SCORE_OF_PROMOTERS, _VARIANT_SCORE)
         strong = (pairs.values[SCORE] > least) & (pairs.values["distance"] <= _VARIANT_REACH)
         self._variants.write(self._variant_format.columns(pairs.where(strong)))
 
-    def add_links(self, links: Pairs) -> None:
+    def add_links(self, links: AbcPairs) -> None:
         score = links.values[SCORE]
         self._full.write(self._full_format.columns(links))
         self._slim.write([(self._elements, links.element), (self._genes, links.gene), score])
         self._bedpe.write([self._loops(links), score, ".\t."])
 
-    def _loops(self, links: Pairs) -> pl.DataFrame:
+    def _loops(self, links: AbcPairs) -> pl.DataFrame:
         elements = self._lists.enhancers.select("chr", "start", "end")[links.element]
         pairs = elements.hstack(self._lists.genes.select("symbol", "tss")[links.gene])
         name = pl.format("{}|{}:{}-{}", "symbol", "chr", "start", "end")

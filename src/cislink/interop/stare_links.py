@@ -26,7 +26,7 @@ _FAILURES = ("-", "No candidate regions in gene window", "Score of candidate reg
 _CHROM = pl.col("chrom").str.strip_prefix("chr")
 
 
-class Output(NamedTuple):
+class SampleFiles(NamedTuple):
     sample: Sample
     links_file: Path
     genes_file: Path
@@ -44,7 +44,7 @@ class StareLinks:
         names = ["#chr", "start", "end", "Ensembl ID", "Gene Name", "PeakID", "signalValue", "Contact", activity]
         return [*names, "scaledContact", "intergenicScore", "TSS-dist", "ABC-Score"]
 
-    def write(self, outputs: Sequence[Output]) -> list[int]:
+    def write(self, outputs: Sequence[SampleFiles]) -> list[int]:
         """Each piece of weights serves all samples while it is at hand. Returns each sample's number of links."""
         summaries = [GeneSummary(len(self.landscape.genes)) for _ in outputs]
         with ExitStack() as files:

@@ -42,7 +42,7 @@ class PlannedReads:
 
 
 @dataclass(frozen=True)
-class CellFragments:
+class PlannedFragments:
     """All fragment files that are split by cell group. A group's reads have its folder as their id."""
 
     files: list[FileUse]
@@ -144,7 +144,7 @@ class Plan:
     # Each analysis's files, by the name of its argument.
     analyses: dict[str, dict[str, FileUse]]
     reads: list[PlannedReads] = field(default_factory=list)
-    fragments: list[CellFragments] = field(default_factory=list)
+    fragments: list[PlannedFragments] = field(default_factory=list)
     rna: list[CellRna] = field(default_factory=list)
     peak_calls: list[PeakCall] = field(default_factory=list)
     sets: list[PlannedSet] = field(default_factory=list)
@@ -231,7 +231,9 @@ class _Planner:
         names, folders = [group.name for group in groups], [group.folder + GROUP for group in groups]
         by_cell = [group.name for group in groups if self._is_correlated(group)]
         uses, numbers = [FileUse(str(table)) for table in tables], [tables.index(row.cells) for row in rows]
-        self.plan.fragments = [CellFragments(files, uses, numbers, names, folders, by_cell, libraries(self._request))]
+        self.plan.fragments = [
+            PlannedFragments(files, uses, numbers, names, folders, by_cell, libraries(self._request))
+        ]
 
     def add_rna(self, samples: Sequence[PlannedSample]) -> None:
         """Groups share a task, since they mostly share a matrix."""

@@ -12,7 +12,7 @@ from cislink.analysis.contrast.measurements import Change
 from cislink.analysis.contrast.moderated import least_squares, moderated_test, variance_prior
 from cislink.analysis.statistics import false_discovery_rates
 from cislink.analysis.strength.strengths import CLOSED, Pairs, Strengths, Terms
-from cislink.analysis.tfs.regression import motif_effects
+from cislink.analysis.tfs.regression import activity_effects
 from cislink.analysis.tfs.robust import RobustAffinities
 from cislink.results.folder import FinishedRun
 
@@ -140,7 +140,7 @@ def tf_table(affinities: RobustAffinities, changes: Mapping[str, Change]) -> pl.
     change = np.mean([least_squares(own.logs, own.model.matrix)[0] for own in changes.values()], axis=0)
     level = np.mean([own.logs.mean(axis=0) for own in changes.values()], axis=0)
     of_replicates = main.logs - main.logs.mean(axis=0)
-    found = motif_effects(affinities, np.vstack([change, of_replicates]), np.where(main.mean > 0, level, np.nan))
+    found = activity_effects(affinities, np.vstack([change, of_replicates]), np.where(main.mean > 0, level, np.nan))
     p_value = np.full(len(affinities.names), np.nan)
     if main.is_tested:
         across = moderated_test(found.effect[1:], main.model.matrix, np.zeros(len(p_value)), trust_high=True)

@@ -29,7 +29,7 @@ class Folds(NamedTuple):
     inner: np.ndarray
 
 
-class Fit(NamedTuple):
+class NetFit(NamedTuple):
     """`coefficients` are for standardised features and target; `slopes` and `intercept` for them as given."""
 
     mixing: float
@@ -46,7 +46,7 @@ def draw_folds(rows: int, rng: np.random.Generator) -> Folds:
 
 def nested_fit(
     features: np.ndarray, target: np.ndarray, folds: Folds, mixings: Sequence[float] = MIXINGS
-) -> tuple[np.ndarray, Fit]:
+) -> tuple[np.ndarray, NetFit]:
     """Each row's prediction by a model that was tuned and fitted without its outer fold, and the fit on all rows.
 
     Left-out features are held to their range in training: one gene with a rare strong site would else decide a fold.
@@ -74,7 +74,7 @@ def nested_fit(
     return predicted, _tuned_fit(by_inner, centre, spread, mixings)
 
 
-def _tuned_fit(parts: list[np.ndarray], centre: np.ndarray, spread: np.ndarray, mixings: Sequence[float]) -> Fit:
+def _tuned_fit(parts: list[np.ndarray], centre: np.ndarray, spread: np.ndarray, mixings: Sequence[float]) -> NetFit:
     """`parts` are the inner folds' sums of products of (features, target, 1). They are standardised in place.
 
     A column counts as constant if its variance is lost in the rounding of `spread`, its variance over all rows.
@@ -99,7 +99,7 @@ def _tuned_fit(parts: list[np.ndarray], centre: np.ndarray, spread: np.ndarray, 
     path.follow(penalties, _PATH_TOLERANCE)
     coefficients = path.follow(penalties[-1:], _FINAL_TOLERANCE)[0]
     slopes, means = coefficients * scales[:-2] * np.sqrt(variances[-1].clip(0)), means + centre[:-1]
-    return Fit(mixing, float(penalties[-1]), coefficients, slopes, float(means[-1] - means[:-1] @ slopes))
+    return NetFit(mixing, float(penalties[-1]), coefficients, slopes, float(means[-1] - means[:-1] @ slopes))
 
 
 def _penalty_grid(strongest: float, mixing: float) -> np.ndarray:

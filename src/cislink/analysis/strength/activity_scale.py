@@ -14,7 +14,7 @@ _WEAK_QUANTILE = 0.25
 _FEWEST_FOR_STEPS, _STEPS = 100, 6
 
 
-class Curve(NamedTuple):
+class RisingLine(NamedTuple):
     """A rising line through some knots and the origin. Past the last knot, the ratio stays the same."""
 
     own: np.ndarray
@@ -25,7 +25,7 @@ class Curve(NamedTuple):
         return np.where(values > self.own[-1], values * (self.common[-1] / self.own[-1]), within)
 
 
-def curve_onto(reference: np.ndarray, values: np.ndarray, pseudocounts: tuple[float, float]) -> Curve:
+def curve_onto(reference: np.ndarray, values: np.ndarray, pseudocounts: tuple[float, float]) -> RisingLine:
     """Quantile normalisation, fitted only on the elements that do not differ (after Li and Wong 2001).
 
     Fitted on all, it would remove real changes that go mostly one way. `pseudocounts` follow the arguments' order.
@@ -35,8 +35,8 @@ def curve_onto(reference: np.ndarray, values: np.ndarray, pseudocounts: tuple[fl
     theirs, ours = reference[some].astype(np.float64), values[some].astype(np.float64)
     both = (theirs > 0) & (ours > 0)
     if not both.any():
-        return Curve(np.array([mean_of_active(values)]), np.array([mean_of_active(reference)]))
-    curve = Curve(np.ones(1), np.array([np.median(theirs[both] / ours[both])]))
+        return RisingLine(np.array([mean_of_active(values)]), np.array([mean_of_active(reference)]))
+    curve = RisingLine(np.ones(1), np.array([np.median(theirs[both] / ours[both])]))
     for _ in range(_ROUNDS):
         pseudocount = max(pseudocounts[0], float(curve(pseudocounts[1])))
         stable = np.abs(np.log((curve(ours) + pseudocount) / (theirs + pseudocount))) < np.log(_STABLE_FOLD)
@@ -46,13 +46,13 @@ def curve_onto(reference: np.ndarray, values: np.ndarray, pseudocounts: tuple[fl
     return curve
 
 
-def _through_quantiles(ours: np.ndarray, theirs: np.ndarray) -> Curve:
+def _through_quantiles(ours: np.ndarray, theirs: np.ndarray) -> RisingLine:
     knots = int(np.clip(len(ours) // _ELEMENTS_PER_KNOT, 1, _MOST_KNOTS))
     edges = np.arange(knots + 1) * len(ours) // knots
     own, common = (np.add.reduceat(np.sort(some), edges[:-1]) / np.diff(edges) for some in (ours, theirs))
     usable = (own > 0) & (common > 0)
     own, tied = np.unique(own[usable].astype(np.float32), return_inverse=True)
-    return Curve(own.astype(np.float64), np.bincount(tied, common[usable]) / np.bincount(tied))
+    return RisingLine(own.astype(np.float64), np.bincount(tied, common[usable]) / np.bincount(tied))
 
 
 def mean_of_active(activity: np.ndarray) -> float:
@@ -75,7 +75,7 @@ def pseudocount_of(activity: np.ndarray, counts: np.ndarray | None) -> float:
     worth = np.add.reduceat(np.sort(activity)[::-step][::-1].astype(np.float64), first) / sizes
     if not levels[-1]:
         return weak
-    by_chance = Curve(levels[levels > 0], worth[levels > 0])((np.sqrt(levels) + _ROOTS_APART) ** 2)
+    by_chance = RisingLine(levels[levels > 0], worth[levels > 0])((np.sqrt(levels) + _ROOTS_APART) ** 2)
     return max(weak, float((by_chance - CLEAR_FOLD * worth).max()) / (CLEAR_FOLD - 1))
 
 

@@ -6,7 +6,7 @@ import polars as pl
 from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression
 from cislink.analysis.statistics import false_discovery_rates
 from cislink.analysis.strength.common_activity import CommonActivity
-from cislink.analysis.tfs.regression import MotifEffects, motif_effects
+from cislink.analysis.tfs.regression import ActivityEffects, activity_effects
 from cislink.analysis.tfs.robust import RobustAffinities, robust_affinities
 from cislink.results.folder import FinishedRun
 from cislink.tfs.motifs import tf_names
@@ -23,7 +23,7 @@ _TO_TOP_PERCENT = np.log2(50)
 _MOST_MEMBERS = 10
 
 
-def sample_effects(affinities: RobustAffinities, common: CommonActivity) -> MotifEffects:
+def sample_effects(affinities: RobustAffinities, common: CommonActivity) -> ActivityEffects:
     """Samples x motifs: each sample against the mean of the others. `affinities` are those of the common elements."""
     logs, pseudocounts = np.empty((len(common.samples), len(common.elements)), np.float32), []
     for row, sample in zip(logs, common.samples):
@@ -34,7 +34,7 @@ def sample_effects(affinities: RobustAffinities, common: CommonActivity) -> Moti
     logs /= np.float32(np.mean(pseudocounts) if any(pseudocounts) else 1)
     np.log2(np.add(logs, 1, out=logs), out=logs)
     # Adjusting for the mean takes it away from each sample's values, and that mean includes the sample itself.
-    found = motif_effects(affinities, logs, np.where(active, logs.mean(axis=0), np.nan))
+    found = activity_effects(affinities, logs, np.where(active, logs.mean(axis=0), np.nan))
     to_others = len(logs) / max(len(logs) - 1, 1)
     return found._replace(effect=found.effect * to_others, error=found.error * to_others)
 

@@ -15,7 +15,7 @@ _MOST_NEIGHBOURS, _FEWEST_CLUSTERS = 64, 50
 _ROUNDING = 1e-8
 
 
-class MotifEffects(NamedTuple):
+class ActivityEffects(NamedTuple):
     """Each is changes x motifs."""
 
     # The change for each unit of robust affinity, and its standard error.
@@ -27,7 +27,7 @@ class MotifEffects(NamedTuple):
     mean_affinity: np.ndarray
 
 
-def motif_effects(affinities: RobustAffinities, changes: np.ndarray, mean_activity: np.ndarray) -> MotifEffects:
+def activity_effects(affinities: RobustAffinities, changes: np.ndarray, mean_activity: np.ndarray) -> ActivityEffects:
     """Regress each row of `changes` (log2, one column an element) on each motif, in one pass over the affinities.
 
     The fit is adjusted for GC share, width and `mean_activity` (on a log scale). Elements with a NaN are left out.
@@ -74,7 +74,7 @@ class _Sums:
         self.xx_xx += xx * xx
         self.yy += np.square(y).sum(axis=1, keepdims=True)
 
-    def effects(self, terms: int = 0) -> MotifEffects:
+    def effects(self, terms: int = 0) -> ActivityEffects:
         """Where the affinity or the change does not vary, the effect is 0 and the p-value 1."""
         from scipy.special import stdtr
 
@@ -86,4 +86,4 @@ class _Sums:
         error = np.where(varies, np.sqrt(scatter * small_sample) / xx, np.inf)
         t, negligible = effect / error, NEGLIGIBLE_CORRELATION * np.sqrt(self.yy / xx) / error
         p_value = stdtr(freedom, negligible - np.abs(t)) + stdtr(freedom, -negligible - np.abs(t))
-        return MotifEffects(effect, error, t, p_value.clip(max=1), self.weighted / self.weights.clip(_ROUNDING))
+        return ActivityEffects(effect, error, t, p_value.clip(max=1), self.weighted / self.weights.clip(_ROUNDING))

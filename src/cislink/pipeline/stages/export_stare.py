@@ -8,7 +8,7 @@ import polars as pl
 
 from cislink.files.store import load_json, save_json
 from cislink.interop import stare_matrices
-from cislink.interop.stare_links import Output, StareLinks
+from cislink.interop.stare_links import SampleFiles, StareLinks
 from cislink.interop.stare_names import file_name
 from cislink.links.models import Gabc
 from cislink.pipeline.cohorts import SampleBatch
@@ -42,7 +42,7 @@ def run(
         writer = StareLinks(batch.cohort.stores[model.name], model)
         starts = dict.fromkeys(own, links_prefix) if links_prefix else own
         outputs = (
-            Output(one, *(published(out, file_name(starts[one.name], kind, column)) for kind in _KINDS))
+            SampleFiles(one, *(published(out, file_name(starts[one.name], kind, column)) for kind in _KINDS))
             for one, column in batch
         )
         while some := list(islice(outputs, _OPEN_FILES)):

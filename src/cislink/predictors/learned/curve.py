@@ -8,13 +8,13 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from cislink.base.jit import kernel
 
 
-class Record(BaseModel):
+class ModelPart(BaseModel):
     """A part of a model file."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Curve(Record):
+class Curve(ModelPart):
     """Straight between its points, and flat beyond them: a model claims nothing about values that it hardly saw."""
 
     values: list[float] = Field(min_length=2, max_length=100)

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from cislink.base.errors import InputError, examples
-from cislink.predictors.learned.curve import Curve, Record
+from cislink.predictors.learned.curve import Curve, ModelPart
 
 UBIQUITOUS = "ubiquitous"
 OF_PAIRS = ("score", "distance")
@@ -26,7 +26,7 @@ BASE_SETTINGS = {
 }
 
 
-class Training(Record):
+class Training(ModelPart):
     """Where a model came from. Accuracy is that on held-out chromosomes; precision and recall are at the threshold."""
 
     cislink: str
@@ -42,7 +42,7 @@ class Training(Record):
     genes: list[str]
 
 
-class LearnedModel(Record):
+class LearnedModel(ModelPart):
     """A pair's score is the logistic function of the intercept plus what each feature adds.
 
     In format 2, the feature `score` is the plain share of activity x contact. In format 1 it is the base model's
