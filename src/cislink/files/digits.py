@@ -1,6 +1,6 @@
 """The kernel that turns rows of numbers and labels into tab-separated text.
 
-Writing is most of a scoring run, and the table libraries take several times as long (docs/benchmarks.md).
+Writing is most of a scoring run, and the table libraries take several times as long (docs/architecture.md).
 `words` is the output buffer seen as overlapping 8-byte integers, so that eight characters are stored at once.
 """
 
