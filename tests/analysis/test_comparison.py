@@ -109,7 +109,7 @@ def test_parts_that_lack_their_input_are_skipped_with_a_note(simulated):
     [
         ({"samples": ["type1"]}, "not 1"),
         ({"samples": ["type1", "typ2"]}, "mean 'type2'"),
-        ({"model": "x"}, "no links of"),
+        ({"model": "x"}, "was not run"),
     ],
 )
 def test_impossible_comparisons_are_refused(simulated, options, message):
@@ -131,7 +131,7 @@ def test_gene_sets_as_people_save_them(write, text):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("X\nY\n", "no gene set"), ("a\t\tX\na\t\tY\n", "line 2: .*twice"), ("a\t\tX\tY\n", "0% of the 2 names")],
+    [("X\nY\n", "no gene set"), ("a\t\tX\na\t\tY\n", "line 2: .*twice"), ("a\t\tX\tY\n", "none of the 2 names")],
 )
 def test_unusable_gene_sets_are_refused(simulated, write, text, message):
     with pytest.raises(InputError, match=message):

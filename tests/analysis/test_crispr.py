@@ -138,7 +138,7 @@ def test_one_cell_type_of_several_must_be_chosen(labels, genes, tmp_path):
     assert len(read_screen(path, genes, "B").pairs) == len(rows)
     with pytest.raises(InputError, match=r"several cell types \(A, B\)"):
         read_screen(path, genes)
-    with pytest.raises(InputError, match="no row has the CellType 'C'"):
+    with pytest.raises(InputError, match="no CellType 'C'"):
         read_screen(path, genes, "C")
 
 

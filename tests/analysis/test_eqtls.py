@@ -96,7 +96,7 @@ def test_other_spellings_give_the_same_recall(simulated, eqtls, write, change):
             {},
             "only 0% of the 294 eQTLs .* another assembly",
         ),
-        (lambda eqtls: eqtls.with_columns(GENE="x" + pl.col("GENE")), {}, "0% of the eQTLs' 294 genes"),
+        (lambda eqtls: eqtls.with_columns(GENE="x" + pl.col("GENE")), {}, "none of the 294 names"),
         (lambda eqtls: eqtls.with_columns(CHROM=pl.lit("chr9")), {}, "no chromosome in common"),
         (lambda eqtls: eqtls.head(4), {}, "supports only 4"),
         (lambda eqtls: eqtls, {"tissues": ["simulate"]}, "Did you mean 'Simulated'"),
@@ -132,7 +132,7 @@ def test_gtex_dapg_is_read(shared, tissue):
 
 
 def test_a_header_alone_is_refused(shared):
-    with pytest.raises(InputError, match="a header, but 0 eQTLs"):
+    with pytest.raises(InputError, match="holds no eQTLs"):
         read_eqtls(shared / "data/eqtl/GTEx_v8.CAVIAR.header_only.txt.gz")
 
 

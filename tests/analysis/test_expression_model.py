@@ -5,8 +5,8 @@ from scipy.stats import pearsonr, spearmanr
 from sklearn.metrics import mean_squared_error
 
 from cislink.analysis.expression.invoke import ExpressionOptions, fold_accuracy, predict_expression
-from cislink.analysis.expression.sample_expression import tf_names
 from cislink.base.errors import InputError
+from cislink.tfs.motifs import tf_names
 from tests.support.runs import run, table
 from tests.support.simulated_runs import bare_run, simulated_run
 
@@ -85,7 +85,7 @@ def test_specific_genes_only_and_samples_with_too_few_are_skipped(simulated, tpm
     ("change", "options", "message"),
     [
         (lambda tpm: tpm.head(40), {}, "40 of the 294 genes .* At least 60"),
-        (lambda tpm: tpm.with_columns(gene_id="x" + pl.col("gene_id")), {}, "0% of the 294 names"),
+        (lambda tpm: tpm.with_columns(gene_id="x" + pl.col("gene_id")), {}, "none of the 294 names"),
         (lambda tpm: tpm.with_columns(type1=1), {}, "the same expression"),
         (lambda tpm: tpm, {"expressed_tfs": True}, "0 of the 12 motifs"),
         (lambda tpm: tpm[:, :2], {"specific_genes": True}, "does not differ between samples"),

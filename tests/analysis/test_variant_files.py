@@ -94,7 +94,7 @@ def test_lifted_positions_may_keep_their_old_ids(write):
         ("CHR BP\n1 249000000\n", "only 248,956,422 bases long"),
         ("rsid\nrs1\nrs2\n", "no positions"),
         ("CHR N SNP\n1 500 rs1\n1 500 rs2\n", "CHROM and POS"),
-        ("CHR BP\n" + "1 5\n" * 4, "the limit is 3 variants"),
+        ("CHR BP\n" + "1 5\n" * 4, "more than 3 variants"),
     ],
 )
 def test_refusals(write, monkeypatch, text, message):

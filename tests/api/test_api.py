@@ -36,6 +36,23 @@ def test_scores_from_dataframes_equal_the_pipelines(results, regions, genes, sim
     pd.testing.assert_frame_equal(links, results.links(model=model).drop(columns="model"))
 
 
+def test_a_map_in_one_text_file_gives_the_pipelines_links(simulated, regions, genes, tmp_path):
+    dumps = {path.name.partition("_")[0]: path for path in sorted((simulated / "contacts").iterdir())}
+    pixels = pd.concat({chrom: pd.read_csv(path, sep="\t", header=None) for chrom, path in dumps.items()})
+    pixels.droplevel(1).to_csv(contacts := tmp_path / "average.bed", sep="\t", header=False)
+    settings = {"contacts": contacts, "models": "gabc", "motifs": None, "fasta": None, "report": False}
+    run = cislink.run(simulated / "params.regions.yaml", outdir=tmp_path / "run", **settings)
+    links = cislink.score(regions, genes, contacts=contacts)
+    assert set(links["contact_source"]) == {"map"}
+    pd.testing.assert_frame_equal(links, run.links().drop(columns="model"))
+
+
+def test_every_analysis_takes_a_model_in_any_letter_case(results):
+    pd.testing.assert_frame_equal(results.links(model="gABC"), results.links(model="gabc"))
+    pd.testing.assert_frame_equal(results.pairs("type1", "ABC", "GENE7"), results.pairs("type1", "abc", "GENE7"))
+    pd.testing.assert_frame_equal(*(results.compare(model=name)["summary"] for name in ("gABC", "gabc")))
+
+
 def test_matrices_from_dataframes_equal_the_pipelines(results, regions, genes, affinities):
     matrices = cislink.gene_tf(regions, genes, affinities, results.links(model="gabc"))
     pd.testing.assert_frame_equal(matrices.loc["type2"], results.gene_tf("type2"))

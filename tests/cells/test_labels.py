@@ -87,7 +87,7 @@ def test_refusals(write, text, column, message):
 
 def test_too_many_groups_are_refused(write, monkeypatch):
     monkeypatch.setattr(limits, "SAMPLES", 1)
-    with pytest.raises(InputError, match="limit is 1"):
+    with pytest.raises(InputError, match="more than 1 groups"):
         read_cell_labels(write("c.csv", f"{A},T\n{B},B\n"))
 
 

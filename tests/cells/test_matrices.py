@@ -203,7 +203,7 @@ def test_home_made_lists_of_peaks(tmp_path, labels, name, header, row):
 @pytest.mark.parametrize("save", [cell_ranger, h5ad, market, dense])
 def test_too_many_cells_are_refused(tmp_path, monkeypatch, save):
     monkeypatch.setattr(counts, "MOST_NAMES", 20)
-    with pytest.raises(InputError, match="limit of 20"):
+    with pytest.raises(InputError, match="more than 20 cells"):
         check_matrix(save(tmp_path, COUNTS))
 
 

@@ -10,7 +10,7 @@ from cislink.contacts.average import average_maps
 from cislink.contacts.fit import decay, fit_power_law
 from cislink.contacts.source import open_contacts
 from cislink.contacts.treatment import for_abc
-from tests.support.contact_maps import BIN, bedpe_text, dump_text, looked_up, simulate_counts
+from tests.support.contact_maps import BIN, bedpe_text, dump_text, looked_up, read_chromosome, simulate_counts
 
 BINS = 60
 OFFSETS = abs(np.subtract.outer(np.arange(BINS), np.arange(BINS)))
@@ -30,7 +30,7 @@ def test_the_fit_leaves_out_chromosome_y(write):
 
 
 def test_decay_is_the_mean_contact_at_each_distance(write):
-    distances, contacts = decay(open_contacts(write("a.bed", dump_text(EXACT, prefix="chr1\t"))).read("1", 0))
+    distances, contacts = decay(read_chromosome(write("a.bed", dump_text(EXACT, prefix="chr1\t")), "1"))
     assert distances[0] == BIN and 15 < len(distances) <= 40
     np.testing.assert_allclose(contacts, distances**-0.9 * np.exp(6), rtol=0.02)
 

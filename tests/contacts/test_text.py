@@ -22,6 +22,7 @@ from tests.support.contact_maps import (
     frequencies,
     looked_up,
     packed,
+    read_chromosome,
     simulate_counts,
     with_diagonal_filled,
 )
@@ -36,7 +37,7 @@ WHOLE = BINS * BIN
 
 
 def contacts(path, treat=for_abc, chrom="chr1"):
-    return looked_up(treat(open_contacts(path).read(chrom, WHOLE)), BINS)
+    return looked_up(treat(read_chromosome(path, chrom, WHOLE)), BINS)
 
 
 @pytest.mark.parametrize(("name", "text"), [("chr1.txt", DUMP), ("a.bedpe", bedpe_text(COUNTS))], ids=["dump", "bedpe"])
@@ -155,15 +156,13 @@ def test_one_file_of_many_chromosomes_reads_the_same_when_split(write, tmp_path,
     else:
         text = "".join(bedpe_text(m, name, both=True) for name, m in maps.items()) + "chr1\t0\t9\tchr2\t0\t9\t.\t1\n"
     source = open_contacts(path := write("ENCFF.bed.gz", packed(text)))
-    assert (source.format, source.needs_splitting, source.chromosomes) == (kind, True, None)
-    assert source.read("chr2", 0) is None
+    assert (source.format, source.needs_splitting, list(source.chromosomes)) == (kind, True, [])
+    assert read_chromosome(path, "chr2") is None
     source.split(tmp_path / "split")
     parts = open_contacts(tmp_path / "split")
     assert (parts.format, parts.needs_splitting, parts.resolution, {*parts.chromosomes}) == (kind, False, BIN, {*maps})
     for name, expected in maps.items():
-        found = contacts(tmp_path / "split", chrom=name)
-        np.testing.assert_allclose(found, expected, rtol=1e-6)
-        np.testing.assert_array_equal(found, contacts(path, chrom=name))
+        np.testing.assert_allclose(contacts(tmp_path / "split", chrom=name), expected, rtol=1e-6)
 
 
 def rows_of(template, counts=COUNTS[:30, :30]):
@@ -186,17 +185,14 @@ def rows_of(template, counts=COUNTS[:30, :30]):
 )
 def test_the_contact_is_found_by_its_title(write, header, template):
     path = write("chr1.tsv", header.replace(" ", "\t") + "\n" + rows_of(template))
-    found = looked_up(for_gabc(open_contacts(path).read("chr1", 0), False), 30)
+    found = looked_up(for_gabc(read_chromosome(path, "chr1"), False), 30)
     np.testing.assert_array_equal(found, with_diagonal_filled(COUNTS[:30, :30]))
 
 
-def test_a_balanced_dump_of_a_cooler_may_begin_with_masked_bins(write, tmp_path):
-    source = open_contacts(
-        write("a.tsv", rows_of("chr1 {a} {b} chr1 {c} {d} 7 ") + rows_of("chr1 {a} {b} chr1 {c} {d} 7 {n}"))
-    )
-    source.split(tmp_path / "split")
-    for each in source, open_contacts(tmp_path / "split"):
-        np.testing.assert_allclose(looked_up(for_abc(each.read("1", 0)), 30), frequencies(COUNTS[:30, :30]), rtol=1e-6)
+def test_a_balanced_dump_of_a_cooler_may_begin_with_masked_bins(write):
+    path = write("a.tsv", rows_of("chr1 {a} {b} chr1 {c} {d} 7 ") + rows_of("chr1 {a} {b} chr1 {c} {d} 7 {n}"))
+    found = looked_up(for_abc(read_chromosome(path, "1")), 30)
+    np.testing.assert_allclose(found, frequencies(COUNTS[:30, :30]), rtol=1e-6)
 
 
 @pytest.mark.parametrize(("name", "normalisation"), [("a_5000.matrix", COMPUTED), ("a_5000_iced.matrix", "ICE")])
@@ -210,13 +206,11 @@ def test_hicpro_is_read_with_its_bins(write, tmp_path, name, normalisation):
     write("a_5000_abs.bed", "".join("{}\t{}\t{}\t{}\n".format(*row, at) for at, row in enumerate(bins, 1)))
     assert "a_5000_abs.bed" in companion_names(str(path))
     open_contacts(path).split(tmp_path / "split")
-    for source in open_contacts(path), open_contacts(tmp_path / "split"):
-        found = source.read("2", 0)
-        assert (source.lengths, found.normalisation) == ({"chr1": 7777}, normalisation)
-        factors = np.ones(30) if found.factors is None else found.factors
-        np.testing.assert_allclose(
-            looked_up(for_abc(found), 30), frequencies(counts / np.outer(factors, factors)), 1e-5
-        )
+    assert open_contacts(path).lengths == open_contacts(tmp_path / "split").lengths == {"chr1": 7777}
+    found = read_chromosome(path, "2")
+    assert found.normalisation == normalisation
+    factors = np.ones(30) if found.factors is None else found.factors
+    np.testing.assert_allclose(looked_up(for_abc(found), 30), frequencies(counts / np.outer(factors, factors)), 1e-5)
 
 
 @pytest.mark.parametrize(
@@ -248,7 +242,7 @@ def test_a_folder_names_what_each_chromosome_needs(write, tmp_path):
 
 def test_bedpe_anchors_have_any_size(write):
     rows = "1\t110\t900\tchr1\t7000\t30000\tloop\t0.5\n1\t500\t2000\t1\t40000\t40001\tloop\t0.25\n"
-    band = for_abc(open_contacts(write("loops.bedpe", rows)).read("chr1", 0))
+    band = for_abc(read_chromosome(write("loops.bedpe", rows), "chr1"))
     places = np.array([109, 110, 899, 900, 6999, 7000, 29_999, 30_000, 40_000, 40_001])
     assert band.lookup([600, 8000], [0, 0], [10, 10], places).reshape(2, 10).tolist() == [
         [0, 0, 0, 0, 0, 0.5, 0.5, 0, 0.25, 0],
@@ -260,7 +254,7 @@ def test_bedpe_anchors_have_any_size(write):
     ("name", "text", "message"),
     [
         ("contacts.txt", DUMP, "which chromosome"),
-        ("chr1.txt", "", "found no contacts"),
+        ("chr1.txt", "", "no contacts"),
         ("chr1.bed", "chr1\t0\t5000\tpeak\t1\t+\n", "line 1: expected contacts"),
         ("chr1.txt", DUMP[:700].rpartition("\n")[0] + "\n0\t5000\tmany\n", "holds 'many'"),
         ("chr1.txt", "0\t5000\t1\n-5000\t0\t1\n", "line 2"),
@@ -283,8 +277,9 @@ def test_bedpe_anchors_have_any_size(write):
     ids=lambda value: str(value)[:20],
 )
 def test_bad_text_is_refused(write, name, text, message):
-    with pytest.raises(InputError, match=message):
-        open_contacts(write(name, text)).read("chr1", 0)
+    with pytest.raises(InputError, match=message) as refusal:
+        read_chromosome(path := write(name, text), "chr1")
+    assert str(refusal.value).startswith(str(path))
 
 
 def test_unclear_folders_are_refused(write, tmp_path):
@@ -319,10 +314,10 @@ def test_any_text_is_read_or_refused(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "fuzzed_chr1.txt"
     path.write_text("".join("\t".join(row) + "\n" for row in rows))
     with contextlib.suppress(InputError):
-        matrix = open_contacts(path).read("chr1", 0)
+        matrix = read_chromosome(path, "chr1")
         assert matrix is None or np.isfinite(looked_up(for_gabc(matrix), 3)).all()
 
 
 def test_an_empty_map_is_not_blamed_on_its_name(write):
-    with pytest.raises(InputError, match="found no contacts"):
+    with pytest.raises(InputError, match="no contacts"):
         open_contacts(write("map.bedpe", ""))

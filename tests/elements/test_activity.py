@@ -16,7 +16,7 @@ from cislink.elements.normalisation import choose_normalisation, normalise, read
 from cislink.elements.signals import measure, open_signal
 from cislink.genome.annotation import read_genes
 from cislink.genome.bed import read_bed
-from cislink.genome.gene_list import read_gene_names
+from cislink.genome.gene_names import read_gene_names
 from tests.support.alignments import CASE_A, CASE_B, SEX_CHROMOSOMES, golden_reads, intervals
 
 CASE_D = "d_bigwig_expression_noqnorm"

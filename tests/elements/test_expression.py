@@ -10,7 +10,7 @@ from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.elements.expression import column_of, expression_of, read_expression
 from cislink.genome.annotation import read_genes
-from cislink.genome.gene_list import read_gene_names
+from cislink.genome.gene_names import read_gene_names
 
 GENES = pl.DataFrame(
     {
@@ -124,13 +124,13 @@ def test_a_table_past_the_limit_is_refused(write, monkeypatch):
         pytest.param(genome_wide(np.round(TPM[:200])), "like read counts", id="counts of some genes"),
         ("gene,log2_value\nA,1.5\nB,2\n", "look like logarithms"),
         ("A\t1\nA\t2\nB\t1\nB\t3\n", "most genes have several rows"),
-        ("", "found none"),
+        ("", "is empty"),
         ("A\nB\n", "line 1: expected rows with a gene"),
         ("A\t1\nB\t-2\n", "line 2: column 2"),
         ("A\t1\nB\t2\nC\tlots\n", "line 3: column 2"),
         ("gene\tx\tx\nA\t1\t2\n", "two columns are named 'x'"),
         ("gene\tLivers\tlung\nA\t1\t2\n", "Did you mean 'Livers'"),
-        ("ENST01\t1\nENST02\t2\n", r"0% of the 2 names .*ENST01.*ENSG01"),
+        ("ENST01\t1\nENST02\t2\n", r"none of the 2 names .*ENST01.*ENSG01"),
     ],
 )
 def test_refusals(write, content, message):

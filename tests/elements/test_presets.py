@@ -75,4 +75,4 @@ def test_an_unknown_genome_is_refused():
 
 def test_the_shipped_curve_has_the_published_figures(shared):
     published = read_normalisation_reference(shared / "data/reference/EnhancersQNormRef.K562.txt")
-    assert read_normalisation_reference(presets.NORMALISATION_CURVE).equals(published)
+    assert read_normalisation_reference(None).equals(published)

@@ -165,3 +165,35 @@ def test_every_reader_stops_at_the_limit(write, monkeypatch, reader):
     monkeypatch.setattr(limits, "ELEMENTS", 3)
     with pytest.raises(InputError, match="more than 3 "):
         reader(write("table", rows("{c}|{s}|{e}|{x}")))
+
+
+def counts_table(values, separator="\t"):
+    lines = (("chr1", 1000 * at, 1000 * at + 500, value) for at, value in enumerate(values))
+    return "".join(separator.join(map(str, line)) + "\n" for line in (("chrom", "start", "end", "liver"), *lines))
+
+
+@pytest.mark.parametrize("separator", ["\t", ";"])
+@pytest.mark.parametrize(
+    ("values", "line"),
+    [(["950", "1.200", "87"], 3), ([*range(0, 990, 10), "12.345"], 101), (["640", *["2.731"] * 8], 3)],
+)
+def test_points_that_mark_thousands_are_not_read_as_decimals(write, values, line, separator):
+    with pytest.raises(InputError, match=f"line {line}: .*liver.*thousands separator"):
+        read_regions(write("counts.csv", counts_table(values, separator)))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["950", "1.2", "87"],
+        ["950", "1.204", "0.5"],
+        ["1950", "1.204", "87"],
+        ["950", "412.733", "87"],
+        ["0", "0", "0", "1.204", "130.551"],
+        ["950", "1.2041", "87"],
+    ],
+)
+def test_decimals_beside_whole_numbers_are_read_as_they_are(write, values):
+    assert read_regions(write("signal.tsv", counts_table(values))).activity[0] == pytest.approx(
+        list(map(float, values))
+    )

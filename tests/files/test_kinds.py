@@ -126,7 +126,7 @@ def test_chromosomes_that_count_up_are_no_row_numbers(write):
         ("chrom,start,end,end\n1,2,3,4\n", "two columns are named 'end'"),
         (b"\0\1\2" * 9, "not a text file"),
         (b"PK\3\4" + b"x" * 99, "archive or a damaged workbook"),
-        (b"PAR1" + b"x" * 99, "Parquet file is damaged"),
+        (b"PAR1" + b"x" * 99, "damaged.*Parquet"),
     ],
 )
 def test_a_table_that_fits_nothing_is_refused_where_it_starts(write, content, message):

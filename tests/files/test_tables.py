@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cislink.base.errors import InputError
+from cislink.files.kinds import find_layout
 from cislink.files.names import safe_names
 from cislink.files.tables import read_table
-from cislink.genome.bed import bed_layout, read_bed, read_chromosome_sizes
+from cislink.genome import bed
+from cislink.genome.bed import read_bed, read_chromosome_sizes
 
 BED = "chr1\t10\t20\nchr2\t100000\t100400\n"
 SAME_BED = {
@@ -64,9 +66,12 @@ def test_line_numbers_hold_across_blocks(write):
 
 
 def test_decimal_commas_are_read_unless_they_could_mark_thousands(write):
-    assert read_table(bed_layout(write("a.bed", "1;1;2;1,5\n1;3;4;2,250\n"))).numbers(3).tolist() == [1.5, 2.25]
+    assert read_table(find_layout(write("a.bed", "1;1;2;1,5\n1;3;4;2,250\n"), bed.BED)).numbers(3).tolist() == [
+        1.5,
+        2.25,
+    ]
     with pytest.raises(InputError, match=r"line 2: .*thousands"):
-        read_table(bed_layout(write("a.bed", "1\t1\t2\t15\n1\t3\t4\t2,250\n"))).numbers(3)
+        read_table(find_layout(write("a.bed", "1\t1\t2\t15\n1\t3\t4\t2,250\n"), bed.BED)).numbers(3)
 
 
 def test_chromosome_sizes_come_from_two_columns_or_an_index(write):

@@ -12,7 +12,7 @@ from cislink.elements.read_files import decode_reads
 from cislink.elements.regions import read_regions
 from cislink.elements.stored_reads import Reads
 from cislink.genome.annotation import read_genes
-from cislink.genome.genes import match_genes
+from cislink.genome.gene_names import match_genes
 from cislink.tfs.motif_files import read_motifs
 from tests.support.variants import variants_for
 

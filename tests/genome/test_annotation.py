@@ -6,7 +6,7 @@ import pytest
 from cislink.base.errors import InputError
 from cislink.base.progress import keeping_warnings
 from cislink.genome.annotation import read_genes
-from cislink.genome.genes import match_genes
+from cislink.genome.gene_names import match_genes
 
 
 def gtf(*rows):

@@ -32,7 +32,7 @@ class Given(ContactSource):
         super().__init__("map")
         self.contact_map, self.resolution = contact_map, contact_map.resolution
 
-    def _read(self, name, reach_bins):
+    def read(self, chrom, reach, strict=False):
         return self.contact_map
 
 

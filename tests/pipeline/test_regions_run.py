@@ -289,7 +289,7 @@ GOOD = "chr1\t100\t500\t1\n"
         ("chr1\t100\t500\n", [], "links need an activity column"),
         ("chr1\t100\t500\t1\t0\n", [], "the activity of c5 is 0 in every region"),
         ("chr1\t100\t101\t1\n", ["--fasta", "genome.fa", "--motifs", "motifs.transfac"], "too short to hold a motif"),
-        ("", [], "r.bed: the file holds no region"),
+        ("", [], "r.bed: the file is empty: it holds no region"),
         ("scaffold9\t100\t500\t1\n", [], "have no chromosome in common"),
         ("chr1\t100\t9000000\t1\n", ["--fasta", "genome.fa", "--motifs", "motifs.transfac"], "different assemblies"),
         (GOOD, ["--motifs", "motifs.transfac"], "--motifs has no effect without --fasta"),

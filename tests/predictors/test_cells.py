@@ -133,7 +133,7 @@ def test_genes_are_found_by_id_and_then_by_their_whole_symbol(tmp_path):
     matrix = replace(matrix, ids=pl.Series(["ENSG1.7", "ENSG7", "ENSG8", "ENSG9"]))
     split_rna([(labels_of(["cellx"], ["a"]), [matrix])], genes, {"a": tmp_path / "a"})
     assert_allclose(read_rna(tmp_path / "a").tpm, [1e5, np.nan, 3e5])
-    with pytest.raises(InputError, match="none of the annotation's genes"):
+    with pytest.raises(InputError, match="none of the 4 names"):
         split_rna([(labels_of(["cellx"], ["a"]), [matrix])], genes[1], {"a": tmp_path / "b"})
 
 

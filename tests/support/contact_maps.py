@@ -4,6 +4,8 @@ import gzip
 
 import numpy as np
 
+from cislink.contacts.fit import chromosome_wise
+from cislink.contacts.source import open_contacts
 from tests.support import hictk
 
 BIN = 5000
@@ -27,6 +29,11 @@ def bedpe_text(matrix, chrom="chr1", both=False):
     cells = zip(*np.nonzero(matrix if both else np.triu(matrix)))
     anchor = [f"{chrom}\t{i * BIN}\t{(i + 1) * BIN}" for i in range(len(matrix))]
     return "".join(f"{anchor[i]}\t{anchor[j]}\t.\t{matrix[i, j]:.9g}\n" for i, j in cells)
+
+
+def read_chromosome(path, chrom, reach=0):
+    with chromosome_wise(open_contacts(path)) as source:
+        return source.read(chrom, reach)
 
 
 def packed(text):

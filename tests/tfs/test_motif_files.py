@@ -112,7 +112,7 @@ def test_bad_files_are_refused_with_the_cause(write, text, message):
 
 
 def test_too_many_motifs_are_refused(write):
-    with pytest.raises(InputError, match="more motifs than the limit"):
+    with pytest.raises(InputError, match="more than 20,000 motifs"):
         read_motifs(write("m", ">a\n1 2 3 4\n" * (limits.MOTIFS + 1)))
 
 

@@ -10,11 +10,12 @@ import polars as pl
 
 from cislink.base import limits
 from cislink.base.errors import InputError
-from cislink.files.layout import Layout, folded
+from cislink.files.layout import Layout, cell, folded
 from cislink.files.tables import Table
 from cislink.genome.assemblies import LENGTHS, Assembly
 from cislink.genome.chromosomes import alias
-from cislink.genome.genes import gene_reach, match_genes
+from cislink.genome.gene_names import match_genes
+from cislink.genome.genes import gene_reach
 from cislink.genome.intervals import chromosomes_of, extents
 
 BUILDS = {"hg19": "hg19", "b37": "hg19", "grch37": "hg19", "hg38": "hg38", "b38": "hg38", "grch38": "hg38"}
@@ -46,8 +47,8 @@ def places_in_ids(ids: pl.Series) -> pl.DataFrame:
 
 
 def places_in_columns(table: Table) -> pl.DataFrame:
-    chrom, position = table.layout.roles["chrom"], table.layout.roles["position"]
-    return pl.DataFrame({"chrom": table.chromosomes(chrom), "position": table.integers(position, 1, limits.COORDINATE)})
+    positions = table.integers("position", 1, limits.COORDINATE)
+    return pl.DataFrame({"chrom": table.chromosomes("chrom"), "position": positions})
 
 
 def stated_lengths(layout: Layout) -> dict[str, int]:
@@ -58,7 +59,7 @@ def stated_lengths(layout: Layout) -> dict[str, int]:
             return LENGTHS[name]
     stated: Counter[str] = Counter()
     for row in layout.rows:
-        position = "" if column is None or column >= len(row) else row[column]
+        position = "" if column is None else cell(row, column)
         for text in row:
             found = re.fullmatch(r"\S+?_(\d+)_\S+_(b3[78])", text)
             if found and position in ("", text, found[1]):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from cislink.base.errors import InputError
+from cislink.files.frames import first_of_each
 from cislink.genome.assemblies import Assembly
 from cislink.links.models import LEARNED, preferred_model
 from cislink.results.folder import FinishedRun
@@ -39,7 +40,7 @@ def genes_of_samples(results: FinishedRun, samples: Sequence[str], *further: str
     columns = "chrom", "gene_id", "gene_name", "listed", *further
     tables = [genes.select(columns) for genes, _ in by_annotation(results, samples)]
     genes = pl.concat(tables).with_columns(in_all=pl.len().over("gene_id") == len(tables))
-    return genes.unique("gene_id", keep="first", maintain_order=True)
+    return first_of_each(genes, "gene_id")
 
 
 def linked_models(results: FinishedRun) -> list[str]:
@@ -56,7 +57,7 @@ def base_model(results: FinishedRun) -> str:
 def chosen_model(results: FinishedRun, name: str | None = None) -> str:
     """The named model, or else the one whose links are shown and analysed by default."""
     if name:
-        return name
+        return results.model_named(name)
     return LEARNED if LEARNED in results.models else base_model(results)
 
 

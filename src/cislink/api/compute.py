@@ -10,17 +10,16 @@ import polars as pl
 
 from cislink.api.frames import FilePath, genes_from, intervals_from, regions_from
 from cislink.api.trained import trained_links
-from cislink.base.errors import InputError, examples
+from cislink.base.errors import InputError, examples, require_known
 from cislink.base.progress import warn
-from cislink.base.threads import available_cores
+from cislink.base.threads import cores_to_use
 from cislink.contacts.usage import contact_kind, describe_use
 from cislink.elements.element_set import paired
 from cislink.elements.overlaps import has_overlaps, without_overlaps
 from cislink.elements.regions import Regions, tidy_regions
 from cislink.elements.usable import require_activity, require_room_for_motifs
 from cislink.genome.assemblies import Assembly, assembly_of_genes
-from cislink.genome.bed import read_bed, widths_of
-from cislink.genome.chromosomes import require_shared
+from cislink.genome.bed import PLACE, read_bed, widths_of
 from cislink.genome.intervals import chromosomes_of, extents, renamed_like
 from cislink.links.engine import Engine
 from cislink.links.landscape import Landscape
@@ -36,13 +35,13 @@ from cislink.predictors.link_model import Offer
 from cislink.predictors.registry import TRAINED
 from cislink.results.gene_regions import genes_with_regions
 from cislink.tfs.assignment import Assignment, by_links, by_window
+from cislink.tfs.energies import background_gc
 from cislink.tfs.matrix import gene_tf_matrix
 
 _SCORE_SETTINGS = (
     *("threshold", "contacts", "contact_resolution", "merge_overlaps", "check_assembly", "learned_model", "e2g_model"),
     *(name for name in STAGE_SETTINGS["weights"] if name not in ("models", "export")),
 )
-_PLACE = ["chrom", "start", "end"]
 
 
 def read_genes(annotation: FilePath) -> pd.DataFrame:
@@ -64,8 +63,7 @@ def score(
     if unknown := [name for name in settings if name not in _SCORE_SETTINGS]:
         raise InputError(f"score() has no setting {examples(unknown)}. It takes {', '.join(_SCORE_SETTINGS)}.")
     model = model.casefold()
-    if model not in (*BASE_MODELS, *TRAINED):
-        raise InputError(f"there is no model '{model}'. score() takes {', '.join((*BASE_MODELS, *TRAINED))}.")
+    require_known(model, (*BASE_MODELS, *TRAINED), "model")
     own_threshold = f"{model}_threshold" if model in TRAINED else "threshold"
     settings[own_threshold] = settings.pop("threshold", None)
     checked = settings_from(settings | {"regions": "given", "annotation": "given", "models": [model]})
@@ -140,7 +138,8 @@ def affinities(
             f"there is no sequence of {examples(chromosomes_of(intervals.filter(lacking)))}. Leave those regions out.",
             str(fasta),
         )
-    values = trap.affinities(sequences, energies(found, gc_content or sequences.gc_share), threads or available_cores())
+    tables = energies(found, background_gc(gc_content, sequences.gc_share))
+    values = trap.affinities(sequences, tables, cores_to_use(threads))
     result = pd.DataFrame(
         values, pd.MultiIndex.from_frame(intervals.to_pandas()), [motif.column for motif in found], copy=False
     )
@@ -193,17 +192,15 @@ def _landscape(
     regions: Regions, annotation: FilePath | pd.DataFrame, check_assembly: bool
 ) -> tuple[Landscape, Assembly]:
     genes = genes_from(annotation)
-    require_shared(chromosomes_of(regions.table), "the regions", chromosomes_of(genes), "the genes")
     path = None if isinstance(annotation, pd.DataFrame) else Path(annotation)
     assembly = assembly_of_genes(path, genes, check=check_assembly)
-    assembly.add_reach("the table of regions", extents(regions.table))
-    assembly.require_promoters("the table of regions", regions.table, genes)
+    assembly.add_regions("the table of regions", regions.table, genes)
     return Landscape(*paired(regions.table, genes)), assembly
 
 
 def _rows_of(wanted: pl.DataFrame, table: pl.DataFrame, name: str) -> np.ndarray:
-    known = renamed_like(table, chromosomes_of(wanted)).with_row_index().unique(_PLACE, keep="first")
-    rows = wanted.select(_PLACE).join(known, on=_PLACE, how="left", maintain_order="left")
+    known = renamed_like(table, chromosomes_of(wanted)).with_row_index().unique(PLACE, keep="first")
+    rows = wanted.select(PLACE).join(known, on=PLACE, how="left", maintain_order="left")
     if rows["index"].has_nulls():
         chrom, start, end, _ = rows.filter(pl.col("index").is_null()).row(0)
         raise InputError(f"{chrom}:{start}-{end} is not among the {name}. Give the same regions to each step.")
@@ -216,7 +213,7 @@ def _numbered(links: pd.DataFrame, landscape: Landscape, samples: Sequence[str])
         raise InputError(f"`links` lacks the column {examples(lacking)}. Give the table from cislink.score().")
     if "model" in links.columns and links["model"].nunique() > 1:
         raise InputError("`links` holds several models' links. Keep those of one.")
-    element = _rows_of(intervals_from(links), landscape.elements.select(_PLACE), "regions")
+    element = _rows_of(intervals_from(links), landscape.elements.select(PLACE), "regions")
     gene = pd.Index(landscape.genes["gene_id"].to_pandas()).get_indexer(links["gene_id"])
     by_sample = {str(name): rows for name, rows in links.groupby("sample", observed=True).indices.items()}
     if (gene < 0).any() or not set(by_sample) & set(samples):

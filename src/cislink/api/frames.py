@@ -18,7 +18,7 @@ from cislink.genome.annotation import read_genes
 from cislink.genome.bed import BED, counts_from_one
 from cislink.genome.genes import ROW_COLUMNS, genes_from_rows
 from cislink.genome.intervals import with_one_spelling
-from cislink.genome.peak_names import parse_peaks
+from cislink.genome.peak_names import parse_peaks, peak_names
 
 FilePath = str | PathLike[str]
 _PLACE = {role: [folded(title) for title in column.titles] for role, column in BED.columns.items()}
@@ -38,7 +38,9 @@ def regions_from(source: Any, groupby: str | None = None) -> Regions:
     if text := [name for name, kind in values.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]:
         raise InputError(f"the column {examples(text)} is not numeric. Keep only the coordinates and the activities.")
     activity = values.to_numpy(np.float32, na_value=np.nan).T if values.shape[1] else np.ones((1, len(source)))
-    return _checked(intervals_from(source), list(map(str, values.columns)) or ["regions"], activity)
+    return _checked(
+        intervals_from(source), list(map(str, values.columns)) if values.shape[1] else ["regions"], activity
+    )
 
 
 def intervals_from(table: pd.DataFrame) -> pl.DataFrame:
@@ -143,7 +145,7 @@ def _from_cells(data: Any, groupby: str) -> Regions:
     columns = {str(column): pl.Series(data.obs[column].astype("string")).fill_null("") for column in data.obs}
     features = pl.Series(list(map(str, data.var_names)))
     if _place_columns(data.var):
-        features = intervals_from(data.var).select(pl.format("{}:{}-{}", *_PLACE)).to_series()
+        features = peak_names(intervals_from(data.var))
     grouped = grouped_peaks(
         CountMatrix(name, barcodes, features, None, entries), labels_from(name, barcodes, columns, groupby)
     )

@@ -9,9 +9,9 @@ import pandas as pd
 import polars as pl
 
 from cislink.api.frames import FilePath, intervals_from
-from cislink.base.errors import InputError, examples
+from cislink.base.errors import InputError, examples, require_known
 from cislink.base.progress import say, warn
-from cislink.genome.genes import named_genes
+from cislink.genome.gene_names import named_genes
 from cislink.links.table import LINK_COLUMNS
 from cislink.predictors.opening import open_model
 from cislink.results import folder as stored
@@ -89,8 +89,7 @@ class Results:
         """Samples by genes, by TFs or by elements, as `cislink export anndata` writes them."""
         from cislink.interop.sample_matrices import SampleMatrices
 
-        if by not in ("genes", "tfs", "elements"):
-            raise InputError(f"there is no matrix by '{by}'. Choose genes, tfs or elements.")
+        require_known(by, ("genes", "tfs", "elements"), "matrix by")
         return getattr(SampleMatrices(self._stored, _listed(samples)), by)()
 
     def explain(self, gene: str, samples: Names = None, model: str | None = None) -> pd.DataFrame:
@@ -145,7 +144,8 @@ class Results:
         """What changes between conditions, as `cislink contrast`. Each contrast is written as "KO:CONTROL"."""
         from cislink.commands.contrast import run
 
-        adjusted = None if covariates is None else ",".join(_listed(covariates) or ["none"])
+        names = _listed(covariates)
+        adjusted = None if names is None else ",".join(names if names else ["none"])
         found = run(self._stored, _path(outdir), _path(design), contrasts=contrasts, covariates=adjusted, model=model)
         return _tables(found, tell=outdir is None)
 
@@ -184,7 +184,7 @@ class Results:
         and `seed`."""
         from cislink.commands.crispr import compute, run
 
-        outside = {name: Path(path) for name, path in (scores or {}).items()}
+        outside = {name: Path(path) for name, path in scores.items()} if scores else {}
         return self._analyse(
             compute, run, outdir, Path(labels), samples=_listed(samples), scores=outside, **_with_rules(options)
         )

@@ -23,14 +23,12 @@ def read_coaccessibility(path: Path) -> pl.DataFrame:
     layout = find_layout(path, _CICERO)
     if not layout.header:
         raise InputError("the file is empty.", path)
-    *sides, score = (layout.roles[role] for role in _CICERO.columns)
-    table = read_table(layout, (*sides, score))
-    columns: list[pl.Series] = []
-    for side, column in enumerate(sides, 1):
+    table, columns = read_table(layout, layout.roles), list[pl.Series]()
+    for side, column in enumerate(("peak 1", "peak 2"), 1):
         peaks = parse_peaks(table.text(column))
         table.refuse(peaks["chrom"].is_null(), column, "a peak such as chr1_100_600")
         columns += [values.alias(f"{values.name}{side}") for values in peaks]
-    return pl.DataFrame([*columns, pl.Series("score", table.numbers(score, missing=True), nan_to_null=True)])
+    return pl.DataFrame([*columns, table.optional_numbers("score").alias("score")])
 
 
 def coaccessible_links(pairs: pl.DataFrame, genes: pl.DataFrame, least: float = 0.0) -> pl.DataFrame:

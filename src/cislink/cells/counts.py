@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.files.layout import Layout
-from cislink.files.tables import Table, stream_table
+from cislink.files.tables import Table, stream_table, within_limit
 
 Entries = tuple[np.ndarray, np.ndarray, np.ndarray]  # feature numbers, cell numbers, values
 ENTRIES_AT_ONCE = 1 << 22
@@ -46,28 +47,15 @@ class CountMatrix:
         if 2 * fractions > total:
             raise InputError(f"most values are not whole numbers. {_REMEDY} Round estimated counts.", self.path)
 
-    def placed_counts(self, rows: np.ndarray, columns: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The counts with their places in a flat table, given each cell's row and each feature's column, or -1."""
-        width = int(columns.max()) + 1
-        for features, cells, values in self.counts():
-            row, column = rows[cells], columns[features]
-            wanted = (row >= 0) & (column >= 0)
-            yield (row.astype(np.int64) * width + column)[wanted], values[wanted]
-
 
 def require_few_names(count: int, path: Path) -> None:
-    if count > MOST_NAMES:
-        raise InputError(f"there are more cells or features than the limit of {MOST_NAMES:,}. Filter them first.", path)
+    limits.require(count, MOST_NAMES, "cells or features", path, "Filter them first.")
 
 
 def read_names(layout: Layout) -> Table:
     """A table with a row for each cell or feature. Reading stops at the limit."""
-    frames, rows = [], 0
-    for table in stream_table(layout):
-        frames.append(table.frame)
-        rows += len(table)
-        require_few_names(rows, layout.path)
-    return Table(layout, pl.concat(frames))
+    pieces = within_limit(stream_table(layout), MOST_NAMES, "cells or features", "Filter them first.")
+    return Table(layout, pl.concat(piece.frame for piece in pieces))
 
 
 def dense_entries(block: np.ndarray, first_row: int, cells_in_rows: bool) -> Entries:

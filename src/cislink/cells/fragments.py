@@ -14,6 +14,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.base.progress import say
 from cislink.cells.barcodes import Seen, match_barcodes
@@ -22,9 +23,9 @@ from cislink.cells.groups import group_numbers
 from cislink.cells.labels import CellLabels, ordered_groups
 from cislink.cells.numbering import BarcodeNumbers, ChromosomeNumbers
 from cislink.cells.replicates import in_library
-from cislink.elements.text_reads import PLACE, opening_values, reads_layout, stream_roles
+from cislink.elements.text_reads import reads_layout, stream_roles
 from cislink.files.tables import Table
-from cislink.genome.bed import intervals_of
+from cislink.genome.bed import PLACE, intervals_of
 
 BATCH = 1 << 20
 FRAGMENTS_PER_MESSAGE = 50_000_000
@@ -66,7 +67,7 @@ def check_fragments(path: Path) -> None:
     """Stop if the start of the file is not fragments with barcodes."""
     table = next(_tables(path))
     intervals_of(table)
-    table.text(table.layout.roles["name"])
+    table.text("name")
 
 
 def split_fragments(
@@ -134,7 +135,7 @@ def _tell_libraries_apart(
 
 def _tables(path: Path) -> Iterator[Table]:
     layout = reads_layout(path)
-    if not opening_values(layout, "name"):
+    if not layout.opening("name"):
         raise InputError(
             "there is no barcode in column 4, so the fragments cannot be split by cell. "
             "Give the fragment file as Cell Ranger wrote it.",
@@ -161,9 +162,10 @@ def _spill(path: Path, spill: BinaryIO, chromosomes: dict[str, int], threads: in
         rows = np.zeros((len(table), 4), np.uint32)
         rows[:, _CHROMOSOME] = chromosome_numbers.of(intervals["chrom"])
         rows[:, _START], rows[:, _END] = intervals["start"].to_numpy(), intervals["end"].to_numpy()
-        rows[:, _CELL] = barcode_numbers.of(table.text(table.layout.roles["name"]))
-        if len(barcode_numbers.barcodes) > MOST_NAMES:
-            raise InputError(f"column 4 has over {MOST_NAMES:,} different values. It should hold barcodes.", path)
+        rows[:, _CELL] = barcode_numbers.of(table.text("name"))
+        limits.require(
+            len(barcode_numbers.barcodes), MOST_NAMES, "values in column 4", path, "It should hold barcodes."
+        )
         spill.write(rows.data)
         total += len(rows)
         if total % FRAGMENTS_PER_MESSAGE < len(rows):

@@ -7,10 +7,7 @@ import numpy as np
 import polars as pl
 
 from cislink.cells.labels import CellLabels
-from cislink.cells.matrix_files import cell_rows, gene_features, open_matrix
-
-# So large a result means many groups of few cells, whose sums float32 holds exactly.
-_MOST_DOUBLES = 1 << 24
+from cislink.cells.matrix_files import gene_features, open_matrix, summed_by_group
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +45,5 @@ def group_counts(path: Path, labels: CellLabels) -> GroupCounts:
     is_gene = gene_features(matrix)
     names = matrix.features.filter(is_gene).unique().sort()
     columns = np.where(is_gene.to_numpy(), names.search_sorted(matrix.features).to_numpy().astype(np.int64), -1)
-    rows, shape = cell_rows(matrix, labels), (len(labels.groups), len(names))
-    sums, squares = np.zeros((2, shape[0] * shape[1]), np.float32 if np.prod(shape) > _MOST_DOUBLES else np.float64)
-    for places, values in matrix.placed_counts(rows, columns):
-        counts = values.astype(sums.dtype)
-        np.add.at(sums, places, counts)
-        np.add.at(squares, places, counts**2)
-    sizes = np.bincount(rows[rows >= 0], minlength=shape[0])
-    return GroupCounts(names, labels.groups, sizes, sums.reshape(shape), squares.reshape(shape))
+    sizes, (sums, squares) = summed_by_group(matrix, labels, columns, powers=2)
+    return GroupCounts(names, labels.groups, sizes, sums, squares)

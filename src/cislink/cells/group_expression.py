@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.base.errors import InputError
+from cislink.base.errors import InputError, about
 from cislink.base.progress import warn
 from cislink.cells.group_counts import group_counts
 from cislink.cells.groups import labels_of, one_group
 from cislink.cells.matrix_files import is_cell_matrix, open_matrix
 from cislink.elements.activity import reaches_cutoff
 from cislink.elements.expression import column_of, expression_of, read_expression
-from cislink.genome.genes import match_genes
+from cislink.genome.gene_names import match_genes
 
 _USUAL_MATCH = 0.9
 
@@ -49,10 +49,8 @@ def expression_arrays(
             counts = group_counts(path, labels)
         table = counts.per_million() if counts else read_expression(path)
         for row in rows:
-            try:
+            with about(path):
                 values["expression"][row], rate = expression_of(genes, table, samples[row])
-            except InputError as error:
-                raise InputError(str(error), path) from None
         if counts:
             gene, name = match_genes(counts.names, genes)["gene", "name"].to_numpy().T
             for row in rows:

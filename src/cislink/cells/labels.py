@@ -13,6 +13,7 @@ from cislink.base.errors import InputError, did_you_mean, examples
 from cislink.cells.counts import read_names
 from cislink.cells.replicates import CONDITIONS, DONORS, JOINT, LIBRARIES, REPLICATES, titled
 from cislink.elements.text_reads import BASES
+from cislink.files.frames import places_in
 from cislink.files.kinds import Column, Positional, TableKind, Test, find_layout
 from cislink.files.layout import BLANKS, Layout, folded, opening_lines
 from cislink.files.tables import Table
@@ -20,6 +21,7 @@ from cislink.files.tables import Table
 # Words such as "None" are names that people give to groups.
 _NO_GROUP = ["", "NA", "<NA>", "N/A", "#N/A"]
 _FIRST_CELLS = 5000
+_EXPECTED = "a table with a barcode and a group on each row"
 _BARCODE_TITLES = ("barcode", "barcodes", "cell_barcode", "cell", "cells", "cell_id", "cell_name", "obs_names", "index")
 _BARCODE_NAME = re.compile(r"(cell)?(barcodes?|bc)|cells?(id|names?)?|cb|index|obsnames|rownames")
 _GROUP_NAME = re.compile(
@@ -45,9 +47,8 @@ class CellLabels:
 def read_cell_labels(path: Path, column: str | None = None) -> CellLabels:
     """Read a table with a row for each cell. `column` is the name of the groups' column, or its number from 1."""
     table, values = _columns(path)
-    layout = table.layout
-    if layout.width < 2:
-        raise InputError("expected a table with a barcode and a group on each row.", path)
+    if (layout := table.layout).width < 2:
+        raise InputError(f"expected {_EXPECTED}.", path)
     for at, text in enumerate(values):
         table.refuse(text.str.contains(r'^"[^"]*$'), at, "its closing quotation mark on the same line")
     barcode_at = _barcode_column(layout, values)
@@ -59,7 +60,7 @@ def read_cell_labels(path: Path, column: str | None = None) -> CellLabels:
     for name in filter(None, layout.header):
         if layout.header.count(name) > 1:
             raise InputError(f"two columns have the same name, '{name}'. Rename one.", path)
-    for part in (column or "").split(","):
+    for part in column.split(",") if column else ():
         if part not in others and part.isdecimal() and 0 < int(part) <= layout.width:
             others[part] = values[int(part) - 1]
     return labels_from(path, table.text(barcode_at), others, column, table.frame["line"])
@@ -103,7 +104,7 @@ def labels_from(
         )
     groups = ordered_groups(cells["group"].unique(), source)
     cells = cells.sort("barcode")
-    numbers = cells["group"].cast(pl.Enum(groups)).to_physical().to_numpy().astype(np.int32)
+    numbers = places_in(groups, cells["group"]).astype(np.int32)
     described = {**columns, **{role: columns[name] for role, name in roles.items()}}
     if chosen[0] not in roles.values() and (len(chosen) > 1 or not titled(columns, ["cell_type"])):
         described["cell_type"] = parts[0]
@@ -125,7 +126,7 @@ def _group_columns(
 ) -> list[str]:
     if wanted in columns:
         return [str(wanted)]
-    names = [name.strip() for name in (wanted or "").split(",")]
+    names = [name.strip() for name in wanted.split(",")] if wanted else []
     chosen = [_named_column(source, columns, name) for name in names if name not in ("", REPLICATES)]
     if REPLICATES not in names:
         return chosen if chosen else [_evident_column(source, columns)]
@@ -156,12 +157,8 @@ def _traits(groups: pl.Series, columns: Mapping[str, pl.Series]) -> dict[str, di
 def ordered_groups(names: Iterable[str], source: Path | None = None) -> list[str]:
     """Distinct names in natural order, so that cluster 2 comes before cluster 10."""
     distinct = set(names)
-    if len(distinct) > limits.SAMPLES:
-        raise InputError(
-            f"there are {len(distinct):,} groups of cells, and the limit is {limits.SAMPLES:,}. "
-            "Check --group-column, or use coarser groups.",
-            source,
-        )
+    remedy = "Check --group-column, or use coarser groups."
+    limits.require(len(distinct), limits.SAMPLES, "groups of cells", source, remedy)
     return sorted(distinct, key=lambda name: (re.sub(r"\d+", lambda run: run[0].zfill(20), name.casefold()), name))
 
 
@@ -227,7 +224,7 @@ def _columns(path: Path) -> tuple[Table, list[pl.Series]]:
     has_sequences = any(re.search(BASES, line.text) for line in opening_lines(path))
     layout = find_layout(path, _cell_table(_is_sequence, None) if has_sequences else _cell_table(_is_cell_name, 1))
     if not layout.rows:
-        raise InputError("expected a table with a barcode and a group on each row.", path)
+        raise InputError(f"expected {_EXPECTED}.", path)
     if layout.header and layout.separator == BLANKS:  # Or the second word of "T cell" would pass for a remark.
         layout = replace(layout, most_fields=len(layout.header))
     # The first cell may have no group.
@@ -238,11 +235,8 @@ def _columns(path: Path) -> tuple[Table, list[pl.Series]]:
 
 def _cell_table(is_barcode: Test, among_first: int | None) -> TableKind:
     """Without a known title, rows are told from the header by a barcode among their first columns."""
-    return TableKind(
-        "a table with a barcode and a group on each row",
-        {"barcode": Column(_BARCODE_TITLES, is_barcode)},
-        [Positional("a table of cells", (), proof=lambda row: any(map(is_barcode, row[:among_first])))],
-    )
+    untitled = Positional("a table of cells", (), proof=lambda row: any(map(is_barcode, row[:among_first])))
+    return TableKind(_EXPECTED, {"barcode": Column(_BARCODE_TITLES, is_barcode)}, [untitled])
 
 
 def _is_sequence(text: str) -> bool:

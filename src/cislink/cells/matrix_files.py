@@ -1,5 +1,7 @@
 """Opening matrices of counts per cell, and the activity of each group."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +22,8 @@ from cislink.genome.intervals import sort_order
 from cislink.genome.peak_names import are_peak_names, parse_peaks
 
 _PEAK_KINDS, _GENE_KINDS = ["peaks", "peak", "atac"], ["gene expression", "gex", "rna"]
+# So large a result means many groups of few cells, whose sums float32 holds exactly.
+_MOST_DOUBLES = 1 << 26
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +47,7 @@ def grouped_peaks(matrix: CountMatrix, labels: CellLabels) -> GroupedPeaks:
     peaks = _peaks(matrix)
     columns = np.full(len(matrix.features), -1)
     columns[peaks["feature"].to_numpy()] = np.arange(len(peaks))
-    rows, groups = cell_rows(matrix, labels), len(labels.groups)
-    # So large a result means many groups of few cells, whose sums float32 holds exactly.
-    sums = np.zeros((groups, len(peaks)), np.float32 if groups * len(peaks) > 1 << 26 else np.float64)
-    for places, counts in matrix.placed_counts(rows, columns):
-        np.add.at(sums.ravel(), places, counts.astype(sums.dtype))
-    cells = np.bincount(rows[rows >= 0], minlength=groups)
+    cells, (sums,) = summed_by_group(matrix, labels, columns)
     totals, raw = sums.sum(axis=1, dtype=np.float64), as_counts(sums)
     lengths = widths_of(peaks)
     for row, total in zip(sums, totals):
@@ -123,8 +122,7 @@ def _peaks(matrix: CountMatrix) -> pl.DataFrame:
     if peaks.is_empty() or len(unplaced):
         found = examples(unplaced if len(unplaced) else matrix.features, 3)
         raise InputError(f"expected peaks named like chr1:100-600, but found {found}. Give ATAC counts.", matrix.path)
-    if len(peaks) > limits.ELEMENTS:
-        raise InputError(f"there are {len(peaks):,} peaks, and the limit is {limits.ELEMENTS:,}.", matrix.path)
+    limits.require(len(peaks), limits.ELEMENTS, "peaks", matrix.path)
     repeated = peaks.filter(peaks.drop("feature").is_duplicated())["feature"]
     if len(repeated):
         raise InputError(f"the peak {matrix.features[repeated[0]]} is listed twice. Keep one.", matrix.path)
@@ -134,7 +132,25 @@ def _peaks(matrix: CountMatrix) -> pl.DataFrame:
     return peaks[sort_order(peaks)]
 
 
-def cell_rows(matrix: CountMatrix, labels: CellLabels) -> np.ndarray:
-    """The number of each cell's group, or -1."""
-    (match,) = match_barcodes([Seen(matrix.path, matrix.barcodes, np.ones(len(matrix.barcodes), int))], labels)
-    return np.where(match < 0, -1, labels.numbers[match])
+def labelled_cells(matrices: Sequence[CountMatrix], labels: CellLabels) -> list[np.ndarray]:
+    """For each cell of each matrix, its row in `labels`, or -1."""
+    return match_barcodes([Seen(one.path, one.barcodes, np.ones(len(one.barcodes), int)) for one in matrices], labels)
+
+
+def summed_by_group(
+    matrix: CountMatrix, labels: CellLabels, columns: np.ndarray, powers: int = 1
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's number of cells; and its sums of counts, and of their further powers, as powers x groups x columns.
+
+    `columns` has each feature's, or -1.
+    """
+    (match,), shape = labelled_cells([matrix], labels), (powers, len(labels.groups), int(columns.max()) + 1)
+    groups = np.where(match < 0, -1, labels.numbers[match]).astype(np.int64)
+    sums = np.zeros(shape, np.float32 if math.prod(shape) > _MOST_DOUBLES else np.float64)
+    for features, cells, values in matrix.counts():
+        row, column = groups[cells], columns[features]
+        wanted = (row >= 0) & (column >= 0)
+        places, counts = (row * shape[2] + column)[wanted], values[wanted].astype(sums.dtype)
+        for power, table in enumerate(sums, 1):
+            np.add.at(table.ravel(), places, counts**power)
+    return np.bincount(groups[groups >= 0], minlength=shape[1]), sums

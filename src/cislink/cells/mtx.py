@@ -11,13 +11,11 @@ import polars as pl
 from cislink.base.errors import InputError, examples
 from cislink.cells.counts import CountMatrix, Entries, read_names, require_few_names
 from cislink.cells.labels import read_barcodes
-from cislink.elements.text_reads import PLACE
 from cislink.files.kinds import Column, Positional, TableKind, find_layout, is_filled, is_word
 from cislink.files.layout import BLANKS, Layout, Row, folded, is_number
 from cislink.files.tables import stream_table
 from cislink.files.text import lines
-from cislink.files.totals import without_total
-from cislink.genome.bed import intervals_of
+from cislink.genome.bed import PLACE, intervals_of
 from cislink.genome.peak_names import peak_names
 
 MTX_NAME = re.compile(r"(.*?)(matrix|counts)?\.mtx(\.gz)?")
@@ -105,17 +103,13 @@ def _beside(matrix: Path, names: tuple[str, ...]) -> Path:
 
 def _features(path: Path, of_peaks: bool) -> dict[str, pl.Series]:
     """Each feature's `name`, and its `kind` and `id` if the list has them."""
-    layout = find_layout(path, _FEATURES)
-    if not layout.rows:
-        raise InputError("the file lists no feature.", path)
-    table, roles = without_total(read_names(layout), 0), layout.roles
+    layout = find_layout(path, _FEATURES).with_rows("feature")
+    table, roles = read_names(layout).without_total(0), layout.roles
     if roles.keys() >= set(PLACE) and "kind" not in roles and (of_peaks or "name" not in roles):
         return {"name": peak_names(intervals_of(table))}
     names = table.text(roles.get("name", 0), required=False)
     listed = {"name": names.zip_with(names != "", table.text(roles.get("id", roles.get("name", 0))))}
-    for role in roles.keys() & {"kind", "id"}:
-        listed[role] = table.text(roles[role], required=False)
-    return listed
+    return listed | {role: table.optional_text(role) for role in roles.keys() & {"kind", "id"}}
 
 
 def _header(path: Path) -> tuple[Layout, tuple[int, int], int]:

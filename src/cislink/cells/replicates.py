@@ -15,7 +15,7 @@ LIBRARIES = ("sample", "sample_id", "orig.ident", "library", "replicate")
 
 
 def with_replicates(group_column: str | None) -> str:
-    return f"{group_column or ''},{REPLICATES}"
+    return f"{group_column},{REPLICATES}" if group_column else REPLICATES
 
 
 def titled(columns: Collection[str], titles: Sequence[str]) -> list[str]:

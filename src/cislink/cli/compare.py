@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from cislink.base.threads import limit_library_threads
 from cislink.cli.analysis_options import Expression, Model, Outdir, ResultsFolder, Samples, show
 
 
@@ -23,7 +22,6 @@ def compare(
     Example:
       cislink compare --results results --gene-sets hallmarks.gmt --outdir comparison
     """
-    limit_library_threads(None)
     from cislink.commands.compare import run
     from cislink.results.folder import FinishedRun
 

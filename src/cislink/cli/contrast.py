@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from cislink.base.threads import limit_library_threads
 from cislink.cli.analysis_options import Model, Outdir, ResultsFolder, show
 
 
@@ -31,7 +30,6 @@ def contrast(
     Example:
       cislink contrast --results results --contrast KO:CONTROL --outdir contrasts
     """
-    limit_library_threads(None)
     from cislink.commands.contrast import run
     from cislink.results.folder import FinishedRun
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cislink.base.errors import InputError
-from cislink.base.threads import limit_library_threads
 from cislink.cli.analysis_options import Outdir, ResultsFolder, Samples
 
 if TYPE_CHECKING:
@@ -60,7 +59,6 @@ def crispr(
     Example:
       cislink benchmark crispr --results results --labels crispr.tsv --outdir benchmark
     """
-    limit_library_threads(None)
     from cislink.analysis.crispr.evaluation import Rules
     from cislink.commands.crispr import run
     from cislink.results.folder import FinishedRun

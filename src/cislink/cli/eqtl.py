@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from cislink.base.threads import limit_library_threads
 from cislink.cli.analysis_options import Outdir, ResultsFolder, Samples, show
 
 
@@ -46,12 +45,10 @@ def eqtl(
     Example:
       cislink benchmark eqtl --results results --eqtls CaVEMaN.txt.gz --tissue Whole_Blood --outdir recall
     """
-    limit_library_threads(None)
     from cislink.analysis.eqtl.recall import TOP, EqtlOptions
     from cislink.commands.eqtl import run
     from cislink.results.folder import FinishedRun
 
-    options = EqtlOptions(
-        tissue or (), min_probability, top or TOP, coaccessibility, gene_type or (), beyond_tss, margin, by_variant
-    )
+    tissues, tops, types = tissue if tissue else (), top if top else TOP, gene_type if gene_type else ()
+    options = EqtlOptions(tissues, min_probability, tops, coaccessibility, types, beyond_tss, margin, by_variant)
     show(run(FinishedRun(results), outdir, eqtls, options=options, samples=sample).summary, outdir)

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from cislink.base.progress import progress
-from cislink.base.threads import limit_library_threads
 from cislink.cli.analysis_options import Expression, Outdir, Samples, show
 
 
@@ -29,7 +28,6 @@ def expression(
     Example:
       cislink expression --results gabc --results window --expression tpm.tsv --outdir model
     """
-    limit_library_threads(None)
     from cislink.analysis.expression.invoke import ExpressionOptions
     from cislink.commands.expression_model import run
     from cislink.results.folder import FinishedRun

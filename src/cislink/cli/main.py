@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from cislink.base.threads import limit_library_threads
 from cislink.cli import (
     compare,
     contacts,
@@ -49,6 +50,7 @@ def _cislink(
       cislink simulate demo
       cislink run --params-file demo/params.yaml --outdir results
     """
+    limit_library_threads(None)
 
 
 benchmark = typer.Typer(help="Check links against CRISPR screens or eQTLs.", no_args_is_help=True)

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from cislink.base.threads import limit_library_threads
 from cislink.cli.analysis_options import Expression, Model, Outdir, ResultsFolder, Samples, show
 
 
@@ -24,7 +23,6 @@ def network(
     Example:
       cislink network --results results --outdir networks
     """
-    limit_library_threads(None)
     from cislink.commands.network import run
     from cislink.results.folder import FinishedRun
 

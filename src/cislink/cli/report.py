@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cislink.base.progress import say
-from cislink.base.threads import available_cores
+from cislink.base.threads import cores_to_use
 from cislink.cli.analysis_options import ResultsFolder
 
 Elsewhere = Annotated[Path | None, typer.Option("--outdir", "-o", help="Write here, not into the results folder.")]
@@ -26,5 +26,5 @@ def report(results: ResultsFolder = Path("results"), outdir: Elsewhere = None) -
 
     opened = FinishedRun(results)
     with beside_results(opened, outdir, "report").receiving() as scratch:
-        write_report(opened, scratch / REPORT, available_cores())
+        write_report(opened, scratch / REPORT, cores_to_use())
     say(f"The report is in {(outdir if outdir else results) / REPORT}.")

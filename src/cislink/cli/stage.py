@@ -26,7 +26,7 @@ _VERSIONS = Annotated[Path | None, typer.Option(help="Write the package's versio
 
 def main(stage: str | None = None) -> None:
     limit_library_threads(1)
-    run_and_exit(stage_app(stage or Path(sys.argv[0]).name.removeprefix("cislink-").replace("-", "_")))
+    run_and_exit(stage_app(stage if stage else Path(sys.argv[0]).name.removeprefix("cislink-").replace("-", "_")))
 
 
 def stage_app(stage: str) -> typer.Typer:
@@ -83,7 +83,7 @@ def _converted(value: Any, kind: Any) -> Any:
 
     kinds = _members(kind)
     if get_origin(kind) is Sequence:
-        return [_converted(item, kinds[0]) for item in value or ()]
+        return [_converted(item, kinds[0]) for item in value] if value else []
     if kind is SampleFile:
         # Both a name and a path may hold '='.
         cuts = (at for at, letter in enumerate(value) if letter == "=" and at and os.path.lexists(value[at + 1 :]))

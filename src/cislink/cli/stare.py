@@ -1,108 +1,62 @@
 """`cislink stare` and `cislink stare-abc`: the flags of STARE.sh and of STARE_ABCpp."""
 
-from pathlib import Path
-from typing import Annotated
+import inspect
+from typing import Annotated, Any
 
 import typer
 
 from cislink.base.progress import say
 from cislink.base.threads import limit_library_threads
+from cislink.cli.setting_options import with_parameters
 from cislink.interop.stare_flags import StareFlags
 
-Annotation = Annotated[str, typer.Option("-a", "--annotation", "--a", help="Genes, as GTF.")]
-Output = Annotated[
-    Path, typer.Option("-o", "--output", "--o", help="Output folder (stare) or file prefix (stare-abc).")
-]
-Regions = Annotated[
-    str | None, typer.Option("-b", "--bed_file", "--b", help="Regions. Without them: promoter windows.")
-]
-Column = Annotated[str | None, typer.Option("-n", "--column", "--n", help="Activity columns: 4, 4-6, 4,7 or 4+.")]
-Window = Annotated[
-    str | None,
-    typer.Option(
+# By the field of StareFlags, which has the type and the default.
+_OF_BOTH = {
+    "annotation": ("-a", "--annotation", "Genes, as GTF."),
+    "output": ("-o", "--output", "Output folder (stare) or file prefix (stare-abc)."),
+    "regions": ("-b", "--bed_file", "Regions with activity columns. Without them, stare uses promoter windows."),
+    "column": ("-n", "--column", "Activity columns: 4, 4-6, 4,7 or 4+."),
+    "window": (
         "-w",
         "--window",
-        "--w",
-        help="Total width of the window around each gene. Default: 50 kb, or 5 Mb for ABC scoring.",
+        "Total width of the window around each gene. Default: 50 kb, or 5 Mb for ABC scoring.",
     ),
-]
-Cores = Annotated[int, typer.Option("-c", "--cores", "--c", min=1, help="Cores to use.")]
-Exclude = Annotated[str | None, typer.Option("-x", "--exclude_bed", "--x", help="Regions to exclude.")]
-Genes = Annotated[str | None, typer.Option("-u", "--genes", "--u", help="IDs or symbols of the genes to report.")]
-TssMode = Annotated[str, typer.Option("-i", "--tss_mode", "--i", help="all_tss or 5_tss.")]
-Adapted = Annotated[str, typer.Option("-q", "--adapted_abc", "--q", help="Use the adapted score.")]
-Contacts = Annotated[
-    str | None,
-    typer.Option("-f", "--contact_folder", "--f", help="Hi-C contacts, or False to estimate contact from distance."),
-]
-BinSize = Annotated[str | None, typer.Option("-k", "--bin_size", "--k", help="Bin size of the contacts.")]
-Cutoff = Annotated[str, typer.Option("-t", "--cutoff", "--t", help="Minimum score of a link.")]
-Pseudocount = Annotated[str, typer.Option("-d", "--pseudocount", "--d", help="Add a pseudocount to contacts.")]
-EnhancerWindow = Annotated[
-    str,
-    typer.Option(
-        "-m", "--enhancer_window", "--m", help="Total width of the window in which genes compete for an enhancer."
-    ),
-]
+    "cores": ("-c", "--cores", "Cores to use."),
+    "exclude": ("-x", "--exclude_bed", "Regions to exclude."),
+    "genes": ("-u", "--genes", "IDs or symbols of the genes to report."),
+    "tss_mode": ("-i", "--tss_mode", "all_tss or 5_tss."),
+    "adapted": ("-q", "--adapted_abc", "Use the adapted score."),
+    "contacts": ("-f", "--contact_folder", "Hi-C contacts, or False to estimate contact from distance."),
+    "bin_size": ("-k", "--bin_size", "Bin size of the contacts."),
+    "cutoff": ("-t", "--cutoff", "Minimum score of a link."),
+    "pseudocount": ("-d", "--pseudocount", "Add a pseudocount to contacts."),
+    "enhancer_window": ("-m", "--enhancer_window", "Total width of the window in which genes compete for an enhancer."),
+}
+_OF_MATRICES = {
+    "genome": ("-g", "--genome", "Genome sequence, as FASTA."),
+    "pscm": ("-s", "--pscm", "Motifs as counts."),
+    "psem": ("-p", "--psem", "Motifs as energies."),
+    "existing": ("-r", "--existing_abc", "Links from an earlier run."),
+    "gc_content": ("-y", "--gc_content", "Default: the regions' GC share."),
+    "decay": ("-e", "--decay", "Window mode: give distant regions less weight."),
+    "reshape": ("-z", "--reshape", "Write one binary file."),
+}
 
 
-def stare(
-    annotation: Annotation,
-    output: Output,
-    genome: Annotated[str, typer.Option("-g", "--genome", help="Genome sequence, as FASTA.")],
-    pscm: Annotated[str | None, typer.Option("-s", "--pscm", help="Motifs as counts.")] = None,
-    psem: Annotated[str | None, typer.Option("-p", "--psem", help="Motifs as energies.")] = None,
-    regions: Regions = None,
-    column: Column = None,
-    window: Window = None,
-    cores: Cores = 1,
-    exclude: Exclude = None,
-    genes: Genes = None,
-    tss_mode: TssMode = "all_tss",
-    adapted: Adapted = "True",
-    contacts: Contacts = None,
-    bin_size: BinSize = None,
-    cutoff: Cutoff = "0.02",
-    pseudocount: Pseudocount = "True",
-    enhancer_window: EnhancerWindow = "5000000",
-    existing: Annotated[str | None, typer.Option("-r", "--existing_abc", help="Links from an earlier run.")] = None,
-    gc_content: Annotated[
-        str | None, typer.Option("-y", "--gc_content", help="Default: the regions' GC share.")
-    ] = None,
-    decay: Annotated[
-        str, typer.Option("-e", "--decay", help="Window mode: give distant regions less weight.")
-    ] = "True",
-    reshape: Annotated[str, typer.Option("-z", "--reshape", help="Write one binary file.")] = "False",
-) -> None:
+def stare(**flags: Any) -> None:
     """Gene-TF matrices, with the flags and files of STARE.sh.
 
     Example: cislink stare -b regions.bed -n 4+ -a genes.gtf -g genome.fa -s motifs.transfac -f False -o out
     """
-    _run(StareFlags(**locals()))
+    _run(StareFlags(**flags))
 
 
-def stare_abc(
-    annotation: Annotation,
-    output: Output,
-    regions: Annotated[str, typer.Option("-b", "--bed_file", "--b", help="Regions with activity columns.")],
-    column: Column = None,
-    window: Window = None,
-    cores: Cores = 1,
-    exclude: Exclude = None,
-    genes: Genes = None,
-    tss_mode: TssMode = "all_tss",
-    adapted: Adapted = "True",
-    contacts: Contacts = None,
-    bin_size: BinSize = None,
-    cutoff: Cutoff = "0.02",
-    pseudocount: Pseudocount = "True",
-    enhancer_window: EnhancerWindow = "5000000",
-) -> None:
+def stare_abc(**flags: Any) -> None:
     """gABC links, with the flags and files of STARE_ABCpp.
 
     Example: cislink stare-abc -b regions.bed -n 4+ -a genes.gtf -f contacts -k 5000 -o out/heart
     """
-    _run(StareFlags(**locals()))
+    _run(StareFlags(**flags))
 
 
 def _run(flags: StareFlags) -> None:
@@ -110,3 +64,16 @@ def _run(flags: StareFlags) -> None:
     from cislink.pipeline.stare_run import run_like_stare
 
     say(run_like_stare(flags) + f"The files are in {flags.folder}.")
+
+
+def _parameter(name: str, is_required: bool) -> inspect.Parameter:
+    """STARE_ABCpp also takes each of its letters after two dashes."""
+    (letter, word, description), field = (_OF_BOTH | _OF_MATRICES)[name], inspect.signature(StareFlags).parameters[name]
+    flags = (letter, word, f"-{letter}") if name in _OF_BOTH else (letter, word)
+    spec = typer.Option(*flags, help=description, min=1 if name == "cores" else None)
+    default = field.empty if is_required else field.default
+    return inspect.Parameter(name, field.KEYWORD_ONLY, default=default, annotation=Annotated[field.annotation, spec])
+
+
+with_parameters(stare, [_parameter(name, name == "genome") for name in _OF_BOTH | _OF_MATRICES])
+with_parameters(stare_abc, [_parameter(name, name == "regions") for name in _OF_BOTH])

@@ -35,7 +35,7 @@ class StrictCommand(TyperCommand):
 
     def get_short_help_str(self, limit: int = 45) -> str:
         """The list of commands has each one's whole summary, which typer would cut off."""
-        return " ".join((self.help or "").partition("\n\n")[0].split())
+        return " ".join(self.help.partition("\n\n")[0].split()) if self.help else ""
 
 
 def make_strict(app: typer.Typer) -> None:

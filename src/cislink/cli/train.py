@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from cislink.base.threads import limit_library_threads
 from cislink.cli.analysis_options import Outdir, ResultsFolder
 from cislink.cli.crispr import Aggregate, Bootstrap, CellType, ScreenFile, Seed, show
 
@@ -29,7 +28,6 @@ def train(
       cislink train --results results --labels crispr.tsv --outdir trained
       cislink run --input samples.csv --genome hg38 --learned-model trained/model.json --outdir others
     """
-    limit_library_threads(None)
     from cislink.analysis.crispr.evaluation import Rules
     from cislink.commands.train import MODEL, run
     from cislink.results.folder import FinishedRun

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cislink.base.progress import say
-from cislink.base.threads import available_cores, limit_library_threads
+from cislink.base.threads import cores_to_use
 from cislink.cli.analysis_options import Model, Outdir, Samples, show
 
 if TYPE_CHECKING:
@@ -68,12 +68,11 @@ def variants(
       cislink variants --links AllPredictions.txt.gz --variants credible_sets.tsv --outdir targets
     """
     options = {name: value for name, value in locals().items() if name not in _NOT_OPTIONS}
-    limit_library_threads(None)
     from cislink.commands.variants import run
     from cislink.results.folder import FinishedRun
 
     opened = FinishedRun(results) if results else None
-    found = run(opened, outdir, variants, samples=sample, threads=available_cores(), **options)
+    found = run(opened, outdir, variants, samples=sample, threads=cores_to_use(), **options)
     if found.motifs is None and not fasta and "alt" in found.variants.columns:
         say("To find the motifs that these variants change, add --fasta and --motifs.")
     show(_headline(found), outdir)

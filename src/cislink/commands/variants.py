@@ -15,12 +15,13 @@ from cislink.analysis.variants.inputs import VARIANT, load_variants, place_varia
 from cislink.analysis.variants.lifting import Chain
 from cislink.analysis.variants.loci import LEAST_PIP
 from cislink.analysis.variants.motif_effects import LEAST_EFFECT, mechanisms, motif_effects
-from cislink.analysis.variants.sources import PLACE, LinkSource, RunLinks
+from cislink.analysis.variants.sources import LinkSource, RunLinks
 from cislink.analysis.variants.tables import gene_tables, with_own_columns
 from cislink.base.errors import InputError
 from cislink.commands.steps import PlannedRun
 from cislink.commands.writing import Output, Paths, analysis_output, as_paths
 from cislink.genome.annotation import read_genes
+from cislink.genome.bed import PLACE
 from cislink.interop.published_links import PublishedLinks
 from cislink.results.folder import FinishedRun
 from cislink.tfs.motif_files import read_motifs

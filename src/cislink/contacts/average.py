@@ -36,7 +36,7 @@ def average_maps(
     with ExitStack() as stack:
         maps = [stack.enter_context(chromosome_wise(source)) for source in sources]
         for source, each in zip(sources[1:], maps[1:]):
-            require_shared(each.chromosomes or (), source.location, maps[0].chromosomes or (), sources[0].location)
+            require_shared(each.chromosomes, source.location, maps[0].chromosomes, sources[0].location)
         names = chosen_chromosomes(maps, chromosomes)
         laws = [fit_power_law(each) for each in maps]
         write_folder(folder, ".bed", ((name, rows) for name in names for rows in _average(maps, laws, name, reach)))

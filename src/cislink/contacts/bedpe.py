@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.contacts.contact_map import ContactMap, Kind
 from cislink.contacts.folders import by_chromosome, write_folder
@@ -24,6 +25,7 @@ from cislink.contacts.text_formats import (
 )
 from cislink.files.layout import Layout
 from cislink.genome.chromosomes import alias
+from cislink.genome.intervals import expand_slices
 
 MOST_PIXELS = 200_000_000
 LINES_AT_ONCE = 1 << 18
@@ -37,18 +39,18 @@ class Bedpe(ContactSource):
     def __init__(self, location: Path, files: dict[str, list[Path]], sample: Layout, resolution: int | None) -> None:
         super().__init__(location)
         self._files, self._sample = {name: paths[0] for name, paths in files.items()}, sample
-        self.chromosomes, self.needs_splitting = list(files) if files else None, not files
+        self.chromosomes, self.needs_splitting = list(files), not files
         self.resolution = choose_resolution([resolution if resolution else _grid(sample)], resolution, location)
         is_part = bool(files) and resolution is not None  # Some chromosomes of a map may have no values.
         if not is_part and not any(pairs["value"].is_not_nan().any() for pairs in _pairs(sample)):
             raise InputError(
-                f"{sample.describe(sample.roles['value'])} holds no contact values for pairs within a chromosome. "
+                f"{sample.describe('value')} holds no contact values for pairs within a chromosome. "
                 "Put each pair's contact there, or give the .hic or cooler map.",
                 sample.path,
             )
 
     def _read(self, name: str, reach_bins: int) -> ContactMap | None:
-        layout = contact_layout(self._files[name]) if self._files else self._sample
+        layout = contact_layout(self._files[name])
         if layout.width and "chrom2" not in layout.roles:
             raise InputError("this is a dump, but the folder's other files are BEDPE. Keep one format.", layout.path)
         parts = [_within(pairs, reach_bins * self.resolution) for pairs in _pairs(layout, name)]
@@ -57,12 +59,8 @@ class Bedpe(ContactSource):
         pairs = pl.concat(parts)
         edges = np.unique(np.concatenate([[0], *(pairs[end].unique().to_numpy() for end in POSITIONS)]))
         bounds = np.array([np.searchsorted(edges, pairs[end].to_numpy()).astype(np.int32) for end in POSITIONS])
-        if _areas(bounds).sum() > MOST_PIXELS:
-            raise InputError(
-                f"the anchors on {name} overlap so much that they exceed the limit of {MOST_PIXELS:,} pixels. "
-                "Use fewer anchor sizes, or a .cool file.",
-                layout.path,
-            )
+        remedy = "They overlap too much. Use fewer anchor sizes, or a .cool file."
+        limits.require(_areas(bounds).sum(), MOST_PIXELS, f"pixels in the anchors on {name}", layout.path, remedy)
         pixels = gather(_pixels(bounds, pairs["value"].to_numpy()), len(edges))
         return ContactMap(pixels, self.resolution, _kind(layout), edges=edges)
 
@@ -90,18 +88,16 @@ def _grid(layout: Layout) -> int:
 
 def _pairs(layout: Layout, chrom: str | None = None) -> Iterator[pl.DataFrame]:
     """The pairs within one chromosome or within any, checked."""
-    if not layout.width:
-        return
     for whole in contact_tables(layout):
         table = rows_on(whole, chrom) if chrom else whole
-        one, other = table.text(layout.roles["chrom1"]), table.text(layout.roles["chrom2"])
+        one, other = table.text("chrom1"), table.text("chrom2")
         if (one != other).any():
             aliases = {name: alias(name) for name in pl.concat([one, other]).unique()}
             within = one.replace(aliases) == other.replace(aliases)
             table, one = table.where(within), one.filter(within)
         ends = {role: positions(table, role) for role in POSITIONS}
         for start, end in ("start1", "end1"), ("start2", "end2"):
-            table.refuse(ends[end] <= ends[start], layout.roles[end], "an end that lies after its start")
+            table.refuse(ends[end] <= ends[start], end, "an end that lies after its start")
         yield pl.DataFrame({"chrom": one, **ends, "value": values(table).astype(np.float32)})
 
 
@@ -119,6 +115,6 @@ def _pixels(bounds: np.ndarray, given: np.ndarray) -> Iterator[Piece]:
     for at in range(0, len(given), LINES_AT_ONCE):
         these = bounds[:, at : at + LINES_AT_ONCE]
         areas = _areas(these)
-        line = np.repeat(np.arange(len(areas)), areas)
-        down, across = np.divmod(np.arange(len(line)) - (areas.cumsum() - areas)[line], (these[3] - these[2])[line])
+        line, pixel = expand_slices(np.zeros_like(areas), areas)
+        down, across = np.divmod(pixel, (these[3] - these[2])[line])
         yield these[0][line] + down, these[2][line] + across, given[at:][line]

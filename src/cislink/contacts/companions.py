@@ -2,6 +2,7 @@
 
 import re
 from pathlib import PurePosixPath
+from typing import Any
 
 _BALANCING = ["SCALE", "KR", "weight", "ICE", "GW_SCALE", "GW_KR", "GW_ICE", "INTER_SCALE", "INTERSCALE", "INTER_KR"]
 BEST_FIRST = [*_BALANCING, "VC", "VC_SQRT", "SQRTVC"]
@@ -19,6 +20,15 @@ def split_cooler_uri(location: str) -> tuple[str, str]:
     """`cells.scool::/cells/a` as the file and the group within it. Any other location has no group."""
     found = re.fullmatch(r"(.+)::([^\]]*)", location)  # An IPv6 address has its colons in brackets.
     return (found[1], found[2]) if found else (location, "")
+
+
+def without_cooler_uri(values: dict[str, Any]) -> dict[str, Any]:
+    """`contacts: map.mcool::/resolutions/5000` as a file and a `contact_resolution`, unless that is given too."""
+    found = re.fullmatch(r"(.+)::/?resolutions/([0-9]+)", str(values.get("contacts")))
+    if not found:
+        return values
+    given = values.get("contact_resolution")
+    return values | {"contacts": found[1], "contact_resolution": given if given else found[2]}
 
 
 def juicer_normalisation(name: str) -> str | None:

@@ -15,8 +15,9 @@ from cislink.contacts.companions import BEST_FIRST
 from cislink.contacts.contact_map import ContactMap
 from cislink.contacts.normalise import normalised
 from cislink.contacts.pixels import Piece
-from cislink.contacts.reader import ContactSource, choose_resolution, refusing_damage
+from cislink.contacts.reader import ContactSource, choose_resolution
 from cislink.contacts.remote import is_url, open_bytes
+from cislink.files.text import reading
 
 PIXELS_AT_ONCE = 1 << 20
 
@@ -50,7 +51,7 @@ class CoolFile(ContactSource):
     @contextmanager
     def _opened(self) -> Iterator[h5py.File]:
         with (
-            refusing_damage(self.location, OSError, KeyError, IndexError, ValueError, RuntimeError),
+            reading(self.location, KeyError, IndexError, ValueError, RuntimeError),
             open_bytes(self.location) as stream,
             h5py.File(stream if is_url(self.location) else self.location, locking=False) as file,
         ):

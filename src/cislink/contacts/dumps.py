@@ -82,15 +82,12 @@ class AverageFile(ContactSource):
         super().__init__(layout.path)
         self._layout, self.resolution = layout, _resolution(layout, resolution)
 
-    def _read(self, name: str, reach_bins: int) -> ContactMap:
-        return ContactMap(gather(_pieces(self._layout, name, self.resolution), reach_bins), self.resolution, Kind.FINAL)
-
     def split(self, folder: Path) -> None:
         def pieces() -> Iterator[tuple[str, pl.DataFrame]]:
             for table in contact_tables(self._layout):
                 first, second, given = _piece(table, 1)
                 rows = pl.DataFrame({"x": first, "y": second, "value": given.astype(np.float32)})
-                yield from by_chromosome(rows, table.text(self._layout.roles["chrom1"]))
+                yield from by_chromosome(rows, table.text("chrom1"))
 
         write_folder(folder, ".bed", pieces())
 
@@ -98,7 +95,7 @@ class AverageFile(ContactSource):
 def _resolution(layout: Layout, wanted: int | None) -> int:
     places = np.unique(opening_positions(layout, "start1", "start2"))
     step = int(np.gcd.reduce(np.diff(places)))
-    guess = wanted or USUAL_RESOLUTION
+    guess = wanted if wanted else USUAL_RESOLUTION
     if len(places) < ENOUGH_POSITIONS and step % guess == 0 and (wanted or not step):
         step = guess  # a few positions may lie on a coarser grid by chance
     return choose_resolution([step], wanted, layout.path)

@@ -70,15 +70,17 @@ def chromosome_wise(source: ContactSource) -> Iterator[ContactSource]:
         return
     with TemporaryDirectory(prefix="cislink-") as folder:
         source.split(Path(folder))
-        yield open_contacts(folder, source.resolution)
+        parts = open_contacts(folder, source.resolution)
+        parts.location = source.location  # for messages
+        yield parts
 
 
 def chosen_chromosomes(
     sources: Sequence[ContactSource], wanted: Sequence[str] | None, without: Sequence[str] = ()
 ) -> list[str]:
     """The wanted chromosomes, each once, or else all that any of the maps has."""
-    present = in_order(name for source in sources for name in source.chromosomes or ())
-    if absent := [name for name in wanted or () if not match_names([name], present)]:
+    present = in_order(name for source in sources for name in source.chromosomes)
+    if wanted and (absent := [name for name in wanted if not match_names([name], present)]):
         raise InputError(f"there are no contacts on {examples(absent)}. Choose among {examples(present, 30)}.")
     names = wanted if wanted else [name for name in present if alias(name) not in without]
     return in_order({alias(name): name for name in names}.values())

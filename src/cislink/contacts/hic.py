@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from isal import isal_zlib
 
 from cislink.base import limits
 from cislink.base.errors import InputError
@@ -18,12 +17,12 @@ from cislink.contacts.contact_map import ContactMap
 from cislink.contacts.hic_blocks import decode_block
 from cislink.contacts.normalise import normalised
 from cislink.contacts.pixels import Piece
-from cislink.contacts.reader import ContactSource, choose_resolution, refusing_damage
+from cislink.contacts.reader import ContactSource, choose_resolution
 from cislink.contacts.remote import open_bytes
+from cislink.files.text import reading
 
 BYTES_AT_ONCE = 1 << 22
 LONGEST_GAP = 1 << 12
-_DAMAGE: Any = EOFError, ValueError, struct.error, isal_zlib.error
 _BLOCK_ENTRY = np.dtype([("number", "<i4"), ("start", "<i8"), ("size", "<i4")])
 
 
@@ -99,7 +98,7 @@ class HicFile(ContactSource):
 
     @contextmanager
     def _opened(self) -> Iterator[_Cursor]:
-        with refusing_damage(self.location, *_DAMAGE), open_bytes(self.location) as file:
+        with reading(self.location, ValueError, struct.error), open_bytes(self.location) as file:
             yield _Cursor(file)
 
     def _read_header(self, file: _Cursor) -> tuple[int, list[tuple[str, int]], list[int]]:

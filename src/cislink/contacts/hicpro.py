@@ -7,12 +7,8 @@ import numpy as np
 import polars as pl
 
 from cislink.base import limits
-from cislink.base.errors import InputError
 from cislink.contacts.companions import hicpro_bin_names
-from cislink.contacts.contact_map import ContactMap, Kind
 from cislink.contacts.folders import LENGTHS, by_chromosome, write_folder
-from cislink.contacts.normalise import normalised
-from cislink.contacts.pixels import Piece, gather
 from cislink.contacts.reader import ContactSource, choose_resolution
 from cislink.contacts.text_formats import contact_tables, values
 from cislink.files.kinds import Column, Positional, TableKind, find_layout, is_filled
@@ -33,11 +29,9 @@ class HicPro(ContactSource):
 
     def __init__(self, layout: Layout, bins_path: Path, resolution: int | None) -> None:
         super().__init__(layout.path)
-        self._layout, self._is_balanced = layout, "_iced." in layout.path.name
-        table = read_table(find_layout(bins_path, _BINS), range(4))
+        self._layout = layout
+        table = read_table(find_layout(bins_path, _BINS).with_rows("bins"), range(4))
         start, end, number = (table.integers(column, most=limits.COORDINATE) for column in (1, 2, 3))
-        if not len(table):
-            raise InputError("the file holds no bins.", bins_path)
         self._first_number, size = number[0], int((end - start).max())
         table.refuse(number - number[0] != np.arange(len(table)), 3, "the bins' numbers in order")
         table.refuse(start % max(size, 1) != 0, 1, "bins of one size, not restriction fragments")
@@ -48,35 +42,23 @@ class HicPro(ContactSource):
         # The last bin ends with its chromosome, unless the bins were rounded or cut.
         self.lengths = {chrom: length for chrom, length in ends.items() if length % size}
 
-    def _read(self, name: str, reach_bins: int) -> ContactMap | None:
-        def pieces() -> Iterator[Piece]:
-            for rows, chroms in self._pixels():
-                x, y, value = (column.to_numpy() for column in rows.filter(chroms == name))
-                yield x // self.resolution, y // self.resolution, value
-
-        if self._is_balanced:
-            return ContactMap(gather(pieces(), reach_bins), self.resolution, Kind.JUICER_BALANCED, "ICE")
-        return normalised(pieces, [], self.resolution, reach_bins)
-
     def split(self, folder: Path) -> None:
-        parts = (part for rows, chroms in self._pixels() for part in by_chromosome(rows, chroms))
-        write_folder(folder, ".ICEobserved" if self._is_balanced else ".RAWobserved", parts)
+        write_folder(folder, ".ICEobserved" if "_iced." in self._layout.path.name else ".RAWobserved", self._pixels())
         save_json(folder / LENGTHS, self.lengths)
 
-    def _pixels(self) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
-        """The pixels within a chromosome, as positions and values, and their chromosomes."""
+    def _pixels(self) -> Iterator[tuple[str, pl.DataFrame]]:
+        """The pixels within each chromosome, as positions and values."""
         low, high = self._first_number, self._first_number + len(self._bins) - 1
         for table in contact_tables(self._layout):
-            columns = self._layout.roles["start1"], self._layout.roles["start2"]
-            one, other = (self._bins[table.integers(column, low, high) - low] for column in columns)
+            one, other = (self._bins[table.integers(role, low, high) - low] for role in ("start1", "start2"))
             rows = pl.DataFrame({"x": one["start"], "y": other["start"], "value": values(table).astype(np.float32)})
             within = one["chrom"] == other["chrom"]
-            yield rows.filter(within), one["chrom"].filter(within)
+            yield from by_chromosome(rows.filter(within), one["chrom"].filter(within))
 
 
 def has_bin_numbers(layout: Layout) -> bool:
     """Positions are never next to one another."""
-    places = {row[layout.roles["start2"]] for row in layout.rows if len(row) > layout.roles["start2"]}
+    places = set(layout.opening("start2"))
     return any(str(int(place) + 1) in places for place in places if place.isdecimal() and len(place) < 10)
 
 

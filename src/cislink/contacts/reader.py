@@ -1,9 +1,7 @@
 """What the readers of all formats have in common."""
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from cislink.base.errors import InputError, examples
@@ -18,12 +16,12 @@ USUAL_RESOLUTION = 5000
 FINEST_RESOLUTION = 100
 
 
-class ContactSource(ABC):
+class ContactSource:
     """A contact map that has been recognised but not yet read. It holds no open file."""
 
     format: str
     resolution: int
-    chromosomes: list[str] | None = None  # None where only reading the whole file would tell
+    chromosomes: Sequence[str] = ()  # none where only reading the whole file would tell
     is_average = False
     needs_splitting = False
     caution: str | None = None  # something that the user should be told once
@@ -37,7 +35,9 @@ class ContactSource(ABC):
 
         Unless `strict`, the later of a pair's two values in a dump counts, as in STARE.
         """
-        name = chrom if self.chromosomes is None else match_names([chrom], self.chromosomes).get(chrom)
+        if self.needs_splitting:
+            raise ValueError(f"{self.location} must be split before it is read")
+        name = match_names([chrom], self.chromosomes).get(chrom)
         if name is None:
             return None
         matrix = self._read(name, max(reach, PSEUDOCOUNT_FLAT_WITHIN) // self.resolution + 1)
@@ -66,8 +66,8 @@ class ContactSource(ABC):
         """Write a map that `needs_splitting` as one file a chromosome, in a folder that opens as the same map."""
         raise ValueError(f"{self.location} needs no splitting")
 
-    @abstractmethod
-    def _read(self, name: str, reach_bins: int) -> ContactMap | None: ...
+    def _read(self, name: str, reach_bins: int) -> ContactMap | None:
+        raise NotImplementedError
 
 
 def choose_resolution(present: Collection[int], wanted: int | None, location: str | Path) -> int:
@@ -87,14 +87,3 @@ def choose_resolution(present: Collection[int], wanted: int | None, location: st
             location,
         )
     return min(usable, key=lambda size: (round(abs(math.log(size / USUAL_RESOLUTION)), 9), -size))
-
-
-@contextmanager
-def refusing_damage(location: str | Path, *signs: type[Exception]) -> Iterator[None]:
-    """Turn the errors that a damaged binary map causes into a message."""
-    try:
-        yield
-    except InputError:
-        raise
-    except signs as error:
-        raise InputError(f"the map is damaged or cut short ({error}). Copy or download it again.", location) from None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from cislink.base.errors import InputError
+from cislink.files.text import reading
 
 READ_AHEAD = 1 << 15
 SECONDS_TO_ANSWER = 60
@@ -21,10 +22,8 @@ def is_url(location: str | Path) -> bool:
 def open_bytes(location: str | Path) -> IO[bytes]:
     if is_url(location):
         return _open_url(str(location))
-    try:
+    with reading(location):
         return Path(location).open("rb")
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror}). Check the path.", location) from None
 
 
 def _open_url(url: str) -> IO[bytes]:
@@ -51,10 +50,10 @@ def _retried(url: str, request: Callable[..., Any], *arguments: int) -> Any:
         try:
             return request(*arguments)
         except (OSError, ValueError, aiohttp.ClientError) as error:
-            cause = error.__cause__ or error  # fsspec wraps every failure to open in a FileNotFoundError.
+            cause = error.__cause__ if error.__cause__ else error  # fsspec wraps failures to open in FileNotFoundError.
             lasting = isinstance(cause, ValueError) or getattr(cause, "status", 500) not in _PASSING_STATUSES
             if lasting or (pause := next(pauses, None)) is None:
-                raise _refusal(url, str(cause).partition(". ")[0] or "no answer") from None
+                raise _refusal(url, str(cause).partition(". ")[0] if str(cause) else "no answer") from None
             time.sleep(pause)
 
 

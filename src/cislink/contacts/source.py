@@ -50,7 +50,7 @@ def open_checked(
 ) -> ContactSource:
     """Open a map that must fit the assembly, and share a chromosome with those that `origin` reaches."""
     source = open_contacts(place, resolution, group)
-    if source.chromosomes is not None:
+    if source.chromosomes or not source.needs_splitting:
         require_shared(source.chromosomes, place, reach, origin)
     assembly.add_lengths(place, source.lengths)
     return source
@@ -83,10 +83,7 @@ def _open_text(path: Path, resolution: int | None) -> ContactSource:
         )
     abc_name = chromosome_of_abc_name(path.name)
     name = abc_name if abc_name else chromosome_in(path.name)
-    if not name and not layout.width:
-        raise InputError("found no contacts. Check that it is the right file.", path)
     if not name:
-        raise InputError(
-            "the file's name does not say which chromosome it holds. Name it like chr1_contacts.txt.gz.", path
-        )
+        problem = "the file's name does not say which chromosome it holds. Name it like chr1_contacts.txt.gz."
+        raise InputError(problem, layout.with_rows("contacts").path)
     return DumpFiles(path, {name: [path]}, layout, resolution, as_abc=abc_name is not None)

@@ -130,37 +130,34 @@ def contact_layout(path: Path) -> Layout:
     # Balanced values follow the counts, and are empty in masked bins, as the first of a chromosome often are.
     if layout.format == COOLER_DUMP and not layout.header and layout.most_fields == roles["value"] + 2:
         roles["value"] += 1
-    if roles["value"] < len(layout.header) and _NO_CONTACT.fullmatch(folded(layout.header[roles["value"]])):
-        raise InputError(
-            f"{layout.describe(roles['value'])} does not hold contacts. Name the column that does 'contact', "
-            "or give the .hic or cooler map.",
-            path,
-        )
+    if _NO_CONTACT.fullmatch(folded(layout.title(roles["value"]))):
+        remedy = "Name the column that does 'contact', or give the .hic or cooler map."
+        raise InputError(f"{layout.describe(roles['value'])} does not hold contacts. {remedy}", path)
     return replace(layout, roles=roles)
 
 
 def contact_tables(layout: Layout) -> Iterator[Table]:
-    """The rows, piece by piece."""
-    types = {at: pl.Int64 if role in POSITIONS else pl.String for role, at in layout.roles.items()}
-    return stream_table(layout, list(types), types | {layout.roles["value"]: pl.Float64})
+    """The rows, piece by piece. An empty file has none."""
+    types = {role: pl.Int64 if role in POSITIONS else pl.String for role in layout.roles}
+    return stream_table(layout, types, types | {"value": pl.Float64}) if layout.width else iter(())
 
 
 def positions(table: Table, role: str) -> np.ndarray:
-    return table.integers(table.layout.roles[role], most=limits.COORDINATE)
+    return table.integers(role, most=limits.COORDINATE)
 
 
 def values(table: Table) -> np.ndarray:
-    return table.numbers(table.layout.roles["value"], missing=True)
+    return table.numbers("value", missing=True)
 
 
 def rows_on(table: Table, chrom: str) -> Table:
-    names = table.text(table.layout.roles["chrom1"])
+    names = table.text("chrom1")
     return table.where(names.is_in([name for name in names.unique() if alias(name) == alias(chrom)]))
 
 
 def opening_positions(layout: Layout, *roles: str) -> list[np.ndarray]:
     """Some columns of the first rows."""
-    table = next((table for table in contact_tables(layout) if len(table)), None) if layout.width else None
+    table = next(filter(len, contact_tables(layout)), None)
     if table is None:
         raise InputError("found no contacts. Check that it is the right file.", layout.path)
     return [positions(table, role)[:SAMPLED_ROWS] for role in roles]

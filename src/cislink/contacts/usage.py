@@ -46,7 +46,7 @@ def contact_kind(facts: Facts | None) -> str:
     """Which of ABC's thresholds suits the contacts: that of a `map`, of an `average` or of `distance`."""
     if not facts:
         return "distance"
-    direct = sum(each["genes_covered"] for each in facts["chromosomes"].values() if _use(each) == Use.AS_IT_IS)
+    direct = sum(each["genes_covered"] for each in facts["chromosomes"].values() if use_on(each) == Use.AS_IT_IS)
     if facts["shrink_contacts"] and direct < LEAST_SHARE_FOR_MAP_THRESHOLD * facts["genes"]:
         return "distance"
     return "average" if facts["average"] else "map"
@@ -56,13 +56,13 @@ def describe_use(facts: Facts) -> list[str]:
     """A sentence for each way in which the map was not simply taken as it is."""
     by_use = defaultdict(list)
     for chrom, each in facts["chromosomes"].items():
-        by_use[_use(each)].append(chrom)
+        by_use[use_on(each)].append(chrom)
     sentences = [
         f"The contact map {sentence.format(where=examples(by_use[use], 10), resolution=facts['resolution'])}."
         for use, sentence in _SENTENCES.items()
         if by_use[use]
     ]
-    used = [each for each in facts["chromosomes"].values() if _use(each) not in (None, Use.TOO_COARSE)]
+    used = [each for each in facts["chromosomes"].values() if use_on(each) not in (None, Use.TOO_COARSE)]
     genes, covered = (sum(each.get(key, 0) for each in used) for key in ("genes", "genes_covered"))
     if genes - covered > LEAST_SHARE_TO_MENTION * genes:
         sentences.append(
@@ -71,5 +71,6 @@ def describe_use(facts: Facts) -> list[str]:
     return sentences
 
 
-def _use(chromosome: Facts | None) -> Use | None:
+def use_on(chromosome: Facts | None) -> Use | None:
+    """Results of format 1 used every map as it was."""
     return Use(chromosome.get("use", Use.AS_IT_IS)) if chromosome else None

@@ -10,8 +10,7 @@ import polars as pl
 from cislink.elements.classes import promoters
 from cislink.elements.normalisation import Method, choose_normalisation, normalise
 from cislink.elements.signals import Coverage, Signals, main_assay, measure, quantiles
-from cislink.genome.chromosomes import match_names
-from cislink.genome.intervals import chromosomes_of, overlap_pairs
+from cislink.genome.intervals import chromosomes_of, on_chromosomes, overlap_pairs
 
 EXPRESSION_CUTOFF = 1.0
 PROMOTER_QUANTILE_CUTOFF = 0.3
@@ -92,7 +91,7 @@ def promoter_quantiles(elements: pl.DataFrame, activity: np.ndarray, genes: pl.D
     Genes on chromosomes without elements are not ranked.
     """
     gene, element = overlap_pairs(promoters(genes), elements)
-    measured = genes["chrom"].is_in(list(match_names(chromosomes_of(genes), chromosomes_of(elements)))).to_numpy()
+    measured = on_chromosomes(genes, chromosomes_of(elements))
     found = np.zeros((len(activity), len(genes)), np.float32)
     for row, own in zip(found, activity):
         total = np.bincount(gene, own[element], len(genes))

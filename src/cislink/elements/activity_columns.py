@@ -1,12 +1,11 @@
 """The columns of a table of regions that hold activity, and their samples' names."""
 
 import re
-from collections import Counter
 from pathlib import Path
 
 from cislink.base import limits
 from cislink.base.errors import InputError, did_you_mean
-from cislink.elements.sample_columns import holds_numbers, is_descriptive, without_file_parts
+from cislink.elements.sample_columns import distinct_titles, holds_numbers, is_descriptive, without_file_parts
 from cislink.files.kinds import is_strand
 from cislink.files.layout import Layout, folded, is_number
 from cislink.genome.bed import place_columns
@@ -28,8 +27,7 @@ def activity_columns(layout: Layout, choice: str | None) -> list[int]:
         columns = []
     else:
         columns = [column for part in choice.split(",") for column in _columns_of(part.strip(), layout)]
-    if len(columns) > limits.SAMPLES:
-        raise InputError(f"there are {len(columns):,} activity columns; the limit is {limits.SAMPLES:,}.", layout.path)
+    limits.require(len(columns), limits.SAMPLES, "activity columns", layout.path)
     return list(dict.fromkeys(columns))
 
 
@@ -37,11 +35,7 @@ def column_titles(layout: Layout, columns: list[int]) -> list[str]:
     """Header names; or the file's name for a peak file without any, and `c<number>` for other columns without one."""
     if not columns or (not layout.header and columns == [layout.roles.get("signal")]):
         return [name_of_file(layout.path)]
-    names = [layout.title(at) if layout.title(at) else f"c{at + 1}" for at in columns]
-    if len(set(names)) < len(names):
-        repeated = Counter(names).most_common(1)[0][0]
-        raise InputError(f"two activity columns are named '{repeated}'. Give each its own name.", layout.path)
-    return names
+    return distinct_titles(layout, columns, [f"c{at + 1}" for at in columns])
 
 
 def sample_names(layout: Layout, columns: list[int]) -> list[str]:

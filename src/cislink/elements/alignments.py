@@ -41,18 +41,13 @@ def shifted_by_a_program(path: Path) -> bool:
 def htslib_records(path: Path, threads: int) -> Iterator[np.ndarray]:
     """Batches with one column a record, and the rows CONTIG, START, SPAN (on the genome), SIZE and FLAG."""
     with _opened(path, threads) as file:
-        fields = (
-            (
-                read.reference_id,
-                read.reference_start,
-                read.reference_length or 0,
-                read.infer_query_length() or 0,
-                read.flag,
-            )
-            for read in file
-        )
-        while batch := list(islice(fields, BATCH_RECORDS)):
+        while batch := list(map(_fields, islice(file, BATCH_RECORDS))):
             yield np.array(batch, np.int64).T
+
+
+def _fields(read: pysam.AlignedSegment) -> tuple[int | None, ...]:
+    span, size = read.reference_length, read.infer_query_length()
+    return read.reference_id, read.reference_start, 0 if span is None else span, 0 if size is None else size, read.flag
 
 
 def bam_records(path: Path, threads: int) -> Iterator[np.ndarray]:
@@ -76,15 +71,12 @@ def bam_records(path: Path, threads: int) -> Iterator[np.ndarray]:
 def _opened(path: Path, threads: int = 1) -> Iterator[pysam.AlignmentFile]:
     verbosity = pysam.set_verbosity(0)
     try:
-        # An absolute path cannot be taken for an address.
-        with pysam.AlignmentFile(
-            str(path.absolute()), check_sq=False, threads=threads, format_options=_CRAM_FIELDS
-        ) as file:
+        name = str(path.absolute())  # which cannot be taken for an address
+        with (
+            reading(path, ValueError, NotImplementedError),
+            pysam.AlignmentFile(name, check_sq=False, threads=threads, format_options=_CRAM_FIELDS) as file,
+        ):
             yield file
-    except InputError:
-        raise
-    except (OSError, ValueError, NotImplementedError) as error:
-        raise InputError(f"the file is damaged or cut short ({error}). Copy or download it again.", path) from None
     finally:
         pysam.set_verbosity(verbosity)
 

@@ -8,6 +8,7 @@ import polars as pl
 import pybigtools
 
 from cislink.base.errors import InputError
+from cislink.files.text import reading
 from cislink.genome.intervals import renamed_like
 
 
@@ -15,18 +16,12 @@ class BigWig:
     """The face of `Reads` on a track: a count is the sum of the values over an interval's bases."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
-        try:
-            self._track = pybigtools.open(path.open("rb"))
+        with reading(path, pybigtools.BBIReadError, ValueError):
+            self._path, self._track = path, pybigtools.open(path.open("rb"))
             summary = self._track.info()["summary"]
-        except (pybigtools.BBIReadError, OSError, ValueError) as error:
-            raise self._damaged(error) from None
         if summary["min"] < 0 or not summary["sum"] > 0:
-            raise InputError(
-                f"the track's minimum is {summary['min']:g} and its sum {summary['sum']:g}. "
-                "Give coverage or fold change, which is never negative.",
-                path,
-            )
+            problem = f"the track's minimum is {summary['min']:g} and its sum {summary['sum']:g}."
+            raise InputError(f"{problem} Give coverage or fold change, which is never negative.", path)
         self.total: float = summary["sum"]
         self.lengths: dict[str, int] = self._track.chroms()
         self.extents = self.lengths
@@ -42,14 +37,15 @@ class BigWig:
         counts = np.zeros(len(intervals))
         with tempfile.NamedTemporaryFile() as bed:  # the library's fast path takes only a file
             inside.drop("index").write_csv(bed.name, separator="\t", include_header=False, quote_style="never")
-            try:
-                counts[inside["index"].to_numpy()] = list(self._track.average_over_bed(bed.name, stats="sum"))
-            except BaseException as error:
-                # A damaged block is a Rust panic, whose class cannot be imported and is no Exception.
-                if isinstance(error, pybigtools.BBIReadError) or type(error).__name__ == "PanicException":
-                    raise self._damaged(error) from None
-                raise
+            with reading(self._path, pybigtools.BBIReadError):
+                counts[inside["index"].to_numpy()] = self._sums(bed.name)
         return counts
 
-    def _damaged(self, error: BaseException) -> InputError:
-        return InputError(f"the bigWig is damaged ({error}). Copy or download it again.", self._path)
+    def _sums(self, bed: str) -> list[float]:
+        try:
+            return list(self._track.average_over_bed(bed, stats="sum"))
+        except BaseException as error:
+            # A damaged block is a Rust panic, whose class cannot be imported and is no Exception.
+            if type(error).__name__ == "PanicException":
+                raise OSError(error) from None
+            raise

@@ -63,8 +63,7 @@ def candidate_elements(
             "Check the depth of the reads, the blocklist and the number of top peaks."
         )
     elements, _ = merge(pl.concat([windows, added]))
-    if len(elements) > limits.ELEMENTS:
-        raise InputError(f"there are more than {limits.ELEMENTS:,} elements, which is the limit. Lower --top-peaks.")
+    limits.require(len(elements), limits.ELEMENTS, "elements", remedy="Lower --top-peaks.")
     return elements
 
 

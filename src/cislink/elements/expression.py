@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cislink.base.errors import InputError, did_you_mean, examples
+from cislink.base.errors import InputError, about, did_you_mean, examples
 from cislink.base.progress import warn
 from cislink.elements.expression_files import Measurements, read_measurements
 from cislink.elements.expression_units import Unit, in_tpm, units_of
-from cislink.genome.genes import match_genes
+from cislink.files.frames import places_in
+from cislink.genome.gene_names import match_genes, no_gene_matches
 
 _UNIT_ENDING = re.compile(r"[\W_](tpm|fpkm|rpkm|cpm|counts?)$")
 
@@ -25,7 +26,7 @@ def read_expression(path: Path) -> pl.DataFrame:
     if found.genes is None:
         return pl.DataFrame({"name": found.names, **columns})
     names = found.genes.unique(maintain_order=True)
-    rows = found.genes.replace_strict(names, np.arange(len(names))).to_numpy()
+    rows = places_in(names, found.genes)
     return pl.DataFrame({"name": names, **{sample: _sums(rows, columns[sample], len(names)) for sample in columns}})
 
 
@@ -61,11 +62,8 @@ def expression_of(genes: pl.DataFrame, table: pl.DataFrame, column: str = "") ->
         values = _sums(transcripts["gene"].to_numpy(), listed[transcripts["name"].to_numpy()], len(genes))
         return values, transcripts["gene"].n_unique() / len(genes)
     if pairs.is_empty():
-        raise InputError(
-            f"0% of the {len(table):,} names in the expression table ({examples(table['name'])}) match a gene of the "
-            f"annotation ({examples(genes['gene_id'], 3)}; {examples(genes['gene_name'], 3)}). Give values by gene, "
-            "with the annotation's IDs or symbols. Values by transcript need a GTF or GFF3 with those transcripts."
-        )
+        remedy = "Values by transcript need a GTF or GFF3 with those transcripts."
+        raise InputError(f"{no_gene_matches(table['name'], genes)} {remedy}")
     values = np.full(len(genes), np.nan)
     np.fmax.at(values, pairs["gene"].to_numpy(), listed[pairs["name"].to_numpy()])
     return values, pairs["gene"].n_unique() / len(genes)
@@ -73,14 +71,12 @@ def expression_of(genes: pl.DataFrame, table: pl.DataFrame, column: str = "") ->
 
 def _columns_in_tpm(found: Measurements) -> dict[str, np.ndarray]:
     titles = [found.unit if found.unit else sample for sample in found.values]
-    try:
+    with about(found.path):
         units = units_of(list(found.values.values()), titles, found.from_counting_tool)
         columns = {
             "name_" if sample == "name" else sample: in_tpm(found.values.pop(sample), unit, title, found.lengths)
             for sample, unit, title in zip(list(found.values), units, titles)
         }
-    except InputError as error:
-        raise InputError(str(error), found.path) from None
     if converted := sorted({unit.value for unit in units if unit is not Unit.PER_MILLION}):
         warn(f"{found.path.name} holds {' and '.join(converted)}, which were converted to values per million.")
     return columns

@@ -10,13 +10,12 @@ import polars as pl
 
 from cislink.base import limits
 from cislink.base.errors import InputError, examples
-from cislink.elements.sample_columns import holds_numbers, is_descriptive, without_file_parts
+from cislink.elements.sample_columns import distinct_titles, holds_numbers, is_descriptive, without_file_parts
+from cislink.files.frames import places_in
 from cislink.files.kinds import Column, Positional, TableKind, Titled, find_layout, is_filled, is_word
 from cislink.files.layout import Layout, Row, folded, is_number
-from cislink.files.limited import within_limit
-from cislink.files.tables import MISSING, stream_table
+from cislink.files.tables import MISSING, stream_table, within_limit
 from cislink.files.text import lines
-from cislink.files.totals import without_total
 
 _GENE = (
     *("gene_id", "ensembl_gene_id", "ensembl_id", "ensembl", "gene", "name", "gene_name", "symbol", "gene_symbol"),
@@ -86,9 +85,7 @@ class Measurements:
 
 
 def read_measurements(path: Path) -> Measurements:
-    layout = _layout(path)
-    if not layout.rows:
-        raise InputError(f"expected {_EXPRESSION.expected}, but found none.", path)
+    layout = _layout(path).with_rows(_EXPRESSION.expected)
     gene, transcript, length = layout.roles["name"], layout.find(*_TRANSCRIPT), layout.find(*_LENGTH)
     name = gene if transcript is None else transcript
     if length is not None and not holds_numbers(layout, length):  # Cufflinks gives genes the length "-".
@@ -150,8 +147,7 @@ def _measures(layout: Layout, numeric: list[int]) -> list[int]:
         return [unit]
     if not numeric:
         raise InputError("there is no column of numbers beside the genes' names.", layout.path)
-    if len(numeric) > limits.SAMPLES:
-        raise InputError(f"there are {len(numeric):,} columns of values; the limit is {limits.SAMPLES:,}.", layout.path)
+    limits.require(len(numeric), limits.SAMPLES, "columns of values", layout.path)
     in_tpm = [at for at in numeric if re.search(r"[\W_]TPM$", layout.title(at), re.I)]
     return in_tpm if in_tpm else numeric
 
@@ -164,10 +160,11 @@ def _read_columns(
     most_rows = min(limits.EXPRESSION_ROWS, limits.EXPRESSION_VALUES // len(numbers))
     texts = []
     for piece in within_limit(stream_table(layout, [*of_text, *numbers], types), most_rows, "rows of expression"):
-        piece = without_total(piece, of_text[1])
+        piece = piece.without_total(of_text[1])
         texts.append(pl.DataFrame({str(at): piece.text(at, required=at == of_text[1]) for at in of_text}))
         for at, pieces in numbers.items():
             pieces.append(piece.numbers(at, missing=True))
+            piece.refuse_thousands_points(at, pieces[-1])
             piece.refuse(pieces[-1] < 0, at, "TPM or a read count of 0 or more, not a logarithm or a scaled value")
     return pl.concat(texts), {at: np.concatenate(numbers.pop(at)) for at in list(numbers)}
 
@@ -214,28 +211,16 @@ def _widened(
             f"a table with a row for each gene and sample needs one column of values, not {found}.", layout.path
         )
     firsts, titles = names.arg_unique().to_numpy(), samples.unique(maintain_order=True)
-    if len(titles) > limits.SAMPLES or len(titles) * len(firsts) > limits.EXPRESSION_VALUES:
-        raise InputError(
-            f"{len(titles):,} samples by {len(firsts):,} genes are past the limits of {limits.SAMPLES:,} samples and "
-            f"{limits.EXPRESSION_VALUES:,} values.",
-            layout.path,
-        )
-    places = tuple(
-        keys.replace_strict(distinct, np.arange(len(distinct))).to_numpy()
-        for keys, distinct in ((samples, titles), (names, names[firsts]))
-    )
+    limits.require(len(titles), limits.SAMPLES, "samples", layout.path)
+    limits.require(len(titles) * len(firsts), limits.EXPRESSION_VALUES, "samples times genes", layout.path)
     values = np.full((len(titles), len(firsts)), np.nan)
-    np.fmax.at(values, places, next(iter(numbers.values())))
+    np.fmax.at(values, (places_in(titles, samples), places_in(names[firsts], names)), next(iter(numbers.values())))
     return firsts, dict(zip(titles, values))
 
 
 def _sample_names(layout: Layout, columns: list[int]) -> list[str]:
     unnamed = ["expression", *(f"expression_{number + 2}" for number in range(len(columns)))]
-    titles = [layout.title(at) if layout.title(at) else spare for at, spare in zip(columns, unnamed)]
-    named = pl.Series(titles)
-    if named.is_duplicated().any():
-        raise InputError(f"two columns are named '{named.filter(named.is_duplicated())[0]}'. Rename one.", layout.path)
-    return without_file_parts(titles)
+    return without_file_parts(distinct_titles(layout, columns, unnamed))
 
 
 def _genes_in_names(names: pl.Series) -> pl.Series | None:

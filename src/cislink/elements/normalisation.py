@@ -22,6 +22,8 @@ _REFERENCE = TableKind(
         for assay, name in ASSAYS.items()
     },
 )
+# The K562 signal that activity is normalised to, in any species.
+NORMALISATION_CURVE = Path(__file__).parent / "data/k562_curve.tsv"
 
 
 def choose_normalisation(setting: Method | Literal["auto"], elements: int) -> Method:
@@ -31,16 +33,13 @@ def choose_normalisation(setting: Method | Literal["auto"], elements: int) -> Me
     return "rank" if elements >= ELEMENTS_FOR_RANKS else "quantile"
 
 
-def read_normalisation_reference(path: Path) -> pl.DataFrame:
+def read_normalisation_reference(given: Path | None) -> pl.DataFrame:
     """ABC's table, as `is_promoter`, `quantile`, `rank` and one column an assay. ATAC falls back on DNase."""
-    layout = find_layout(path, _REFERENCE)
-    if not layout.roles:
-        raise InputError("the file is empty.", path)
-    table = read_table(layout)
-    classes = table.text(layout.roles["class"]).str.to_lowercase()
-    table.refuse(~classes.is_in(["any", *GROUPS]), layout.roles["class"], "any, promoter or nonpromoter")
-    numeric = ("quantile", "rank", *ASSAYS)
-    reference = pl.DataFrame({name: table.numbers(layout.roles[name], least=0) for name in numeric})
+    path = NORMALISATION_CURVE if given is None else given
+    table = read_table(find_layout(path, _REFERENCE).with_rows("reference"))
+    classes = table.text("class").str.to_lowercase()
+    table.refuse(~classes.is_in(["any", *GROUPS]), "class", "any, promoter or nonpromoter")
+    reference = pl.DataFrame({name: table.numbers(name, least=0) for name in ("quantile", "rank", *ASSAYS)})
     for group in GROUPS:
         if any(reference[axis].filter(classes == group).n_unique() < 2 for axis in ("quantile", "rank")):
             raise InputError(f"the class '{group}' needs at least two rows, with different ranks and quantiles.", path)

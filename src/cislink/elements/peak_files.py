@@ -5,7 +5,7 @@ import polars as pl
 
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
-from cislink.files.layout import Layout, is_number
+from cislink.files.layout import Layout, cell, is_number
 from cislink.files.tables import Table
 from cislink.genome.bed import counts_from_one, stream_intervals, widths_of
 from cislink.genome.peak_names import parse_peaks
@@ -31,7 +31,7 @@ def _with_another_strength(peaks: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     for role in ("p-value", "q-value", "score"):
         if role not in layout.roles:
             continue
-        values = np.concatenate([_strength(table, role) for _, table in stream_intervals(layout, [layout.roles[role]])])
+        values = np.concatenate([_strength(table, role) for _, table in stream_intervals(layout, [role])])
         if np.ptp(values):
             warn(f"{layout.path.name} has no signal value above 0, so the peaks' {role} is their signal.")
             return peaks.with_columns(signal=values)
@@ -40,16 +40,14 @@ def _with_another_strength(peaks: pl.DataFrame, layout: Layout) -> pl.DataFrame:
 
 def _strength(table: Table, role: str) -> np.ndarray:
     """These formats write -1 for a value that is not known."""
-    return np.nan_to_num(table.numbers(table.layout.roles[role], missing=role != "signal")).clip(0)
+    return np.nan_to_num(table.numbers(role, missing=role != "signal")).clip(0)
 
 
 def _summit_column(layout: Layout) -> int | None:
     if layout.format == "SEACR":
         return layout.roles["summit"]
     column = layout.roles.get("summit", layout.find("abs_summit", "summit"))
-    if column is None or column >= len(layout.first_row):
-        return None
-    return column if is_number(layout.first_row[column]) else None
+    return column if column is not None and is_number(cell(layout.first_row, column)) else None
 
 
 def _summits(table: Table, column: int, peaks: pl.DataFrame) -> np.ndarray:

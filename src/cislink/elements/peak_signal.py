@@ -10,7 +10,13 @@ from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.files.store import load_json, load_parquet, save_json, save_parquet
 from cislink.genome.bed import widths_of
-from cislink.genome.intervals import expand_slices, extents, overlap_pairs, sort_intervals, with_one_spelling
+from cislink.genome.intervals import (
+    cut_evenly,
+    extents,
+    overlap_pairs,
+    sort_intervals,
+    with_one_spelling,
+)
 
 PEAKS_FILE = "peaks.parquet"
 # A peak that names no summit is cut into parts at least this wide, each with a summit in its middle.
@@ -58,15 +64,9 @@ def store_peaks(peaks: pl.DataFrame, path: Path, folder: Path) -> None:
 
 
 def _with_summits(peaks: pl.DataFrame, path: Path) -> pl.DataFrame:
-    widths = widths_of(peaks)
-    parts = np.where(peaks["summit"].is_null(), np.maximum(widths // _PART, 1), 1)
-    if parts.sum() > limits.ELEMENTS:
-        raise InputError(f"these peaks would give more than {limits.ELEMENTS:,} elements, which is the limit.", path)
-    rows, part = expand_slices(np.zeros_like(parts), parts)
-    start, end = (peaks["start"].to_numpy()[rows] + at * widths[rows] // parts[rows] for at in (part, part + 1))
-    return peaks[rows].with_columns(
-        start=start, end=end, summit=pl.col("summit").fill_null(pl.Series((end - start) // 2))
-    )
+    parts = np.where(peaks["summit"].is_null(), np.maximum(widths_of(peaks) // _PART, 1), 1)
+    limits.require(int(parts.sum()), limits.ELEMENTS, "elements in these peaks", path)
+    return cut_evenly(peaks, parts).with_columns(pl.col("summit").fill_null((pl.col("end") - pl.col("start")) // 2))
 
 
 def _as_steps(peaks: pl.DataFrame) -> pl.DataFrame:

@@ -9,8 +9,6 @@ from cislink.base.progress import say
 
 COMMIT = "36e212e9eaa8da35a2f46e7a2a95922ecfc86be5"
 BASE_URL = f"https://raw.githubusercontent.com/broadinstitute/ABC-Enhancer-Gene-Prediction/{COMMIT}/reference/"
-# The K562 signal that activity is normalised to, in any species.
-NORMALISATION_CURVE = Path(__file__).parent / "data/k562_curve.tsv"
 GENOMES = {
     "hg38": {
         "annotation": "hg38/CollapsedGeneBounds.hg38.bed",
@@ -72,8 +70,9 @@ def _in_folder(name: str, folder: Path, remedy: str) -> Path:
 def _fetched(name: str, remedy: str) -> Path:
     import pooch
 
-    cache = Path(os.environ.get("CISLINK_CACHE") or pooch.os_cache("cislink")) / f"abc-{COMMIT[:7]}"
-    address = f"{(os.environ.get('CISLINK_REFERENCE_URL') or BASE_URL).rstrip('/')}/{name}"
+    filled = {variable: value for variable, value in os.environ.items() if value}
+    cache = Path(filled.get("CISLINK_CACHE", pooch.os_cache("cislink"))) / f"abc-{COMMIT[:7]}"
+    address = f"{filled.get('CISLINK_REFERENCE_URL', BASE_URL).rstrip('/')}/{name}"
     pooch.get_logger().setLevel("ERROR")
 
     def download(url: str, output: str, registry: object) -> None:

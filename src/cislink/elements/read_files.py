@@ -12,7 +12,7 @@ import numpy as np
 from cislink.base.errors import InputError
 from cislink.elements.stored_reads import Piece, store_reads
 from cislink.elements.text_reads import TN5_SHIFT, reads_layout, text_kind, text_pieces
-from cislink.files.text import reading, require_whole
+from cislink.files.text import reading, require_end_mark, require_whole
 
 Kind = Literal["bam", "cram", "sam", "tagalign", "bedpe", "fragments", "bigwig"]
 PAIRED, PROPER_PAIR, UNMAPPED, MATE_UNMAPPED, REVERSE, SECOND_MATE, DUPLICATE = 1, 2, 4, 8, 16, 128, 1024
@@ -125,10 +125,10 @@ def _kind_by_signature(path: Path) -> Kind | None:
         file.seek(max(path.stat().st_size - 38, 0))
         tail = file.read()
         if head.startswith(_BIGWIG):
-            _require_end_mark(tail.endswith(_BIGWIG))
+            require_end_mark(tail.endswith(_BIGWIG))
             return "bigwig"
         if head.startswith(b"CRAM"):
-            _require_end_mark(_CRAM_END in tail)
+            require_end_mark(_CRAM_END in tail)
             return "cram"
         if head.startswith(b"\x1f\x8b"):
             require_whole(path)
@@ -137,8 +137,3 @@ def _kind_by_signature(path: Path) -> Kind | None:
             if head.startswith(b"BAM\1"):
                 return "bam"
     return "sam" if _SAM.match(head) else None
-
-
-def _require_end_mark(present: bool) -> None:
-    if not present:
-        raise EOFError("its end-of-file marker is missing")

@@ -1,6 +1,5 @@
 """A ready table of regions, with one activity column a sample."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from cislink.base import limits
-from cislink.base.errors import InputError, examples
+from cislink.base.errors import examples
 from cislink.base.progress import say
 from cislink.elements.activity_columns import (
     activity_columns,
@@ -24,8 +23,7 @@ from cislink.elements.replicates import as_counts
 from cislink.files.layout import Layout
 from cislink.files.tables import Table
 from cislink.genome.bed import counts_from_one, stream_intervals, widths_of
-from cislink.genome.chromosomes import match_names
-from cislink.genome.intervals import chromosomes_of, distinct_intervals, with_one_spelling
+from cislink.genome.intervals import distinct_intervals, with_one_spelling
 
 _LARGEST_ACTIVITY = float(np.finfo(np.float32).max)
 _LARGEST_COUNT = 1 << 31
@@ -43,15 +41,10 @@ class Regions:
     def where(self, keep: np.ndarray) -> "Regions":
         return self if keep.all() else Regions(self.table.filter(keep), self.samples, self.activity[:, keep])
 
-    def on_chromosomes(self, names: Iterable[str]) -> "Regions":
-        listed = match_names(chromosomes_of(self.table), names)
-        return self.where(self.table["chrom"].is_in(list(listed)).to_numpy())
-
 
 def tidy_regions(table: pl.DataFrame, samples: list[str], activity: np.ndarray) -> Regions:
     """Sort the regions. One that is listed several times keeps its largest activity."""
-    if len(table) > limits.ELEMENTS:
-        raise InputError(f"there are more than {limits.ELEMENTS:,} regions, which is the limit. Merge or filter them.")
+    limits.require(len(table), limits.ELEMENTS, "regions", remedy="Merge or filter them.")
     distinct, rows, firsts = distinct_intervals(with_one_spelling(table))
     for values in activity:
         values[: len(firsts)] = values[rows] if len(firsts) == len(rows) else np.maximum.reduceat(values[rows], firsts)
@@ -63,16 +56,14 @@ def read_regions(path: Path, columns: str | None = None, as_given: bool = False)
 
     With `as_given`, as STARE reads a table, its starts, values and titles stay as they are whatever tool wrote it.
     """
-    layout = peak_layout(path)
-    if not layout.rows:
-        raise InputError("the file holds no region.", path)
+    layout = peak_layout(path).with_rows("region")
     if columns is None and "signal" in layout.roles:
         return _from_peaks(layout)
     chosen = activity_columns(layout, columns)
     tables, pieces = [], []
     one_based = not as_given and counts_from_one(layout)
     for intervals, piece in stream_intervals(layout, chosen, dict.fromkeys(chosen, pl.Float64), one_based):
-        piece.refuse(widths_of(intervals) == 0, layout.roles["end"], "an end after the start")
+        piece.refuse(widths_of(intervals) == 0, "end", "an end after the start")
         tables.append(intervals)
         pieces.append(_activity_in(piece, chosen, as_given))
     activity = np.concatenate(pieces, axis=1)
@@ -95,9 +86,7 @@ def read_regions(path: Path, columns: str | None = None, as_given: bool = False)
 
 def region_samples(path: Path, columns: str | None = None, as_given: bool = False) -> list[str]:
     """The samples that `read_regions` gives, from the first rows alone."""
-    layout = peak_layout(path)
-    if not layout.rows:
-        raise InputError("the file holds no region.", path)
+    layout = peak_layout(path).with_rows("region")
     if columns is None and "signal" in layout.roles:
         return [name_of_file(path)]
     return (column_titles if as_given else sample_names)(layout, activity_columns(layout, columns))

@@ -1,8 +1,10 @@
 """Which columns of a table hold samples, and what those samples are called."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
+from cislink.base.errors import InputError
 from cislink.files.layout import Layout, folded, is_number
 from cislink.files.tables import MISSING
 
@@ -28,9 +30,18 @@ def is_descriptive(title: str) -> bool:
 
 def holds_numbers(layout: Layout, column: int) -> bool:
     """Tells values with a typing error or gaps, which are refused, from names and remarks, which are passed over."""
-    cells = [row[column] for row in layout.rows if column < len(row) and row[column] not in ("", ".")]
+    cells = [text for text in layout.opening(column) if text not in ("", ".")]
     filled = [text for text in cells if text.lower() not in MISSING]
     return bool(cells) and 2 * sum(is_number("".join(text.split())) for text in filled) >= len(filled)
+
+
+def distinct_titles(layout: Layout, columns: Sequence[int], spares: Iterable[str]) -> list[str]:
+    """A column without a title goes by its spare name."""
+    titles = [layout.title(at) if layout.title(at) else spare for at, spare in zip(columns, spares)]
+    for title, count in Counter(titles).items():
+        if count > 1:
+            raise InputError(f"two columns are named '{title}'. Give each its own name.", layout.path)
+    return titles
 
 
 def without_file_parts(titles: Sequence[str]) -> list[str]:

@@ -16,13 +16,12 @@ from cislink.elements.stored_reads import Piece, fragment_halves
 from cislink.files.kinds import Column, Positional, TableKind, Titled, anything, find_layout, is_filled, is_strand
 from cislink.files.layout import Layout, Row, is_number
 from cislink.files.tables import Table, stream_table
-from cislink.files.totals import without_total
-from cislink.genome.bed import BED_ROLES, intervals_of
+from cislink.genome.bed import BED, BED_ROLES, PLACE, intervals_of
 
 TextKind = Literal["tagalign", "bedpe", "fragments"]
 TN5_SHIFT = 4, -5
 BASES = r"[ACGTN]{8,}"
-PLACE, _MATE_PLACE = ("chrom", "start", "end"), ("mate chrom", "mate start", "mate end")
+_MATE_PLACE = "mate chrom", "mate start", "mate end"
 _LONGEST_USUAL_READ, _LONGEST_READ = 160, 260
 _CHROMAP_COLUMNS = 7
 # A Tn5 shift turns over a read of under five bases. More such lines than this have another cause.
@@ -55,9 +54,7 @@ _BED_ROLES = BED_ROLES | {"name": 3}
 _READS = TableKind(
     "BAM, CRAM, SAM, bigWig, tagAlign (BED with a strand in column 6), BEDPE or fragments (chromosome, start, end)",
     {
-        "chrom": Column(("chrom", "chr", "chromosome", "seqnames"), is_filled),
-        "start": Column(("start", "chromStart"), is_number),
-        "end": Column(("end", "chromEnd", "stop"), is_number),
+        **BED.columns,
         "name": Column(("barcode", "cell_barcode", "CB", "cell", "cell_id", "RG", "name"), required=False),
         "score": Column(("score",), required=False),
         "strand": Column(("strand",), required=False),
@@ -85,27 +82,19 @@ _READS = TableKind(
 
 
 def reads_layout(path: Path) -> Layout:
-    layout = find_layout(path, _READS)
-    if not layout.rows:
-        raise InputError("the file is empty: it holds no reads and no fragments.", path)
+    layout = find_layout(path, _READS).with_rows("reads and no fragments")
     if not layout.format and layout.roles.keys() == set(PLACE) and layout.width > max(layout.roles.values()) + 1:
         # A further column with an unknown title holds barcodes, unless these are regions with their signal.
         after = layout.roles["end"] + 1
-        if any(is_number(row[after]) for row in layout.rows if after < len(row)):
+        if any(map(is_number, layout.opening(after))):
             raise InputError(f"expected {_READS.expected}, but {layout.describe(after)} holds numbers.", path)
         return replace(layout, roles={**layout.roles, "name": after})
     return layout
 
 
-def opening_values(layout: Layout, role: str) -> list[str]:
-    """A column in the first rows; nothing if the file lacks it."""
-    column = layout.roles.get(role, layout.width)
-    return [row[column] for row in layout.rows if column < len(row)]
-
-
 def has_header_but_no_cells(layout: Layout) -> bool:
     """A table of regions may have a column `name` too, but that holds no barcodes and does not repeat."""
-    names = [name for name in opening_values(layout, "name") if name != "."]
+    names = [name for name in layout.opening("name") if name != "."]
     if not layout.header or (names and layout.find("name") is None):
         return False
     return len(set(names)) == len(names) and not any(re.search(BASES, name) for name in names)
@@ -115,12 +104,12 @@ def text_kind(layout: Layout, said_to_be_fragments: bool = False) -> TextKind:
     """Cell Ranger and chromap give fragments a strand too, so a file with strands is judged by its first rows."""
     if "mate chrom" in layout.roles:
         return "bedpe"
-    if not any(map(_is_signed, opening_values(layout, "strand"))):
+    if not any(map(_is_signed, layout.opening("strand"))):
         return "fragments"
-    names = opening_values(layout, "name")
-    if set(opening_values(layout, "score")) == {"1000"} or any(name.endswith(("/1", "/2")) for name in names):
+    names = layout.opening("name")
+    if set(layout.opening("score")) == {"1000"} or any(name.endswith(("/1", "/2")) for name in names):
         return "tagalign"
-    places = zip(opening_values(layout, "start"), opening_values(layout, "end"))
+    places = zip(layout.opening("start"), layout.opening("end"))
     spans = [(int(start), int(end)) for start, end in places if start.isdecimal() and end.isdecimal()]
     lengths = [end - start for start, end in spans]
     if max(lengths, default=0) <= 1:  # Cut sites
@@ -147,9 +136,8 @@ def _are_halves(spans: list[tuple[int, int]]) -> bool:
 
 
 def stream_roles(layout: Layout, roles: Sequence[str]) -> Iterator[Table]:
-    whole_numbers = {layout.roles[role]: pl.Int64 for role in roles if role.endswith(("start", "end"))}
-    tables = stream_table(layout, [layout.roles[role] for role in roles], whole_numbers)
-    return (without_total(table, 0) for table in tables)
+    whole_numbers = {role: pl.Int64 for role in roles if role.endswith(("start", "end"))}
+    return (table.without_total(0) for table in stream_table(layout, roles, whole_numbers))
 
 
 def text_pieces(layout: Layout, kind: TextKind) -> Iterator[Piece]:
@@ -170,8 +158,7 @@ def _reads(layout: Layout, kind: TextKind) -> Iterator[pl.DataFrame]:
         mates.append((*_MATE_PLACE, "mate strand"))
     total = inverted = first_inverted = 0
     for table in stream_roles(layout, [role for mate in mates for role in mate]):
-        for mate in mates:
-            chrom, start, end, strand = (layout.roles[role] for role in mate)
+        for chrom, start, end, strand in mates:
             aligned = table.where(table.text(chrom) != ".") if kind == "bedpe" else table
             reads = _stranded(aligned, chrom, start, end, strand)
             turned = reads["start"] > reads["end"]
@@ -189,10 +176,10 @@ def _reads(layout: Layout, kind: TextKind) -> Iterator[pl.DataFrame]:
         )
 
 
-def _stranded(table: Table, chrom: int, start: int, end: int, strand: int) -> pl.DataFrame:
+def _stranded(table: Table, chrom: str, start: str, end: str, strand: str) -> pl.DataFrame:
     strands = table.text(strand, required=False)
     table.refuse(~strands.is_in(["+", "-"]), strand, "a strand (+ or -)")
     starts = table.integers(start, most=limits.COORDINATE)
     ends = table.integers(end, TN5_SHIFT[1], limits.COORDINATE)
-    reads = pl.DataFrame({"chrom": table.text(chrom), "start": starts, "end": ends})
+    reads = pl.DataFrame({"chrom": table.chromosomes(chrom), "start": starts, "end": ends})
     return reads.with_columns(cut=pl.when(strands == "-").then("end").otherwise("start"))

@@ -6,7 +6,7 @@ from pathlib import Path
 from cislink.base.errors import InputError
 
 _NOT_DATA = r"(?i)^[._]|^readme|\.(tbi|csi|idx|md5|crc|log|md)$"
-_ENDINGS = r"(?i)(\.(tsv|csv|txt|tab|bed|vcf|xlsx?|parquet|snappy|b?gz|bz2|xz|zst))+$"
+_ENDINGS = r"(?i)(?<=.)(\.(tsv|csv|txt|tab|bed|vcf|xlsx?|parquet|snappy|b?gz|bz2|xz|zst))+$"
 
 
 def data_files(path: Path) -> list[Path]:
@@ -21,4 +21,4 @@ def data_files(path: Path) -> list[Path]:
 
 def plain_name(path: Path) -> str:
     """A file's name without the endings of tables and of compression."""
-    return re.sub(_ENDINGS, "", path.name) or path.name
+    return re.sub(_ENDINGS, "", path.name)

@@ -11,7 +11,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cislink.base.errors import InputError
-from cislink.files.layout import BLANKS, COMMENT, SEPARATORS, Layout, Line, Row, folded, is_number, opening_lines, split
+from cislink.files.layout import (
+    BLANKS,
+    COMMENT,
+    SEPARATORS,
+    Layout,
+    Line,
+    Row,
+    cell,
+    folded,
+    is_number,
+    opening_lines,
+    split,
+)
 
 Test = Callable[[str], bool]
 
@@ -126,7 +138,8 @@ def _is_comment(line: Line) -> bool:
 
 
 def _rows(lines: Sequence[Line], separator: str) -> list[Row]:
-    return [split(line.text, separator) or ("",) for line in lines if not _is_comment(line)]
+    rows = (split(line.text, separator) for line in lines if not _is_comment(line))
+    return [row if row else ("",) for row in rows]
 
 
 def _titles(line: Line, separator: str) -> Row:
@@ -172,7 +185,7 @@ def _below_header(path: Path, kind: TableKind, lines: Sequence[Line], separator:
 
     def hold(shift: int) -> bool:
         tests = [(kind.columns[role].holds, at + shift) for role, at in roles.items() if role in kind.columns]
-        return all(_mostly([holds(_cell(row, at)) for row in rows]) for holds, at in tests)
+        return all(_mostly([holds(cell(row, at)) for row in rows]) for holds, at in tests)
 
     # R gives no title to its row names.
     like_r = not _is_comment(lines[0]) and _has_row_names(header, rows) and hold(1)
@@ -247,10 +260,6 @@ def _layout(
     return Layout(path, separator, first_line, rows[0] if rows else (), header, kind.text_column, rows, most_fields)
 
 
-def _cell(row: Row, column: int) -> str:
-    return row[column] if column < len(row) else ""
-
-
 def _has_row_names(header: Row, rows: Sequence[Row]) -> bool:
     """Whether the header is one short, as R writes it, above a first column whose values all differ."""
     if not header or max(map(len, rows), default=0) != len(header) + 1:
@@ -283,7 +292,7 @@ def _shifts(header: Row, rows: Sequence[Row]) -> tuple[int, ...]:
         return (0, 1) if marked else (0,)
     counts = [int(row[0]) - at for at, row in enumerate(rows)] in ([0] * len(rows), [1] * len(rows))
     # Chromosomes 1, 2, 3 and gene numbers also differ from row to row, but no column repeats beside them.
-    repeats = len(rows) > 2 and len({_cell(row, 1) for row in rows[:3]}) == 1 and _cell(rows[0], 1) != "0"
+    repeats = len(rows) > 2 and len({cell(row, 1) for row in rows[:3]}) == 1 and cell(rows[0], 1) != "0"
     return (1, 0) if marked + counts + repeats >= 2 else (0, 1)
 
 
@@ -302,7 +311,7 @@ def _refuse_damaged_rows(layout: Layout, kind: TableKind, above: Sequence[Line],
         row = split(line.text, layout.separator)
         if _is_comment(line) or row[:1] in ((), ("",)) or _numbers_columns(row, layout.rows):
             continue
-        has_number = any(is_number(_cell(row, at)) for at in numeric)
+        has_number = any(is_number(cell(row, at)) for at in numeric)
         like_a_row = has_number or _numbered_alike(row[0], layout.first_row[0])
         if like_a_row and (layout.separator != BLANKS or len(row) == len(layout.first_row)):
             raise InputError(f"expected {kind.expected}, but found '{line.text[:200]}'.", layout.path, line.number)

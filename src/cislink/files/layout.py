@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from cislink.base.errors import InputError
 from cislink.files.text import lines
@@ -21,6 +21,8 @@ _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|\.\d+)([eE][-+]?\d+)?")
 _OPENING_CHARACTERS = 1 << 19
 
 Row = tuple[str, ...]
+# A column, by its number or by its role.
+Key = int | str
 
 
 class Line(NamedTuple):
@@ -35,6 +37,10 @@ def folded(name: str) -> str:
 
 def is_number(text: str) -> bool:
     return _NUMBER.fullmatch(text) is not None
+
+
+def cell(row: Row, column: int) -> str:
+    return row[column] if column < len(row) else ""
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,20 @@ class Layout:
     def width(self) -> int:
         return max(len(self.header), len(self.first_row), max(self.roles.values(), default=-1) + 1)
 
+    def with_rows(self, things: str) -> Self:
+        """Refuse a file that has none."""
+        if not self.rows:
+            raise InputError(f"the file is empty: it holds no {things}.", self.path)
+        return self
+
+    def number(self, column: Key) -> int:
+        return self.roles[column] if isinstance(column, str) else column
+
+    def opening(self, column: Key) -> list[str]:
+        """A column in the first rows; nothing if the file lacks it."""
+        at = self.roles.get(column) if isinstance(column, str) else column
+        return [row[at] for row in self.rows if at is not None and at < len(row)]
+
     def find(self, *names: str) -> int | None:
         """The column with the first of these names that the header has."""
         header = [folded(name) for name in self.header]
@@ -78,12 +98,12 @@ class Layout:
             raise InputError(f"there is no column '{names[0]}'. The header has: {', '.join(self.header)}.", self.path)
         return column
 
-    def title(self, column: int) -> str:
-        return self.header[column] if column < len(self.header) else ""
+    def title(self, column: Key) -> str:
+        return cell(self.header, self.number(column))
 
-    def describe(self, column: int) -> str:
-        name = self.title(column)
-        return f"column {column + 1} ('{name}')" if name else f"column {column + 1}"
+    def describe(self, column: Key) -> str:
+        name, number = self.title(column), self.number(column) + 1
+        return f"column {number} ('{name}')" if name else f"column {number}"
 
 
 def split(line: str, separator: str, whole: bool = False) -> Row:

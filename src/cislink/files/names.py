@@ -9,7 +9,7 @@ LONGEST = 100
 
 def safe_names(names: Sequence[str]) -> list[str]:
     """A distinct, harmless file name for each name. A name that is safe already stays as it is."""
-    plain = [re.sub(r"[^A-Za-z0-9_.-]+", "_", name).lstrip(".-").rstrip(".")[:LONGEST] or "_" for name in names]
+    plain = [re.sub(r"[^A-Za-z0-9_.-]+", "_", name).lstrip(".-").rstrip(".")[:LONGEST].ljust(1, "_") for name in names]
     taken: set[str] = set()
     safe = list(plain)
     for index in sorted(range(len(names)), key=lambda at: (plain[at] != names[at], names[at])):

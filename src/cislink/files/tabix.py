@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
-from types import TracebackType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,11 +49,11 @@ class IndexedWriter(TsvWriter):
             self._names += [names[number] for number in chroms[is_first]]
             self._parts.append(_index(is_first, starts, ends, offsets))
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
-        super().__exit__(kind, error, trace)
-        if error is None and self._furthest < _LONGEST_FOR_TBI:
+    def __exit__(self, *failure: Any) -> None:
+        super().__exit__()
+        if not any(failure) and self._furthest < _LONGEST_FOR_TBI:
             self._write_index()
-        elif error is None:
+        elif not any(failure):
             import pysam
 
             pysam.tabix_index(str(self._path), seq_col=0, start_col=1, end_col=2, zerobased=True, line_skip=1, csi=True)

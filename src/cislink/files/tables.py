@@ -2,14 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from cislink.base import limits
 from cislink.base.errors import InputError
-from cislink.files.layout import BLANKS, COMMENT, Layout, is_number
+from cislink.files.layout import BLANKS, COMMENT, Key, Layout, is_number
 from cislink.files.text import BLOCK_CHARACTERS, blocks
 
 Types = Mapping[int, type[pl.DataType]]
@@ -30,16 +32,29 @@ class Table:
     def where(self, keep: np.ndarray | pl.Series) -> "Table":
         return Table(self.layout, self.frame.filter(keep))
 
+    def without_total(self, names: Key) -> "Table":
+        """Without the row of totals that people add in a spreadsheet, if the column `names` ends in one."""
+        is_total = len(self) and str(self.cells(names)[-1]).strip(": ").casefold() in ("total", "totals", "sum")
+        return Table(self.layout, self.frame[:-1]) if is_total else self
+
+    def cells(self, column: Key) -> pl.Series:
+        """As they were parsed."""
+        return self.frame[str(self.layout.number(column))]
+
     def line(self, row: int) -> int:
         return int(self.frame["line"][row])
 
-    def text(self, column: int, required: bool = True) -> pl.Series:
-        values = self.frame[str(column)].cast(pl.String).str.strip_chars().fill_null("")
+    def error(self, bad: np.ndarray | pl.Series, problem: str) -> InputError:
+        """For the first bad row."""
+        return InputError(problem, self.layout.path, self.line(int(np.argmax(np.asarray(bad)))))
+
+    def text(self, column: Key, required: bool = True) -> pl.Series:
+        values = self.cells(column).cast(pl.String).str.strip_chars().fill_null("")
         if required:
             self.refuse(values == "", column, "a value")
         return values
 
-    def chromosomes(self, column: int) -> pl.Series:
+    def chromosomes(self, column: Key) -> pl.Series:
         """pandas writes the chromosome 1 as 1.0 if the column has a gap."""
         names = self.text(column)
         if len(names) and is_number(names[0]) and not names[0].isdecimal():
@@ -48,8 +63,8 @@ class Table:
             return numbers.cast(pl.Int64, strict=False).cast(pl.String).zip_with(whole, names).fill_null(names)
         return names
 
-    def integers(self, column: int, least: int = 0, most: int = 1 << 62) -> np.ndarray:
-        values = self.frame[str(column)].cast(pl.Int64, strict=False)
+    def integers(self, column: Key, least: int = 0, most: int = 1 << 62) -> np.ndarray:
+        values = self.cells(column).cast(pl.Int64, strict=False)
         if values.has_nulls():
             # R writes 100000 as 1e+05, and a spreadsheet as 100000.0 or 100,000.
             text = self.text(column)
@@ -63,9 +78,9 @@ class Table:
             self.refuse((array < least) | (array > most), column, f"a whole number from {least:,} to {most:,}")
         return array
 
-    def numbers(self, column: int, least: float = -np.inf, missing: bool = False) -> np.ndarray:
+    def numbers(self, column: Key, least: float = -np.inf, missing: bool = False) -> np.ndarray:
         """A column as float64. With `missing`, empty cells, NA, NaN and infinities become NaN."""
-        values = self.frame[str(column)].cast(pl.Float64, strict=False)
+        values = self.cells(column).cast(pl.Float64, strict=False)
         if values.has_nulls():
             text = self._with_decimal_points(column)
             values = text.cast(pl.Float64, strict=False)
@@ -82,43 +97,57 @@ class Table:
         """The column with this role, or empty texts if the file has none."""
         if role not in self.layout.roles:
             return pl.repeat("", len(self), eager=True)
-        return self.text(self.layout.roles[role], required=False)
+        return self.text(role, required=False)
 
     def optional_numbers(self, role: str, least: float = -np.inf) -> pl.Series:
         """Null where a number is missing, or the whole column."""
         if role not in self.layout.roles:
             return pl.repeat(None, len(self), dtype=pl.Float64, eager=True)
-        return pl.Series(self.numbers(self.layout.roles[role], least, missing=True), nan_to_null=True)
+        return pl.Series(self.numbers(role, least, missing=True), nan_to_null=True)
 
     def matrix(self, columns: Sequence[int], least: float, most: float) -> np.ndarray:
         """Several columns as float32, one row of the result each."""
-        names = [str(column) for column in columns]
-        if all(dtype.is_float() for dtype in self.frame[names].dtypes):
-            values = self.frame[names].to_numpy().T
-            if ((values >= least) & (values <= most)).all():
-                return values.astype(np.float32)
-        rows = [self.numbers(column, least) for column in columns]
-        for column, row in zip(columns, rows):
-            self.refuse(row > most, column, f"a number up to {most:.1g}")
-        return np.array(rows, np.float32)
+        cells = self.frame[[str(column) for column in columns]]
+        values = cells.to_numpy().T if all(dtype.is_float() for dtype in cells.dtypes) else None
+        if values is None or not ((values >= least) & (values <= most)).all():
+            values = np.array([self.numbers(column, least) for column in columns])
+            for column, row in zip(columns, values):
+                self.refuse(row > most, column, f"a number up to {most:.1g}")
+        for column, row in zip(columns, values):
+            self.refuse_thousands_points(column, row)
+        return values.astype(np.float32)
 
-    def refuse(self, bad: np.ndarray | pl.Series, column: int, expected: str) -> None:
+    def refuse_thousands_points(self, column: int, values: np.ndarray) -> None:
+        """Many spreadsheets write the count 1200 as 1.200. Read as a decimal, the strongest rows would be the weakest.
+
+        Then no number has four digits, many are whole, and the others are small but never below 1.
+        """
+        if not 100 <= np.nanmax(values, initial=0) < 1000 or ((values > 0) & (values < 1)).any():
+            return
+        is_dotted = values > np.floor(values)
+        dotted, whole = values[is_dotted], values[~is_dotted & (values > 0)]
+        if not len(dotted) or 10 * len(whole) < len(dotted) or whole.max() < max(100, 5 * np.median(dotted)):
+            return
+        is_shown = any(re.fullmatch(r"\d+\.\d{3}", text) for text in self.layout.opening(column))
+        if (dotted.round(3) == dotted).all() and (is_shown or (dotted.round(2) != dotted).any()):
+            self.refuse(is_dotted, column, "a count without a thousands separator, like the column's others")
+
+    def refuse(self, bad: np.ndarray | pl.Series, column: Key, expected: str) -> None:
         """Stop at the first bad row, saying what the column holds there and what it should."""
         if bad.any():
             row = int(np.argmax(np.asarray(bad)))
-            value = self.frame[str(column)][row]
+            value = self.cells(column)[row]
             found = "is empty" if value in (None, "") else f"holds '{str(value)[:80]}'"
             remedy = "Fix or remove this row."
             if self._is_like_a_header(row) and "number" in expected:
                 remedy = "If this row is a header, move it to the top. Joined files need the same column order."
-            problem = f"{self.layout.describe(column)} {found}, but needs {expected}. {remedy}"
-            raise InputError(problem, self.layout.path, self.line(row))
+            raise self.error(bad, f"{self.layout.describe(column)} {found}, but needs {expected}. {remedy}")
 
     def _is_like_a_header(self, row: int) -> bool:
         cells = self.frame.drop("line").row(row)
         return len(cells) > 1 and all(isinstance(text, str) and text[:1].isalpha() for text in cells)
 
-    def _with_decimal_points(self, column: int) -> pl.Series:
+    def _with_decimal_points(self, column: Key) -> pl.Series:
         """Read 1,5 as 1.5, unless every comma in the column could be a thousands mark."""
         text = self.text(column, required=False)
         grouped = text.str.contains(r"^[1-9]\d{0,2}(\s\d{3})+([.,]\d+)?$")
@@ -131,10 +160,10 @@ class Table:
 
 
 def stream_table(
-    layout: Layout, columns: Sequence[int] | None = None, types: Mapping[int, type[pl.DataType]] = {}
+    layout: Layout, columns: Iterable[Key] | None = None, types: Mapping[Any, type] = {}
 ) -> Iterator[Table]:
-    """Yield a large table piece by piece. `types` only makes clean pieces parse faster."""
-    wanted = sorted({0, *(range(layout.width) if columns is None else columns)})
+    """Yield a large table piece by piece. `types`, by column, only makes clean pieces parse faster."""
+    wanted, types = _wanted(layout, columns), {layout.number(column): kind for column, kind in types.items()}
     line, skip = 1, layout.first_line - 1
     # Small blocks stay in the processor's cache, but each column of each block has a fixed cost.
     scale = 4 if len(wanted) > 100 else 1 / 4 if layout.width <= 4 else 1
@@ -150,26 +179,33 @@ def stream_table(
             yield Table(layout, table.frame[["line", *map(str, wanted)]])
 
 
-def read_table(layout: Layout, columns: Sequence[int] | None = None) -> Table:
+def read_table(layout: Layout, columns: Collection[Key] | None = None) -> Table:
     """The whole table, or just some of its columns."""
-    names = sorted({0, *(range(layout.width) if columns is None else columns)})
-    empty = pl.DataFrame(schema={"line": pl.Int64} | {str(column): pl.String for column in names})
+    empty = pl.DataFrame(schema={"line": pl.Int64} | {str(column): pl.String for column in _wanted(layout, columns)})
     return Table(layout, pl.concat([empty, *(piece.frame for piece in stream_table(layout, columns))]))
+
+
+def within_limit(pieces: Iterable[Table], limit: int, things: str, remedy: str = "") -> Iterator[Table]:
+    """Pass on pieces until they hold more than `limit` rows. A small compressed file can hold more than any memory."""
+    rows = 0
+    for piece in pieces:
+        rows += len(piece)
+        limits.require(rows, limit, things, piece.layout.path, remedy)
+        yield piece
+
+
+def _wanted(layout: Layout, columns: Iterable[Key] | None) -> list[int]:
+    return sorted({0, *(range(layout.width) if columns is None else map(layout.number, columns))})
 
 
 def _refuse_long_rows(table: Table) -> None:
     column = table.layout.most_fields
     if column is None or str(column) not in table.frame or table.frame[str(column)].null_count() == len(table):
         return
-    long = (table.text(column, required=False) != "").arg_true()
-    if len(long):
+    if (long := table.text(column, required=False) != "").any():
         usual = "the header has" if table.layout.header else "the other rows have"
-        raise InputError(
-            f"this row has more fields than the {column} that {usual}. Remove the extra field, add it to the header, "
-            "or put quotes around a value that holds the separator.",
-            table.layout.path,
-            table.line(long[0]),
-        )
+        remedy = "Remove the extra field, add it to the header, or put quotes around a value that holds the separator."
+        raise table.error(long, f"this row has more fields than the {column} that {usual}. {remedy}")
 
 
 def _parse(block: str, layout: Layout, wanted: list[int], types: Types, first_line: int) -> pl.DataFrame:
@@ -177,11 +213,8 @@ def _parse(block: str, layout: Layout, wanted: list[int], types: Types, first_li
     block, separator = _single_separators(block, layout)
     # Free text is full of quotation marks, which are slow to look through. A spreadsheet would quote all of its rows.
     sample = block[:_FIRST_ROWS] if layout.text_column else block
-    quoted = (
-        layout.quotes
-        and '"' in sample
-        and any(f'{mark}"' in f"\n{sample}" for mark in ("\n", separator, f"{separator} "))
-    )
+    openings = (f'{mark}"' in sample for mark in ("\n", separator, f"{separator} "))
+    quoted = layout.quotes and '"' in sample and (sample[0] == '"' or any(openings))
     rows = re.sub(f'{separator} +"', f'{separator}"', block) if quoted else block
     for columns, attempt, lenient in _attempts(layout, wanted, types):
         schema = {str(column): attempt.get(column, pl.String) for column in range(columns[-1] + 1)}
@@ -261,6 +294,5 @@ def _without_headers(table: Table) -> Table:
     if others and layout.title(0):
         hidden = alike.text(0).str.starts_with("#") & (alike.text(others[0], required=False) != "") & ~same
         if hidden.any():
-            problem = "this header differs from the first. Joined files need the same column order."
-            raise InputError(problem, layout.path, alike.line(hidden.arg_true()[0]))
+            raise alike.error(hidden, "this header differs from the first. Joined files need the same column order.")
     return table.where(~table.frame["line"].is_in(alike.frame["line"].filter(same).implode()))

@@ -20,7 +20,7 @@ from cislink.base.errors import InputError
 from cislink.base.progress import warn
 
 BLOCK_CHARACTERS = 1 << 23
-DAMAGE: Any = OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError
+_DAMAGE: Any = OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError
 
 _COMPRESSED = b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"
 _WORKBOOK = b"PK\3\4", b"\xd0\xcf\x11\xe0"
@@ -31,18 +31,25 @@ _warn_once = cache(warn)
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Turn what can go wrong in reading a file into a message."""
+def reading(path: Path | str, *damage: type[Exception]) -> Iterator[None]:
+    """Turn what can go wrong in reading a file into a message. A binary format names its own signs of `damage`."""
     try:
         yield
+    except InputError:
+        raise
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError) as error:
+        raise InputError(f"cannot be read ({error.strerror}). Check the path.", path) from None
+    except (*_DAMAGE, *damage) as error:
+        raise InputError(f"the file is damaged or cut short ({error}). Copy or download it again.", path) from None
     except UnicodeDecodeError:
         raise InputError(
             "this is not UTF-8 text. Check that it is the right file, and save it as UTF-8.", path
         ) from None
-    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise InputError(f"cannot be read ({error.strerror}). Check the path.", path) from None
-    except DAMAGE as error:
-        raise InputError(f"the file is damaged or cut short ({error}). Copy or download it again.", path) from None
+
+
+def require_end_mark(is_present: bool) -> None:
+    if not is_present:
+        raise EOFError("its end-of-file marker is missing")
 
 
 def require_whole(path: Path) -> bytes:
@@ -51,8 +58,7 @@ def require_whole(path: Path) -> bytes:
         head = file.read(16)
         if _BGZF.match(head):
             file.seek(-len(_BGZF_END), io.SEEK_END)
-            if file.read() != _BGZF_END:
-                raise EOFError("its end-of-file marker is missing")
+            require_end_mark(file.read() == _BGZF_END)
     return head
 
 
@@ -91,8 +97,8 @@ def _open_text(path: Path, head: bytes) -> IO[str]:
     data = path.read_bytes()
     if b"\0" in data[:1000] and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise InputError("this is not a text file. Check that it is the right one, or export it as text.", path)
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
-    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
+    return io.TextIOWrapper(io.BytesIO(text.encode() if text else b""), "utf-8")
 
 
 def _first_sheet(path: Path) -> str:
@@ -120,15 +126,12 @@ def _parquet_blocks(path: Path) -> Iterator[str]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    try:
-        with path.open("rb") as file:
-            table = pq.ParquetFile(file)
-            names = [column.name for column in table.schema_arrow if not pa.types.is_nested(column.type)]
-            yield "\t".join(re.sub(r"^__index_level_\d+__$", "", name) for name in names) + "\n"
-            for batch in table.iter_batches(_PARQUET_CELLS // (len(names) + 1) + 1, columns=names):
-                yield _as_text(pl.DataFrame(batch))
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"the Parquet file is damaged ({error}). Copy or download it again.", path) from None
+    with reading(path, pa.ArrowException), path.open("rb") as file:
+        table = pq.ParquetFile(file)
+        names = [column.name for column in table.schema_arrow if not pa.types.is_nested(column.type)]
+        yield "\t".join(re.sub(r"^__index_level_\d+__$", "", name) for name in names) + "\n"
+        for batch in table.iter_batches(_PARQUET_CELLS // (len(names) + 1) + 1, columns=names):
+            yield _as_text(pl.DataFrame(batch))
 
 
 def _as_text(table: pl.DataFrame) -> str:

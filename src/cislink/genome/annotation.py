@@ -93,9 +93,7 @@ _TRANSCRIPT_ID = r"^(ENS[A-Z]*T\d|[NX][MR]_\d|uc\d{3}[a-z]{3}|FBtr\d)"
 
 def read_genes(path: Path) -> pl.DataFrame:
     """Read an annotation, whatever its format, into the table that `genes_from_rows` describes."""
-    layout = find_layout(path, ANNOTATION)
-    if not layout.rows:
-        raise InputError("the annotation holds no gene. Give a GTF, a GFF3 or a BED file of genes.", path)
+    layout = find_layout(path, ANNOTATION).with_rows("gene. Give a GTF, a GFF3 or a BED file of genes")
     if "attributes" in layout.roles and "feature" in layout.roles:
         one_based = layout.format != _BEDOPS.name
         rows, exons = feature_rows(replace(layout, text_column=layout.roles["attributes"]), one_based)
@@ -110,15 +108,12 @@ def read_genes(path: Path) -> pl.DataFrame:
 def _listed_rows(layout: Layout) -> tuple[pl.DataFrame, pl.DataFrame | None]:
     """One row a gene, as ABC has it, or one a transcript, with the gene's name on each. Also BED12's exons."""
     roles = layout.roles
-    table = read_table(layout, list(roles.values()))
-    if "feature" in roles and table.text(roles["feature"], required=False).is_in(["exon", "CDS"]).any():
-        table = table.where(table.text(roles["feature"]).is_in(["gene", "transcript", "mRNA"]))
+    table = read_table(layout, roles)
+    if table.optional_text("feature").is_in(["exon", "CDS"]).any():
+        table = table.where(table.text("feature").is_in(["gene", "transcript", "mRNA"]))
 
     def words(role: str) -> pl.Series:
-        if role not in roles:
-            return pl.repeat(None, len(table), dtype=pl.String, eager=True)
-        text = table.text(roles[role], required=False)
-        return text.set(text.is_in(["", ".", "NA"]), None)
+        return table.optional_text(role).replace(["", ".", "NA"], None)
 
     ids, types = words("id"), words("type")
     if layout.format == "BED":  # Its further columns may hold anything.
@@ -130,11 +125,9 @@ def _listed_rows(layout: Layout) -> tuple[pl.DataFrame, pl.DataFrame | None]:
         raise InputError("the table needs a column 'gene_name' or 'gene_id'.", layout.path)
     table.refuse(names.is_null(), roles.get("name", roles.get("id", 0)), "the gene's name")
     is_saf = layout.title(0) in ("GeneID", "Geneid") and layout.header[1:5] == ("Chr", "Start", "End", "Strand")
-    if is_saf:
-        is_exon = names.is_duplicated() | table.text(roles["start"]).str.contains(";")
-        if is_exon.any():
-            problem = "this lists a gene's exons, which do not show its TSSs. Give the GTF that it was made from."
-            raise InputError(problem, layout.path, table.line(is_exon.arg_true()[0]))
+    if is_saf and (is_exon := names.is_duplicated() | table.text("start").str.contains(";")).any():
+        problem = "this lists a gene's exons, which do not show its TSSs. Give the GTF that it was made from."
+        raise table.error(is_exon, problem)
     rows = places_of(table, one_based=is_saf or layout.format in [known.name for known in _ONE_BASED])
     if len(rows) and not rows["strand"].is_in(["+", "-"]).any():
         raise InputError("no row has a strand, so no TSS is known. Is this a file of peaks, not of genes?", layout.path)

@@ -12,9 +12,10 @@ import polars as pl
 from cislink.base.errors import InputError
 from cislink.files.store import load_json, save_json
 from cislink.files.text import lines
-from cislink.genome.chromosomes import alias, match_names
+from cislink.genome.chromosomes import alias, match_names, require_shared
 from cislink.genome.displacement import displacement
 from cislink.genome.genes import gene_reach
+from cislink.genome.intervals import extents
 
 FILE_NAME = "assembly.json"
 # Shifted or soft-clipped reads can reach this far past a chromosome's end.
@@ -120,6 +121,12 @@ class Assembly:
         for chrom, extent in extents.items():
             known = spelling.get(chrom, chrom)
             self.reach[known] = max(self.reach.get(known, (0, "")), (int(extent) - overhang, _short(source)))
+
+    def add_regions(self, source: Path | str, regions: pl.DataFrame, genes: pl.DataFrame) -> None:
+        """Take in a user's regions or peaks, which must fit the genes."""
+        require_shared(extents(regions), source, extents(genes), "the annotation")
+        self.add_reach(source, extents(regions))
+        self.require_promoters(source, regions, genes)
 
     def require_promoters(self, source: Path | str, elements: pl.DataFrame, genes: pl.DataFrame) -> None:
         """Stop if peaks or regions show the pattern of the genes' promoters, but in another place."""

@@ -8,17 +8,15 @@ import numpy as np
 import polars as pl
 
 from cislink.base import limits
-from cislink.base.errors import InputError
 from cislink.files.kinds import Column, Positional, TableKind, Titled, find_layout, is_filled, is_strand, is_word
-from cislink.files.layout import Layout, Row, folded, is_number
-from cislink.files.limited import within_limit
-from cislink.files.tables import Table, stream_table
-from cislink.files.totals import without_total
+from cislink.files.layout import Key, Layout, Row, folded, is_number
+from cislink.files.tables import Table, stream_table, within_limit
 from cislink.genome.peak_names import parse_peaks
 
 BED_ROLES = {"chrom": 0, "start": 1, "end": 2}
+PLACE = list(BED_ROLES)
 _AFTER_ID = {"chrom": 1, "start": 2, "end": 3}
-_NO_INTERVALS = pl.DataFrame(schema={"chrom": pl.String, "start": pl.Int64, "end": pl.Int64})
+NO_INTERVALS = pl.DataFrame(schema={"chrom": pl.String, "start": pl.Int64, "end": pl.Int64})
 
 
 def _is_coordinate(text: str) -> bool:
@@ -95,10 +93,6 @@ _SIZES = TableKind(
 )
 
 
-def bed_layout(path: Path) -> Layout:
-    return find_layout(path, BED)
-
-
 def place_columns(layout: Layout) -> tuple[int, int, int]:
     roles = layout.roles if BED_ROLES.keys() <= layout.roles.keys() else BED_ROLES
     return roles["chrom"], roles["start"], roles["end"]
@@ -117,10 +111,7 @@ def counts_from_one(layout: Layout) -> bool:
 
 
 def stream_intervals(
-    layout: Layout,
-    columns: Sequence[int] = (),
-    types: Mapping[int, type[pl.DataType]] = {},
-    one_based: bool | None = None,
+    layout: Layout, columns: Sequence[Key] = (), types: Mapping[int, type] = {}, one_based: bool | None = None
 ) -> Iterator[tuple[pl.DataFrame, Table]]:
     """Each piece's intervals in BED's coordinates, with the piece, which has the further `columns` too."""
     places = place_columns(layout)
@@ -128,16 +119,15 @@ def stream_intervals(
     edges = dict.fromkeys(set(places[1:]) - {places[0]}, pl.Int64)
     pieces = stream_table(layout, (*places, *columns), {**edges, **types})
     for piece in within_limit(pieces, limits.ELEMENTS, "regions"):
-        piece = without_total(piece, places[0])
+        piece = piece.without_total(places[0])
         intervals = intervals_of(piece) if edges else _named_intervals(piece, places[0])
         yield intervals.with_columns((pl.col("start") - 1).clip(0)) if one_based else intervals, piece
 
 
-def intervals_of(table: Table, columns: tuple[int, int, int] | None = None) -> pl.DataFrame:
+def intervals_of(table: Table) -> pl.DataFrame:
     """The checked `chrom`, `start` and `end` of a table's rows."""
-    chrom, start, end = columns or place_columns(table.layout)
-    starts = table.integers(start, most=limits.COORDINATE)
-    ends = table.integers(end, most=limits.COORDINATE)
+    chrom, start, end = place_columns(table.layout)
+    starts, ends = (table.integers(edge, most=limits.COORDINATE) for edge in (start, end))
     table.refuse(ends < starts, end, "an end that is not before the start")
     return pl.DataFrame({"chrom": table.chromosomes(chrom), "start": starts, "end": ends})
 
@@ -148,28 +138,24 @@ def widths_of(intervals: pl.DataFrame) -> np.ndarray:
 
 def read_bed(path: Path) -> pl.DataFrame:
     """The intervals of a BED file or another table of them, in file order."""
-    return pl.concat([_NO_INTERVALS, *(intervals for intervals, _ in stream_intervals(bed_layout(path)))])
+    return pl.concat([NO_INTERVALS, *(intervals for intervals, _ in stream_intervals(find_layout(path, BED)))])
 
 
 def read_chromosome_sizes(path: Path) -> dict[str, int]:
     """Lengths by name, in file order, from two columns or a FASTA index."""
-    layout = find_layout(path, _SIZES)
-    if not layout.rows:
-        raise InputError("the file lists no chromosome.", path)
-    chrom, length = layout.roles["chrom"], layout.roles["length"]
-    sizes: dict[str, int] = {}
-    for piece in within_limit(stream_table(layout, (chrom, length)), limits.ELEMENTS, "chromosomes"):
-        piece = without_total(piece, chrom)
-        names, lengths = piece.text(chrom), piece.integers(length, least=1, most=limits.COORDINATE)
+    layout, sizes = find_layout(path, _SIZES).with_rows("chromosome"), dict[str, int]()
+    for piece in within_limit(stream_table(layout, layout.roles), limits.ELEMENTS, "chromosomes"):
+        piece = piece.without_total("chrom")
+        names, lengths = piece.chromosomes("chrom"), piece.integers("length", least=1, most=limits.COORDINATE)
         first_stated = [sizes.setdefault(name, size) for name, size in zip(names, lengths.tolist())]
-        piece.refuse(lengths != first_stated, chrom, "a name that has only one length")
+        piece.refuse(lengths != first_stated, "chrom", "a name that has only one length")
     return sizes
 
 
 def _named_intervals(table: Table, column: int) -> pl.DataFrame:
     intervals = parse_peaks(table.text(column))
     table.refuse(intervals["end"].is_null(), column, "a name such as chr1:100-600")
-    return intervals.select(_NO_INTERVALS.columns)
+    return intervals.select(NO_INTERVALS.columns)
 
 
 def _surplus(row: Row, start: int, end: int, width: int) -> int | None:

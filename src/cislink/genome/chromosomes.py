@@ -18,8 +18,8 @@ _REFSEQ = (
 @cache
 def alias(name: str) -> str:
     """What `chr1`, `Chr01`, `1` and `NC_000001.11` have in common."""
-    bare = re.sub(r"^(chromosome|chrom|chr)_?", "", name.casefold()) or name
-    bare = re.sub(r"^0+(?=\d+$)", "", bare)
+    bare = re.sub(r"^(chromosome|chrom|chr)_?", "", name.casefold())
+    bare = re.sub(r"^0+(?=\d+$)", "", bare) if bare else name
     return "m" if bare == "mt" else _REFSEQ.get(bare.partition(".")[0], bare)
 
 

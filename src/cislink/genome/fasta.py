@@ -127,7 +127,7 @@ def _even_copy(plain: Path, path: Path, copy: Path) -> None:
     try:
         with pysam.FastxFile(str(plain.absolute())) as records, even.open("w", encoding="ascii") as file:
             for record in records:
-                if bases := "".join((record.sequence or "").split()):
+                if record.sequence and (bases := "".join(record.sequence.split())):
                     print(f">{record.name}", bases, sep="\n", file=file)
     except ValueError:
         raise InputError("this file holds something other than names and bases. Give a FASTA file.", path) from None

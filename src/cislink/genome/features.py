@@ -33,20 +33,17 @@ def feature_rows(layout: Layout, one_based: bool) -> tuple[pl.DataFrame, pl.Data
 
 def places_of(table: Table, one_based: bool) -> pl.DataFrame:
     """The checked `chrom`, `start`, `end` and `strand` of an annotation's rows, in BED coordinates."""
-    roles = table.layout.roles
-    table.integers(roles["start"], least=int(one_based))
-    strands = table.text(roles["strand"], required=False)
+    table.integers("start", least=int(one_based))
+    strands = table.text("strand", required=False)
     if not strands.is_in(["+", "-"]).all():
-        table.refuse(~strands.is_in(list(_STRANDS)), roles["strand"], "a strand (+ or -)")
+        table.refuse(~strands.is_in(list(_STRANDS)), "strand", "a strand (+ or -)")
         strands = strands.replace(_STRANDS)
-    places = intervals_of(table, (roles["chrom"], roles["start"], roles["end"]))
-    return places.with_columns(pl.col("start") - int(one_based), strand=strands)
+    return intervals_of(table).with_columns(pl.col("start") - int(one_based), strand=strands)
 
 
 def _pieces(layout: Layout) -> Iterator[Table]:
-    roles = layout.roles
-    for table in stream_table(layout, list(roles.values()), {roles["start"]: pl.Int64, roles["end"]: pl.Int64}):
-        sequence = table.frame["0"].str.starts_with(">").fill_null(False) & table.frame[str(roles["feature"])].is_null()
+    for table in stream_table(layout, layout.roles, {"start": pl.Int64, "end": pl.Int64}):
+        sequence = table.cells(0).str.starts_with(">").fill_null(False) & table.cells("feature").is_null()
         if sequence.any():  # A GFF3 file may end in FASTA.
             yield table.where(sequence.cum_sum() == 0)
             return
@@ -54,7 +51,7 @@ def _pieces(layout: Layout) -> Iterator[Table]:
 
 
 def _of_kind(table: Table, *patterns: str) -> Table:
-    return table.where(_matching(table.text(table.layout.roles["feature"]), "|".join(patterns)))
+    return table.where(_matching(table.text("feature"), "|".join(patterns)))
 
 
 def _matching(features: pl.Series, pattern: str) -> pl.Series:
@@ -64,8 +61,7 @@ def _matching(features: pl.Series, pattern: str) -> pl.Series:
 
 
 def _rows(table: Table, one_based: bool) -> pl.DataFrame:
-    roles = table.layout.roles
-    columns = {"feature": table.text(roles["feature"]), "attributes": table.text(roles["attributes"], required=False)}
+    columns = {"feature": table.text("feature"), "attributes": table.text("attributes", required=False)}
     kind = pl.when(_matching(columns["feature"], _GENE)).then(pl.lit("gene")).otherwise(pl.lit("transcript"))
     return places_of(table, one_based).with_columns(**columns).with_columns(kind=kind, canonical=_IS_CANONICAL)
 
@@ -146,7 +142,7 @@ def _named(table: Table, one_based: bool) -> pl.DataFrame:
             is_bare=attributes.str.contains(r"^\S+$"),
         )
         unnamed = rows.select(pl.col("gene_id").is_null() & ~is_stated & ~pl.col("is_bare")).to_series()
-        table.refuse(unnamed, table.layout.roles["attributes"], "a gene_id attribute")
+        table.refuse(unnamed, "attributes", "a gene_id attribute")
     # FlyBase calls a pseudogene's transcript a pseudogene too.
     is_child = (pl.col("feature") == "pseudogene") & pl.col("transcript_id").is_not_null()
     return rows.with_columns(kind=pl.when(is_child).then(pl.lit("transcript")).otherwise("kind")).drop("attributes")

@@ -20,7 +20,7 @@ def of_types(genes: pl.DataFrame, names: Sequence[str]) -> np.ndarray:
     types = genes["gene_type"]
     known = types.filter(types != "").value_counts().sort("count", "gene_type", descending=True)["gene_type"]
     if known.is_empty():
-        raise InputError("the annotation gives no gene types. Use a GTF file as --annotation, or give --gene-list.")
+        raise InputError("the annotation gives no gene types. Use a GTF file as --annotation, or choose no types.")
     for name in names:
         if name.lower() not in known.str.to_lowercase():
             hint = did_you_mean(name, known, otherwise=f" It has {examples(known, 8)}.")

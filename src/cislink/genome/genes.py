@@ -1,9 +1,7 @@
-"""The gene table, and matching users' gene names against it."""
+"""The gene table."""
 
-import numpy as np
 import polars as pl
 
-from cislink.genome.date_names import as_dates, dates_in
 from cislink.genome.gene_types import NOT_FOR_ABC
 from cislink.genome.intervals import chromosomes_of, extents
 
@@ -80,41 +78,6 @@ def _distinct_ids(genes: pl.DataFrame) -> pl.Series:
     return ids["gene_id"]
 
 
-def unversioned(ids: pl.Series) -> pl.Series:
-    """Ensembl IDs without their version, which is .5, or .5_2 in GENCODE's files for hg19."""
-    return ids.str.replace(r"^(ENS[A-Z]*\d+)(\.\d+)?(_\d+)?$", "$1")
-
-
 def gene_reach(genes: pl.DataFrame) -> dict[str, int]:
     """How long each chromosome must be. Only starts count: GFF3 lets a gene run past the end of a circular one."""
     return extents(genes.select("chrom", end=pl.col("start") + 1))
-
-
-def match_genes(names: pl.Series, genes: pl.DataFrame) -> pl.DataFrame:
-    """Which genes each name means, as pairs of row numbers (`name`, `gene`), ordered by `name`.
-
-    A name is tried as an ID, as a symbol, as an Ensembl ID without its version, and as a symbol in any letter case;
-    last, as the date that a spreadsheet made of a symbol. The first of these that matches decides.
-    A symbol can match several genes.
-    """
-    names = names.cast(pl.String)
-    attempts = [
-        (names, genes["gene_id"].set(genes["gene_id"] == genes["gene_name"], None)),  # such an ID means all copies
-        (names, genes["gene_name"]),
-        (unversioned(names), unversioned(genes["gene_id"])),
-        (names.str.to_lowercase(), genes["gene_name"].str.to_lowercase()),
-        (unversioned(names.str.to_uppercase()), unversioned(genes["gene_id"].str.to_uppercase())),
-        (dates_in(names), as_dates(genes["gene_name"])),
-    ]
-    found = pl.DataFrame(schema={"name": pl.UInt32, "gene": pl.UInt32})
-    for keys, gene_keys in attempts:
-        unmatched = pl.DataFrame({"key": keys}).with_row_index("name").join(found, on="name", how="anti")
-        pairs = unmatched.join(pl.DataFrame({"key": gene_keys}).with_row_index("gene"), on="key")
-        found = pl.concat([found, pairs.drop("key")])
-    return found.sort("name", "gene")
-
-
-def named_genes(names: pl.Series, genes: pl.DataFrame) -> tuple[np.ndarray, int]:
-    """Which genes are among the names, and how many of the names mean a gene."""
-    pairs = match_genes(names, genes)
-    return np.bincount(pairs["gene"].to_numpy(), minlength=len(genes)) > 0, pairs["name"].n_unique()

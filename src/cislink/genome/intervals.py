@@ -4,11 +4,12 @@ Intervals are BED's: 0-based, end excluded. Two overlap if they share a base. To
 chromosomes are laid along one axis, far enough apart that no window reaches from one to the next.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
 
+from cislink.files.frames import places_in
 from cislink.genome.chromosomes import alias, in_order, match_names
 
 CHROMOSOME_SPACING = 1 << 34
@@ -26,7 +27,7 @@ def extents(table: pl.DataFrame) -> dict[str, int]:
 
 def origins(chroms: pl.Series, order: Sequence[str]) -> np.ndarray:
     """Where each row's chromosome begins on the common axis."""
-    return chroms.cast(pl.Enum(order)).to_physical().to_numpy().astype(np.int64) * CHROMOSOME_SPACING
+    return places_in(order, chroms) * CHROMOSOME_SPACING
 
 
 def on_axis(table: pl.DataFrame, order: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -56,14 +57,21 @@ def with_one_spelling(table: pl.DataFrame) -> pl.DataFrame:
     """Give `chr1` and `1` one name, where a table has both."""
     names = chromosomes_of(table)
     spelling = {alias(name): name for name in names}
-    renames = {name: spelling[alias(name)] for name in names if spelling[alias(name)] != name}
-    return table.with_columns(pl.col("chrom").replace(renames)) if renames else table
+    return _renamed(table, {name: spelling[alias(name)] for name in names})
 
 
 def renamed_like(table: pl.DataFrame, targets: Sequence[str]) -> pl.DataFrame:
     """The table with its chromosomes spelt as in `targets`; those with no counterpart keep their names."""
-    renames = {name: target for name, target in match_names(chromosomes_of(table), targets).items() if name != target}
-    return table.with_columns(pl.col("chrom").replace(renames)) if renames else table
+    return _renamed(table, match_names(chromosomes_of(table), targets))
+
+
+def _renamed(table: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
+    return table if list(names) == list(names.values()) else table.with_columns(pl.col("chrom").replace(names))
+
+
+def on_chromosomes(table: pl.DataFrame, names: Iterable[str]) -> np.ndarray:
+    """Whether each row lies on one of these, under any alias."""
+    return table["chrom"].is_in(list(match_names(chromosomes_of(table), names))).to_numpy()
 
 
 def slices(starts: np.ndarray, ends: np.ndarray, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -80,6 +88,14 @@ def expand_slices(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.n
     sizes = last - first
     owners = np.repeat(np.arange(len(first)), sizes)
     return owners, np.arange(len(owners)) + np.repeat(first - (np.cumsum(sizes) - sizes), sizes)
+
+
+def cut_evenly(table: pl.DataFrame, parts: np.ndarray) -> pl.DataFrame:
+    """Each row as that many rows of about equal width."""
+    rows, part = expand_slices(np.zeros_like(parts), parts)
+    first, last = (table[edge].to_numpy()[rows] for edge in ("start", "end"))
+    start, end = (first + at * (last - first) // parts[rows] for at in (part, part + 1))
+    return table[rows].with_columns(start=start, end=end)
 
 
 def overlapping(

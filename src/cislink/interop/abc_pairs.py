@@ -1,6 +1,5 @@
 """Element-gene pairs with the columns of ABC's prediction tables."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +11,8 @@ from cislink.elements.abc_tables import NORMALISED
 from cislink.elements.signals import ASSAYS
 from cislink.files.tsv import Column, Labels, row_texts
 from cislink.interop.abc_lists import DECIMALS, Lists
+from cislink.links.abc import contact_scaling
 from cislink.links.engine import Engine
-from cislink.links.geometry import PAIRS_AT_ONCE
 from cislink.links.models import Abc
 from cislink.links.scores import EVERY_PAIR
 from cislink.links.weights import Weights
@@ -45,17 +44,8 @@ class PairScorer:
         self.engine, self.model, self.activity, self.has_map = engine, model, activity, has_map
         self._printed_activity = lists.enhancers["activity_base"].to_numpy().round(DECIMALS)
         self._list_rows = engine.landscape.genes["in_abc"].to_numpy().cumsum() - 1
-        # By row of the gene list, and known once `all_pairs` has passed the gene.
+        # By row of the gene list, and known once `pairs` has given all of the gene's.
         self.candidates, self.powerlaw_totals = np.zeros(len(lists.genes), np.int64), np.zeros(len(lists.genes))
-
-    def all_pairs(self, weights: Weights, wanted: np.ndarray) -> Iterator[AbcPairs]:
-        """The wanted genes' candidates, a few genes at a time."""
-        genes = weights.genes[wanted[weights.genes]]
-        sizes = np.diff(weights.offsets)[wanted[weights.genes]]
-        for batch in np.split(genes, _borders(sizes, self.engine.landscape.gene_chromosomes[genes])):
-            these = np.zeros(len(wanted), bool)
-            these[batch] = True
-            yield self.pairs(weights, EVERY_PAIR, these)
 
     def pairs(self, weights: Weights, threshold: float, wanted: np.ndarray) -> AbcPairs:
         links, _ = self.engine.links(weights, self.activity, threshold, wanted)
@@ -79,22 +69,13 @@ class PairScorer:
             if len(weights.map_contact):
                 run = links.gene - weights.genes[0]
                 contact = weights.map_contact[weights.offsets[run] + element - weights.first[run]].astype(np.float64)
-                scaled = contact * (reference / expected) if self.model.scale_contacts else contact
+                scaled = contact * contact_scaling(distance, expected, self.model)
                 pseudocount = expected
             elif links.from_map.any():
                 raise InputError("these weights lack the map's own contacts. Run cislink-weights with --export abc.")
             values |= dict(zip(_FROM_MAP, (contact, scaled, pseudocount, links.contact.astype(np.float64))))
             values["hic_contact_squared"] = contact**2
         return AbcPairs(element, gene, links.self_promoter, values)
-
-
-def _borders(sizes: np.ndarray, chromosomes: np.ndarray) -> np.ndarray:
-    """Where batches of genes begin. A chromosome is cut in the same places whichever others share its piece of
-    weights, so that the order of rows does not depend on the number of cores."""
-    before = sizes.cumsum() - sizes
-    origins = before[np.searchsorted(chromosomes, chromosomes)]
-    within, between = (np.diff(pairs // PAIRS_AT_ONCE) > 0 for pairs in (before - origins, origins))
-    return np.flatnonzero(within | between) + 1
 
 
 class PairFormat:

@@ -9,8 +9,9 @@ import polars as pl
 from cislink.files.tsv import TsvWriter, row_texts, write_tsv
 from cislink.interop.abc_lists import DECIMALS, Lists
 from cislink.interop.abc_pairs import SCORE, AbcPairs, PairFormat, PairScorer
-from cislink.links.geometry import scored_genes
+from cislink.links.geometry import gene_batches, scored_genes
 from cislink.links.models import Abc
+from cislink.links.scores import EVERY_PAIR
 from cislink.results.sample import Sample
 
 _ALL = "EnhancerPredictionsAllPutative"
@@ -34,8 +35,8 @@ def write_predictions(folder: Path, sample: Sample, model: Abc, lists: Lists, ha
     with ExitStack() as files:
         tables = _Tables(folder, tag, lists, has_map, files)
         for weights in store.pieces(listed):
-            for pairs in scorer.all_pairs(weights, listed):
-                tables.add_pairs(pairs)
+            for genes in gene_batches(weights, listed, sample.cohort.landscape):
+                tables.add_pairs(scorer.pairs(weights, EVERY_PAIR, genes))
             links = scorer.pairs(weights, sample.thresholds[model.name], sample.reported)
             tables.add_links(links)
             values = {name: links.values[name] for name in kept}

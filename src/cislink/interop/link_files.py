@@ -10,12 +10,11 @@ from cislink.base import limits
 from cislink.base.errors import InputError, examples
 from cislink.files.kinds import Column, TableKind, Titled, find_layout, is_filled
 from cislink.files.layout import Layout
-from cislink.files.limited import within_limit
-from cislink.files.tables import Table, stream_table
+from cislink.files.store import scan_parquet
+from cislink.files.tables import Table, stream_table, within_limit
 from cislink.genome.bed import BED, intervals_of
-from cislink.genome.chromosomes import match_names
-from cislink.genome.genes import match_genes
-from cislink.genome.intervals import chromosomes_of, overlap_pairs, overlaps_any
+from cislink.genome.gene_names import match_genes
+from cislink.genome.intervals import chromosomes_of, on_chromosomes, overlap_pairs, overlaps_any
 from cislink.links.landscape import Landscape
 from cislink.links.models import preferred_model
 from cislink.tfs.assignment import Assignment, decayed
@@ -90,8 +89,7 @@ def read_assignment(
     if found.is_empty():
         raise InputError(f"none of the {len(links):,} links joins one of this run's regions to one of its genes.", path)
     share = found["row"].n_unique() / len(links)
-    covered = list(match_names(chromosomes_of(links), chromosomes_of(landscape.elements)))
-    possible = len(links.drop_nulls("gene").filter(pl.col("chrom").is_in(covered)))
+    possible = on_chromosomes(links.drop_nulls("gene"), chromosomes_of(landscape.elements)).sum()
     if not allow_few and found["row"].n_unique() < _LEAST_JOINED * possible:
         raise InputError(
             f"only {found['row'].n_unique():,} of {possible:,} links lie on this run's regions, as if by chance. "
@@ -114,19 +112,15 @@ def read_scores(path: Path, genes: pl.DataFrame, regions: pl.DataFrame) -> pl.Da
         links = _coaccessible(path, genes, -np.inf).with_columns(pl.col("score").clip(0))
         return links.filter(overlaps_any(links, regions))
     value, sample = layout.require(*SCORE_TITLES, "powerlaw.Score"), layout.find(*SAMPLE_TITLES)
-    pieces, samples, kept = [], set[str](), 0
-    for table in stream_table(layout, (*layout.roles.values(), value, sample or 0)):
+    pieces, samples = [], set[str]()
+    for table in stream_table(layout.with_rows("links"), (*layout.roles, value, 0 if sample is None else sample)):
         links, scores = _links_of(table, value)
         pieces.append(links.with_columns(score=scores).filter(overlaps_any(links, regions)))
-        kept += len(pieces[-1])
-        if kept > limits.LINKS:
-            raise InputError(f"more than {limits.LINKS:,} links overlap the regions, which is the limit.", path)
+        limits.require(sum(map(len, pieces)), limits.LINKS, "links that overlap the regions", path)
         if sample is not None:
             samples.update(table.text(sample, required=False).unique())
     if len(samples) > 1:
         raise InputError(f"this table mixes several samples ({examples(sorted(samples))}). Keep one.", path)
-    if not pieces:
-        raise InputError("the table has no rows.", path)
     return _with_genes(pl.concat(pieces), genes).drop_nulls("gene")
 
 
@@ -140,7 +134,7 @@ def find_links(path: Path) -> Layout:
 def _read(path: Path, sample: str, genes: pl.DataFrame) -> pl.DataFrame:
     """chrom, start, end, gene (a row number or null), and a `weight`, a factor `per_activity`, or neither."""
     if path.suffix == ".parquet":
-        links = pl.scan_parquet(path, glob=False, hive_partitioning=False).filter(sample=sample).collect()
+        links = scan_parquet(path).filter(sample=sample).collect()
         if links.is_empty():
             raise InputError(f"there are no links for the sample '{sample}'.", path)
         links = links.filter(model=preferred_model(links["model"].unique().to_list()))
@@ -166,10 +160,8 @@ def _with_genes(links: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
 
 def _read_scored(layout: Layout) -> pl.DataFrame:
     value = layout.require(*_VALUES)
-    tables = within_limit(stream_table(layout, (*layout.roles.values(), value)), limits.LINKS, "links")
+    tables = within_limit(stream_table(layout.with_rows("links"), (*layout.roles, value)), limits.LINKS, "links")
     pieces = [_links_of(table, value) for table in tables]
-    if not pieces:
-        raise InputError("the table has no rows.", layout.path)
     links, values = pl.concat(links for links, _ in pieces), np.concatenate([values for _, values in pieces])
     if value == layout.find(*_OWN_WEIGHT):
         return links.with_columns(weight=values)
@@ -181,7 +173,7 @@ def _read_scored(layout: Layout) -> pl.DataFrame:
 
 def _links_of(table: Table, value: int) -> tuple[pl.DataFrame, np.ndarray]:
     """chrom, start, end and the gene's `name`; and the values of one column, with 0 for those missing."""
-    links = intervals_of(table).with_columns(name=table.text(table.layout.roles["gene"]))
+    links = intervals_of(table).with_columns(name=table.text("gene"))
     return links, np.nan_to_num(table.numbers(value, least=0, missing=True))
 
 

@@ -10,15 +10,17 @@ import numpy as np
 import polars as pl
 
 from cislink.analysis.placement import assembly_in_name, without_plink_codes
-from cislink.analysis.variants.sources import LINK, PLACE, LinkSource
+from cislink.analysis.variants.sources import LINK, LinkSource
 from cislink.base import limits
-from cislink.base.errors import InputError, did_you_mean, examples
+from cislink.base.errors import InputError, require_known
 from cislink.files.folders import data_files, plain_name
+from cislink.files.frames import first_of_each
 from cislink.files.layout import Layout, opening_lines
 from cislink.files.tables import stream_table
 from cislink.genome.assemblies import IGVF_HG38, LENGTHS, Assembly
-from cislink.genome.bed import intervals_of
-from cislink.genome.genes import gene_reach, match_genes
+from cislink.genome.bed import PLACE, intervals_of
+from cislink.genome.gene_names import match_genes
+from cislink.genome.genes import gene_reach
 from cislink.genome.intervals import chromosomes_of, extents, merge, overlaps_any, renamed_like, with_one_spelling
 from cislink.interop.link_files import CICERO, SAMPLE_TITLES, SCORE_TITLES, find_links
 
@@ -63,7 +65,7 @@ class PublishedLinks(LinkSource):
         places, _ = merge(with_one_spelling(pl.concat([variants, without_plink_codes(variants, ["X", "Y"])])))
         held, seen = [], dict[str, None]()
         genes, layouts = pl.DataFrame(), [_layout(file) for path in paths for file in data_files(path)]
-        self.model, *others = dict.fromkeys(layout.title(layout.roles["score"]) for layout in layouts)
+        self.model, *others = dict.fromkeys(layout.title("score") for layout in layouts)
         if others:
             raise InputError(f"these files mix the scores {self.model} and {others[0]}. Give the links of one model.")
         for layout in layouts:
@@ -73,13 +75,12 @@ class PublishedLinks(LinkSource):
                 seen |= dict.fromkeys(pairs["sample"].unique(maintain_order=True))
                 self.assembly.add_reach(layout.path, extents(pairs))
                 genes = pl.concat([genes, pairs.select("chrom", "gene_id", "gene_name", "tss")])
-                genes = genes.unique("gene_id", keep="first", maintain_order=True)
+                genes = first_of_each(genes, "gene_id")
                 pairs = pairs.filter(pl.col("sample").is_in(samples)) if samples else pairs
                 self._keep_enhancers(pairs)
                 held.append(_whole(pairs.filter(overlaps_any(pairs, places))).cast({pl.String: pl.Categorical}))
-                if sum(map(len, held)) > limits.LINKS:
-                    problem = f"more than {limits.LINKS:,} links hold a variant, which is the limit."
-                    raise InputError(f"{problem} Give fewer variants, or choose biosamples with --sample.", layout.path)
+                remedy = "Give fewer variants, or choose biosamples with --sample."
+                limits.require(sum(map(len, held)), limits.LINKS, "links that hold a variant", layout.path, remedy)
         self.samples = _chosen(list(seen), samples)
         self.genes = _gene_table(with_one_spelling(genes), annotation)
         if annotation is not None and check_assembly:
@@ -96,9 +97,9 @@ class PublishedLinks(LinkSource):
         return elements, elements["score"].to_numpy()
 
     def enhancers(self, sample: str) -> pl.DataFrame:
-        enhancers = pl.concat(self._enhancers[sample] or [self._pairs.select(*PLACE, "activity").clear()])
+        enhancers = pl.concat(self._enhancers.get(sample, [self._pairs.select(*PLACE, "activity").clear()]))
         enhancers = enhancers.cast({"chrom": pl.String, "start": pl.Int64, "end": pl.Int64})
-        enhancers = renamed_like(enhancers.unique(PLACE, keep="first", maintain_order=True), chromosomes_of(self.genes))
+        enhancers = renamed_like(first_of_each(enhancers, *PLACE), chromosomes_of(self.genes))
         return enhancers.drop("activity") if enhancers["activity"].has_nulls() else enhancers
 
     def links(self, sample: str) -> pl.DataFrame:
@@ -116,7 +117,7 @@ class PublishedLinks(LinkSource):
 
     def _keep_enhancers(self, pairs: pl.DataFrame) -> None:
         enhancers = pairs.filter("linked", pl.col("class").ne_missing("promoter")).select("sample", *PLACE, "activity")
-        enhancers = enhancers.unique(["sample", *PLACE], keep="first", maintain_order=True).cast(_COMPACT)  # type: ignore[arg-type]
+        enhancers = first_of_each(enhancers, "sample", *PLACE).cast(_COMPACT)  # type: ignore[arg-type]
         for (sample,), some in enhancers.partition_by("sample", as_dict=True, include_key=False).items():
             self._enhancers[sample].append(some)
 
@@ -127,27 +128,25 @@ def _layout(path: Path) -> Layout:
         raise InputError("Cicero's table links peaks to peaks. Give links of ABC or an E2G model.", path)
     if {"model", "adapted_activity"} <= set(layout.header):
         raise InputError("this table holds all the models of a cislink run. Give that run's folder as --results.", path)
-    if not layout.rows:
-        raise InputError("the table has no rows.", path)
     found = {role: layout.find(*titles) for role, titles in (_TEXT | _NUMBERS).items()}
     roles = {role: column for role, column in found.items() if column is not None}
     # ENCODE's files call the model's score "Score", and may have the ABC score beside it.
     own_first = [title for title in SCORE_TITLES if title != "ABC.Score"]
     roles["score"] = layout.require(*own_first, "ABC.Score", "powerlaw.Score")
-    return replace(layout, roles={"gene_name": layout.roles["gene"], **layout.roles, **roles})
+    return replace(layout.with_rows("links"), roles={"gene_name": layout.roles["gene"], **layout.roles, **roles})
 
 
 def _pieces(layout: Layout, threshold: float | None) -> Iterator[pl.DataFrame]:
     """The pairs that score above 0, and whether each is `linked`."""
-    roles, sample = layout.roles, _header_value(layout.path, "SampleSummaryShort") or plain_name(layout.path)
-    types = {roles[role]: pl.Float64 for role in ("score", *_NUMBERS) if role in roles}
-    for table in stream_table(layout, list(roles.values()), types | {roles["start"]: pl.Int64, roles["end"]: pl.Int64}):
+    sample = _header_value(layout.path, "SampleSummaryShort", plain_name(layout.path))
+    types = {role: pl.Float64 for role in ("score", *_NUMBERS) if role in layout.roles}
+    for table in stream_table(layout, layout.roles, types | {"start": pl.Int64, "end": pl.Int64}):
         pairs = intervals_of(table).with_columns(
             *(table.optional_text(role).replace(["", "NA", "."], None).alias(role) for role in _TEXT),
             *(table.optional_numbers(role).alias(role) for role in ("score", *_NUMBERS)),
         )
         pairs = pairs.filter(pl.col("score") > 0, pl.col("activity").ne_missing(0), pl.col("gene_name").is_not_null())
-        is_ours = layout.title(roles["gene"]) == "gene_id"
+        is_ours = layout.title("gene") == "gene_id"
         if threshold is None and not is_ours and len(pairs) >= 100 and (pairs["score"] < _TINY_SCORE).mean() > 0.8:  # type: ignore[operator]
             raise InputError(
                 "this table holds all candidate pairs, not only links. Give the model's --threshold, such as 0.015 "
@@ -160,7 +159,7 @@ def _pieces(layout: Layout, threshold: float | None) -> Iterator[pl.DataFrame]:
             pl.coalesce("gene_id", "gene_name"),
             pl.col("tss").cast(pl.Int64),
             pl.coalesce("distance", (pl.col("start") + pl.col("end")) / 2 - pl.col("tss")).abs(),
-            linked=pl.col("score") >= (threshold or 0),
+            linked=pl.col("score") >= (0 if threshold is None else threshold),
         ).cast({pl.Float64: pl.Float32})
 
 
@@ -174,10 +173,10 @@ def _whole(pairs: pl.DataFrame) -> pl.DataFrame:
     ).drop("name")
 
 
-def _header_value(path: Path, key: str) -> str:
+def _header_value(path: Path, key: str, otherwise: str = "") -> str:
     """IGVF's files begin with lines such as `# Source: ABC`."""
-    found = (re.match(rf"#\s*{key}:(.*)", line.text) for line in opening_lines(path))
-    return next((match[1].strip() for match in found if match), "")
+    found = (re.match(rf"#\s*{key}:\s*(\S.*)", line.text) for line in opening_lines(path))
+    return next((match[1].strip() for match in found if match), otherwise)
 
 
 def _stated_assembly(path: Path) -> str | None:
@@ -189,13 +188,10 @@ def _stated_assembly(path: Path) -> str | None:
 def _chosen(known: list[str], names: Sequence[str] | None) -> list[str]:
     if not known:
         raise InputError("the files of --links hold no link with a score above 0.")
-    for name in names or ():
-        if name not in known:
-            hint = did_you_mean(name, known, otherwise=f" They have {examples(known)}.")
-            raise InputError(f"the links have no biosample '{name}'.{hint}")
     chosen = names if names else known
-    if len(chosen) > limits.SAMPLES:
-        raise InputError(f"the limit is {limits.SAMPLES:,} biosamples. Choose some with --sample.")
+    for name in sorted(set(chosen).difference(known)):
+        require_known(name, known, "biosample")
+    limits.require(len(chosen), limits.SAMPLES, "biosamples", remedy="Choose some with --sample.")
     return list(dict.fromkeys(chosen))
 
 

@@ -12,6 +12,7 @@ from cislink.analysis.selection import by_annotation
 from cislink.analysis.strength.strengths import Strengths
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
+from cislink.files.frames import first_of_each
 from cislink.genome.intervals import renamed_like
 from cislink.genome.peak_names import peak_names
 from cislink.results.checks.findings import has_elements
@@ -78,7 +79,7 @@ class SampleMatrices:
     @cached_property
     def _genes(self) -> pl.DataFrame:
         tables = [genes.filter("listed")[_GENE_COLUMNS] for genes, _ in by_annotation(self._results, self.samples)]
-        return pl.concat(tables).unique("gene_id", keep="first", maintain_order=True).with_columns(pl.col("tss") - 1)
+        return first_of_each(pl.concat(tables), "gene_id").with_columns(pl.col("tss") - 1)
 
     def _matrix(self, values: np.ndarray, columns: pl.DataFrame, names: pl.Series) -> AnnData:
         rows = pl.DataFrame([self._facts(sample) for sample in self.samples], infer_schema_length=None)

@@ -1,10 +1,12 @@
-"""STARE's flags, and the settings that they mean."""
+"""STARE's flags, the settings that they mean, and the names that they give its files."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from cislink.base.errors import InputError
+from cislink.files.names import safe_names
 
 _FALSE, _TRUE = ("false", "f", "0"), ("true", "t", "1")
 
@@ -15,19 +17,19 @@ class StareFlags:
 
     annotation: str
     output: Path
-    regions: str | None
-    column: str | None
-    window: str | None
-    cores: int
-    exclude: str | None
-    genes: str | None
-    tss_mode: str
-    adapted: str
-    contacts: str | None
-    bin_size: str | None
-    cutoff: str
-    pseudocount: str
-    enhancer_window: str
+    regions: str | None = None
+    column: str | None = None
+    window: str | None = None
+    cores: int = 1
+    exclude: str | None = None
+    genes: str | None = None
+    tss_mode: str = "all_tss"
+    adapted: str = "True"
+    contacts: str | None = None
+    bin_size: str | None = None
+    cutoff: str = "0.02"
+    pseudocount: str = "True"
+    enhancer_window: str = "5000000"
     genome: str | None = None
     pscm: str | None = None
     psem: str | None = None
@@ -102,3 +104,14 @@ def switch(value: str, flag: str) -> bool:
     if value.casefold() not in _FALSE + _TRUE:
         raise InputError(f"{flag} is '{value}', but must be True or False.")
     return value.casefold() in _TRUE
+
+
+def column_endings(samples: Sequence[str]) -> dict[str, str]:
+    """What stands for each activity column in file names. STARE replaces only spaces; we also keep paths harmless."""
+    spaced = [name.replace(" ", "_") for name in samples]
+    usable = all(name.isprintable() and not {"/", "\\"} & set(name) and len(name.encode()) < 150 for name in spaced)
+    return dict(zip(samples, spaced if usable and len(set(spaced)) == len(spaced) else safe_names(samples)))
+
+
+def file_name(prefix: str, kind: str, column: str) -> str:
+    return f"{prefix}_{kind}_{column}.txt.gz" if column else f"{prefix}_{kind}.txt.gz"

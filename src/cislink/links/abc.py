@@ -39,14 +39,14 @@ def abc_weights(
         adjusted = expected = model.power_law(distance)
         if observed:
             contact, from_map[at] = observed.contact(tss[at], first[at], last[at], distance)
-            adjusted = contact * _scaling(distance, expected, model) + expected
+            adjusted = contact * contact_scaling(distance, expected, model) + expected
             if keep:
                 kept[pairs] = contact
         elif contacts:
             scaled, from_map[at] = expected * contacts.lookup(anchors[at], first[at], last[at], positions), True
             adjusted = scaled + expected
             if keep:
-                kept[pairs] = scaled / _scaling(distance, expected, model)
+                kept[pairs] = scaled / contact_scaling(distance, expected, model)
         adjusted[distance >= model.reach] = 0
         weight[pairs] = adjusted
     if contacts and model.shrink_contacts:
@@ -58,7 +58,7 @@ def abc_weights(
     return Weights(np.array(genes), first, offsets, weight, weight[:0], scale, from_map, map_contact=kept)
 
 
-def _scaling(distance: np.ndarray, expected: np.ndarray, model: Abc) -> np.ndarray:
+def contact_scaling(distance: np.ndarray, expected: np.ndarray, model: Abc) -> np.ndarray:
     """The factor that gives a map the decay of the reference power law."""
     return REFERENCE(distance) / expected if model.scale_contacts else np.ones_like(expected)
 

@@ -12,7 +12,7 @@ from cislink.genome.chromosomes import alias
 from cislink.genome.intervals import CHROMOSOME_SPACING
 from cislink.links.landscape import Landscape
 from cislink.links.models import Abc, Model
-from cislink.links.weights import Windows
+from cislink.links.weights import Weights, Windows
 
 PAIRS_AT_ONCE = 1 << 17
 
@@ -67,6 +67,20 @@ def batches(sizes: np.ndarray) -> Iterator[slice]:
     """Runs of rows whose sizes add up to what a processor cache holds."""
     borders = np.flatnonzero(np.diff(sizes.cumsum() // PAIRS_AT_ONCE)) + 1
     return (slice(a, b) for a, b in pairwise([0, *borders.tolist(), len(sizes)]))
+
+
+def gene_batches(weights: Weights, wanted: np.ndarray, landscape: Landscape) -> Iterator[np.ndarray]:
+    """The wanted genes of some weights, a few at a time, as masks.
+
+    A chromosome is cut in the same places whichever others share its weights, so no order depends on the cores.
+    """
+    genes, sizes = (values[wanted[weights.genes]] for values in (weights.genes, np.diff(weights.offsets)))
+    before, chromosomes = sizes.cumsum() - sizes, landscape.gene_chromosomes[genes]
+    origins = before[np.searchsorted(chromosomes, chromosomes)]
+    within, between = (np.diff(pairs // PAIRS_AT_ONCE) > 0 for pairs in (before - origins, origins))
+    return (
+        np.bincount(some, minlength=len(wanted)) > 0 for some in np.split(genes, np.flatnonzero(within | between) + 1)
+    )
 
 
 @kernel(inline="always")

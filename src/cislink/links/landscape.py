@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from cislink.elements.classes import CLASSES
+from cislink.files.frames import places_in
 from cislink.genome.chromosomes import in_order
 from cislink.genome.intervals import CHROMOSOME_SPACING, chromosomes_of, on_axis, origins
 
@@ -30,7 +31,7 @@ class Landscape:
     @cached_property
     def element_classes(self) -> np.ndarray:
         """Each element's number in CLASSES."""
-        return self.elements["class"].cast(pl.Enum(CLASSES)).to_physical().to_numpy()
+        return places_in(CLASSES, self.elements["class"])
 
     @cached_property
     def gene_names(self) -> tuple[pl.Series, np.ndarray]:

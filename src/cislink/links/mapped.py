@@ -1,6 +1,7 @@
 """Weights from a contact map, chromosome by chromosome, and the facts of how the map was used."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from cislink.contacts.contact_map import ContactMap
@@ -26,19 +27,27 @@ class Weigher:
         """Each model's weights for runs of genes in genome order, and whether the map had their chromosome."""
         reach = max(engine.map_reach for engine in self._engines)
         waiting: list[range] = []
-        for chrom, genes in self._genes.items():
-            contact_map = None  # frees the last one before the next is read
-            if self._source and chrom in self._chromosomes:
-                contact_map = self._source.read(chrom, reach, strict=self._shrinks)
-            if contact_map is None:
-                if not maps_only:
-                    waiting.append(genes)
-                continue
-            yield from self._from_distance(waiting)
-            yield from ((engine, engine.weights(genes, contact_map), True) for engine in self._engines)
-            self._chromosomes[chrom] = self._facts_of(contact_map, genes)
-            waiting = []
+        with self._readable() as source:
+            for chrom, genes in self._genes.items():
+                contact_map = None  # frees the last one before the next is read
+                if source and chrom in self._chromosomes:
+                    contact_map = source.read(chrom, reach, strict=self._shrinks)
+                if contact_map is None:
+                    if not maps_only:
+                        waiting.append(genes)
+                    continue
+                yield from self._from_distance(waiting)
+                yield from ((engine, engine.weights(genes, contact_map), True) for engine in self._engines)
+                self._chromosomes[chrom] = self._facts_of(contact_map, genes)
+                waiting = []
         yield from self._from_distance(waiting)
+
+    def _readable(self) -> "AbstractContextManager[ContactSource | None]":
+        if self._source is None:
+            return nullcontext()
+        from cislink.contacts.fit import chromosome_wise
+
+        return chromosome_wise(self._source)
 
     def facts(self) -> dict[str, Any] | None:
         """What `contacts.usage` reads, once all weights have been taken."""

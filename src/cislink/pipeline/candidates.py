@@ -13,8 +13,7 @@ from cislink.elements.peaks import read_peaks
 from cislink.elements.pooling import SummitPool
 from cislink.elements.signal_checks import add_signals
 from cislink.elements.signals import source_of
-from cislink.genome.chromosomes import require_shared
-from cislink.genome.intervals import extents, with_one_spelling
+from cislink.genome.intervals import with_one_spelling
 from cislink.pipeline.decoded import CalledPeaks, SampleReads
 from cislink.pipeline.element_sets import NewElementSet
 from cislink.pipeline.settings import Settings
@@ -77,15 +76,14 @@ class PeakGatherer:
         return choice
 
     def _checked_peaks(self, sample: SampleReads) -> pl.DataFrame:
-        path = self.files.get(sample.name)
-        peaks = read_peaks(path) if path else self.called.of(sample)
-        if not path and source_of(sample.peak_replicates()) != "peaks":
+        if path := self.files.get(sample.name):
+            self.new.assembly.add_regions(path, peaks := read_peaks(path), self.new.genes)
+            return peaks
+        peaks = self.called.of(sample)
+        if source_of(sample.peak_replicates()) != "peaks":
             warn_if_wide(peaks, sample.name)
-        if path:
-            require_shared(extents(peaks), path, extents(self.new.genes), "the annotation")
-            self.new.assembly.add_reach(path, extents(peaks))
-        if len(peaks) and (path or not sample.depth):
-            self.new.assembly.require_promoters(path if path else f"The sample {sample.name}", peaks, self.new.genes)
+        if len(peaks) and not sample.depth:
+            self.new.assembly.require_promoters(f"The sample {sample.name}", peaks, self.new.genes)
         return peaks
 
     def _reason_to_skip(self, sample: SampleReads, peaks: pl.DataFrame) -> str | None:

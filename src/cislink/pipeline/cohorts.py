@@ -5,15 +5,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from cislink.base.errors import InputError, did_you_mean
+from cislink.base.errors import InputError, require_known
 from cislink.contacts.usage import contact_kind, merged_facts
 from cislink.elements.element_set import ElementSet
-from cislink.files.names import safe_names
 from cislink.files.store import load_json
 from cislink.links.models import Abc, Gabc, Model, models_from
 from cislink.pipeline.settings import Settings
 from cislink.pipeline.shards import load_chromosomes, require_covered
-from cislink.pipeline.stage import FACTS
+from cislink.pipeline.stage import FACTS, folders_by_sample
 from cislink.results.sample import Cohort, Sample
 from cislink.results.thresholds import ThresholdChoice
 
@@ -73,14 +72,12 @@ class SampleBatch:
             done = [chrom for shard in shards for chrom in shard["chromosomes"]]
             require_covered(load_chromosomes(elements), done, "weights")
         for name in samples:
-            if name not in element_set.facts and name not in element_set.skipped:
-                raise InputError(f"there is no sample '{name}'.{did_you_mean(name, element_set.facts)}", elements)
-        names = samples if samples else list(element_set.facts)
-        named = zip(names, folders if folders else safe_names(names))
-        self.folders = {name: own for name, own in named if name in element_set.facts}
+            require_known(name, [*element_set.facts, *element_set.skipped], "sample", elements)
+        named = folders_by_sample(samples if samples else list(element_set.facts), folders)
+        self.folders = {name: own for name, own in named.items() if name in element_set.facts}
         self.contact_map = merged_facts(shard["map"] for shard in shards)
         stores = [folder / kind for folder in weights for kind in (FROM_MAP, FROM_DISTANCE)]
-        self.cohort = Cohort(element_set, models_from(shards[0]["models"] if shards else {}), stores, len(names) > 4)
+        self.cohort = Cohort(element_set, models_from(shards[0]["models"] if shards else {}), stores, len(named) > 4)
         self._settings, self._assays = settings, load_json(elements / FACTS)["assays"]
         self._choice = ThresholdChoice(self.cohort, contact_kind(self.contact_map))
 

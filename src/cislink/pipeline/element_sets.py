@@ -18,7 +18,7 @@ from cislink.files.store import load_parquet, save_json
 from cislink.genome.assemblies import Assembly
 from cislink.genome.bed import read_bed, read_chromosome_sizes
 from cislink.genome.chromosomes import match_names, require_shared
-from cislink.genome.intervals import chromosomes_of, extents, overlaps_any
+from cislink.genome.intervals import chromosomes_of, extents, on_chromosomes, overlaps_any
 from cislink.pipeline.shards import save_chromosomes
 from cislink.pipeline.stage import FACTS, SampleFile, files_by_sample
 from cislink.pipeline.stages.genes import GENES
@@ -52,10 +52,8 @@ class NewElementSet:
         each_active: bool = True,
     ) -> Regions:
         """The user's regions that are to be used, once they are seen to fit the genes."""
-        require_shared(extents(regions.table), path, extents(self.genes), "the annotation")
         regions = restricted(regions, chrom_sizes, blocklist)
-        self.assembly.add_reach(path, extents(regions.table))
-        self.assembly.require_promoters(path, regions.table, self.genes)
+        self.assembly.add_regions(path, regions.table, self.genes)
         require_activity(regions, path, each_active)
         self.note_files(blocklist=blocklist)
         merged = without_overlaps(regions, path.name) if merge else regions
@@ -101,9 +99,8 @@ def promoter_activity(regions: Regions, genes: pl.DataFrame) -> np.ndarray:
 
 def restricted(regions: Regions, chrom_sizes: Path | None, blocklist: Path | None) -> Regions:
     if chrom_sizes:
-        regions = regions.on_chromosomes(read_chromosome_sizes(chrom_sizes))
-        if regions.table.is_empty():
-            raise InputError("no region lies on any of these chromosomes.", chrom_sizes)
+        listed = require_shared(extents(regions.table), "the regions", read_chromosome_sizes(chrom_sizes), chrom_sizes)
+        regions = regions.where(on_chromosomes(regions.table, listed))
     if blocklist:
         regions = regions.where(~overlaps_any(regions.table, read_bed(blocklist)))
         if regions.table.is_empty():

@@ -38,7 +38,9 @@ def identities(location: str, path: Path | None) -> set[object]:
     """Two locations that share any of these are one file. The text counts as well, since it may not be at hand."""
     plain = location.removeprefix("file://")
     found: set[object] = {plain if "://" in plain else posixpath.normpath(plain)}
-    return found | {(path.stat().st_dev, path.stat().st_ino or path.resolve())} if path else found
+    if path:
+        found.add((path.stat().st_dev, path.stat().st_ino) if path.stat().st_ino else path.resolve())
+    return found
 
 
 def _download(address: str, downloads: Path) -> Path:
@@ -50,7 +52,7 @@ def _download(address: str, downloads: Path) -> Path:
 
     pooch.get_logger().setLevel("WARNING")
     folder = downloads / hashlib.sha256(address.encode()).hexdigest()[:16]
-    name = Path(address.partition("?")[0]).name or "download"
+    name = Path(address.partition("?")[0]).name
     try:
         return Path(pooch.retrieve(address, None, name, folder))
     except OSError as error:

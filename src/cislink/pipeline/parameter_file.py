@@ -7,7 +7,7 @@ import yaml
 
 from cislink.base.errors import InputError
 from cislink.files.text import blocks
-from cislink.pipeline.settings import setting_name
+from cislink.pipeline.setting_names import setting_name
 
 
 def read_parameter_file(path: Path) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cislink.base.errors import InputError
 from cislink.base.progress import progress, say
-from cislink.base.threads import available_cores
+from cislink.base.threads import cores_to_use
 from cislink.files.atomic import link_or_copy, make_folder, remove_if_empty, scratch_in
 from cislink.pipeline import stages
 from cislink.pipeline.locations import locate, locate_all
@@ -60,7 +60,7 @@ def wired(settings: Settings, workdir: Path, options: StageOptions, checksums: b
     """Find the inputs, and yield the means to start stages on them."""
     downloads = workdir / "downloads"
     request = make_request(settings, locate(settings.input, downloads) if settings.input else None)
-    paths, cores = locate_all(request, downloads), settings.threads if settings.threads else available_cores()
+    paths, cores = locate_all(request, downloads), cores_to_use(settings.threads)
     with progress("cislink") as done, closing(Tasks(workdir, cores, done, checksums, options)) as tasks:
         yield Wiring(request, paths, tasks)
 

@@ -66,9 +66,7 @@ def find_samples(request: Request, paths: Mapping[str, Path], as_given: bool = F
         samples = [PlannedSample(name) for name in region_samples(table, columns, as_given)]
     else:
         samples = [PlannedSample(PROMOTERS)]
-    if len(samples) > limits.SAMPLES:
-        problem = f"there are more than {limits.SAMPLES:,} samples and cell groups, which is the limit."
-        raise InputError(problem, settings.input)
+    limits.require(len(samples), limits.SAMPLES, "samples and cell groups", settings.input)
     for sample, folder in zip(samples, safe_names([sample.name for sample in samples])):
         sample.folder = folder
         # The preset's promoters go with the preset's genes.

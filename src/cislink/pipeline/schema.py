@@ -8,7 +8,8 @@ from typing import Any
 
 from annotated_types import Interval
 
-from cislink.pipeline.settings import FIELDS, GROUPS, as_typed, choices_of, option, parts_of, plain_type
+from cislink.pipeline.setting_names import option
+from cislink.pipeline.settings import FIELDS, GROUPS, as_typed, choices_of, parts_of, plain_type
 from cislink.pipeline.sheet import ASSAYS, FILE_COLUMNS
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"

@@ -286,7 +286,7 @@ FILE_SETTINGS = [name for name, own in FIELDS.items() if own.metadata["kind"] ==
 
 def settings_from(values: Mapping[str, Any]) -> Settings:
     """Check a run's settings as users spell them. A setting whose value is None or empty keeps its default."""
-    from cislink.pipeline.cooler_uri import without_cooler_uri
+    from cislink.contacts.companions import without_cooler_uri
     from cislink.pipeline.setting_rules import check_together
 
     settings = parsed_settings(without_cooler_uri({setting_name(str(name)): value for name, value in values.items()}))

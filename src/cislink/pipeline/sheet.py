@@ -10,13 +10,12 @@ import polars as pl
 
 from cislink.analysis.contrast.design import notes_by_line, spelling_of
 from cislink.base import limits
-from cislink.base.errors import InputError
-from cislink.contacts.companions import split_cooler_uri
+from cislink.base.errors import InputError, about
+from cislink.contacts.companions import split_cooler_uri, without_cooler_uri
 from cislink.files.kinds import Column, TableKind, Titled, find_layout
 from cislink.files.layout import folded
 from cislink.files.tables import Table, read_table
 from cislink.pipeline import atacseq
-from cislink.pipeline.cooler_uri import without_cooler_uri
 from cislink.pipeline.sheet_settings import SettingColumn, setting_meant
 
 ASSAYS = ("dnase", "atac", "h3k27ac", "fragments", "matrix")
@@ -79,9 +78,7 @@ class Sheet:
 
 def read_sheet(path: Path, location: str, atacseq_dir: str | None = None) -> Sheet:
     """Relative paths are taken from `location`, where the user keeps the sheet."""
-    layout = find_layout(path, _SHEET)
-    if not layout.roles:
-        raise InputError("the file is empty.", path)
+    layout = find_layout(path, _SHEET).with_rows("samples, and lists no file")
     is_own = layout.find("assay", "file") is not None
     is_abc = not is_own and layout.find(*_ABC_ASSAYS) is not None
     if is_own:
@@ -117,8 +114,7 @@ def _check_samples(sheet: Sheet, path: Path) -> None:
         if first != row.sample:
             problem = f"is '{row.sample}' the sample '{first}'? If so, spell them the same; if not, rename one."
             raise InputError(problem, path, row.line)
-    if len(spellings) > limits.SAMPLES:
-        raise InputError(f"there are more than {limits.SAMPLES:,} samples, which is the limit.", path)
+    limits.require(len(spellings), limits.SAMPLES, "samples", path)
 
 
 def _is_given(table: Table, column: int) -> pl.Series:
@@ -132,10 +128,8 @@ def _setting_columns(table: Table, used: dict[str, int]) -> list[SettingColumn]:
         filled = table.where(_is_given(table, at))
         if at in used.values() or not len(filled):
             continue
-        try:
+        with about(layout.path, layout.first_line - 1):
             setting = setting_meant(title, COLUMNS)
-        except InputError as error:
-            raise InputError(str(error), layout.path, layout.first_line - 1) from None
         if setting:
             lines = {value: filled.line(row) for row, value in reversed(list(enumerate(filled.text(at))))}
             found.append(SettingColumn(title, setting, lines))

@@ -15,6 +15,7 @@ from typing import Annotated, Any, NamedTuple, get_type_hints
 from cislink.base.progress import keeping_warnings
 from cislink.contacts.companions import companion_names
 from cislink.files.atomic import files_under
+from cislink.files.names import safe_names
 from cislink.files.store import save_json
 
 # In a stage's folder: its part of the results; what later stages should know; its warnings and inputs' checksums.
@@ -97,6 +98,11 @@ def files_by_sample(files: Sequence[SampleFile], samples: Iterable[str]) -> dict
     """One file for each sample that has any."""
     named = dict(files)
     return {sample: path for sample in samples if (path := named.get(sample, named.get(None)))}
+
+
+def folders_by_sample(samples: Sequence[str], folders: Sequence[str]) -> dict[str, str]:
+    """Each sample's name in paths, from the option of the type `Folders`."""
+    return dict(zip(samples, folders if folders else safe_names(samples)))
 
 
 def published(out: Path, name: str) -> Path:

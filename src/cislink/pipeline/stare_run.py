@@ -12,9 +12,8 @@ from cislink.elements.peak_formats import peak_layout
 from cislink.files.publish import Destination, own_files
 from cislink.files.store import load_json, load_parquet
 from cislink.interop.link_files import check_link_file
-from cislink.interop.stare_flags import StareFlags, given, switch
+from cislink.interop.stare_flags import StareFlags, column_endings, given, switch
 from cislink.interop.stare_matrices import known_to_stare, write_promoters
-from cislink.interop.stare_names import column_names
 from cislink.pipeline.record import closing_summary, maps_in, warnings_in
 from cislink.pipeline.runner import OWN_WORKDIR, gathered, wired
 from cislink.pipeline.settings import FILE_SETTINGS, settings_from
@@ -36,7 +35,7 @@ def run_like_stare(flags: StareFlags) -> str:
     destination = Destination(flags.folder) if flags.genome else own_files(flags.folder, "stare-abc")
     inputs = [Path(location) for name in FILE_SETTINGS if (location := getattr(settings, name))]
     numbers = _column_numbers(flags)
-    columns = column_names(list(numbers))
+    columns = column_endings(list(numbers))
     existing = [SampleFile(sample, Path(name)) for sample, name in _existing_links(flags, columns, numbers).items()]
     for _, path in existing:
         check_link_file(path)
@@ -93,12 +92,12 @@ def _export(run: Wiring, flags: StareFlags, base: str, columns: dict[str, str]) 
 
 
 def _write_side_files(run: Wiring, flags: StareFlags, prefix: Path) -> None:
-    from cislink.tfs.energies import psem_text
+    from cislink.tfs.energies import background_gc, psem_text
     from cislink.tfs.motif_files import read_motifs
 
     if flags.pscm:
         (sequences,) = run.tasks.folders(run.sequences.values())
-        gc_share = run.settings.gc_content or load_json(sequences / FACTS)["gc_share"]
+        gc_share = background_gc(run.settings.gc_content, load_json(sequences / FACTS)["gc_share"])
         text = psem_text(read_motifs(run.inputs["motifs"], None), gc_share)
         Path(f"{prefix}_{Path(flags.pscm).name}.PSEM").write_text(text, encoding="utf-8")
     if not given(flags.regions):

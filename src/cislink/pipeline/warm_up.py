@@ -80,6 +80,6 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as scratch:
             run_small_jobs(Path(scratch))
     else:
-        for cpu in sys.argv[1:] or classes_of_this_cpu():
+        for cpu in sys.argv[1:] if len(sys.argv) > 1 else classes_of_this_cpu():
             target = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(PREBUILT / cpu)}
             subprocess.run([sys.executable, "-m", __spec__.name], env=os.environ | target, check=True)

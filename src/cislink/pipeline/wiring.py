@@ -57,9 +57,6 @@ class Wiring:
         self.sets = {planned.id: self._start_set(planned) for planned in self.plan.sets}
         # Weights first, to keep the other cores busy while one indexes the genome.
         self.weights = {cohort.id: self._start_weights(cohort) for cohort in self.plan.cohorts}
-        # Links would hold the affinities up while maps are read. From distance, they fill the wait for the index.
-        if self.settings.motifs and self.maps:
-            self._start_affinities()
 
     def _start_files(self) -> None:
         """Per file."""
@@ -168,7 +165,7 @@ class Wiring:
         ]
 
     def start_matrices(self) -> dict[str, Task]:
-        if self.settings.motifs and not self.affinities:
+        if self.settings.motifs:
             self._start_affinities()
         given = [SampleFile(None, self.inputs["links"])] if "links" in self.inputs else []
         return {

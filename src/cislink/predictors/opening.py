@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from cislink.base.errors import InputError, examples
 from cislink.links.scores import Links
 from cislink.predictors.link_model import LinkModel, Offer, TrainedModel
 from cislink.predictors.registry import TRAINED
@@ -46,10 +45,7 @@ def choose_model(
 
 def open_model(results: FinishedRun, sample: Sample, name: str) -> LinkModel:
     """It can score all pairs again, not only the links that the results hold."""
-    records = results.record(sample.name)["models"]
-    if name not in records:
-        scored = examples(records) if records else "no model"
-        raise InputError(f"the model '{name}' was not run; these results have {scored}. Run it with --models.")
+    name, records = results.model_named(name), results.record(sample.name)["models"]
     if name not in TRAINED:
         return BaseModel(sample, name)
     model = TRAINED[name].load().reopen(sample, records[name], results.folder)

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from cislink.genome.genes import named_genes
+from cislink.genome.gene_names import named_genes
 from cislink.genome.intervals import chromosomes_of, renamed_like
 from cislink.predictors.e2g_variants import DATA
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from cislink.analysis.selection import chosen_model, chosen_samples, linked_models
+from cislink.analysis.selection import chosen_model, chosen_samples
 from cislink.base.errors import InputError, did_you_mean, examples
 from cislink.base.progress import warn
-from cislink.genome.genes import match_genes
+from cislink.genome.gene_names import match_genes
 from cislink.results.folder import FinishedRun
 from cislink.results.sample import Sample
 
@@ -18,21 +18,12 @@ def shown_samples(results: FinishedRun, samples: Sequence[str] | None) -> list[s
     """Those samples, or else the first few."""
     if not samples and len(results.samples) > SAMPLES_BY_DEFAULT:
         warn(f"Showing the first {SAMPLES_BY_DEFAULT} of {len(results.samples):,} samples. Choose with --sample.")
-    return chosen_samples(results, samples or results.samples[:SAMPLES_BY_DEFAULT])
-
-
-def chosen_models(results: FinishedRun, model: str | None) -> list[str]:
-    """That model, or all that were run."""
-    if model is not None and model.casefold() not in results.models:
-        raise InputError(f"there is no model '{model}'; these results have {examples(results.models)}.", results.folder)
-    return linked_models(results) if model is None else [model.casefold()]
+    return chosen_samples(results, samples if samples else results.samples[:SAMPLES_BY_DEFAULT])
 
 
 def shown_model(results: FinishedRun, model: str | None = None) -> str | None:
     """That model, or else the default; None for a run without links."""
-    if model is not None:
-        return chosen_models(results, model)[0]
-    return chosen_model(results) if results.models else None
+    return chosen_model(results, model) if model or results.models else None
 
 
 def gene_row(sample: Sample, name: str) -> int:

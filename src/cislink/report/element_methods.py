@@ -45,7 +45,8 @@ def _origin(run: Record, sample: Record) -> str:
     if "reads" not in facts and settings["regions"]:
         return f"candidate elements and their activity were taken from {settings['regions']}"
     if "reads" not in facts:
-        return f"the peaks of {settings['matrix'] or 'the cell matrix'} served as candidate elements"
+        matrix = settings["matrix"] if settings["matrix"] else "the cell matrix"
+        return f"the peaks of {matrix} served as candidate elements"
     choice = facts.get("peak_choice", {})
     if choice.get("source") == "called":
         caller = "with MACS3" if settings["peak_caller"] == "macs3" else "with cislink's implementation of MACS3"
@@ -111,5 +112,6 @@ def _activity(run: Record, sample: Record) -> str:
         signal = f"the geometric mean of {signal}"
     if facts["normalisation"] == "none":
         return f"activity was {signal}, without quantile normalisation"
-    reference = _file(run, sample, "qnorm_reference") or "ABC's K562 reference"
+    given = _file(run, sample, "qnorm_reference")
+    reference = given if given else "ABC's K562 reference"
     return f"activity was {signal}, normalised to {reference} by {facts['normalisation']}"

@@ -6,22 +6,23 @@ from itertools import product
 import numpy as np
 import polars as pl
 
+from cislink.analysis.selection import linked_models
 from cislink.analysis.strength.activity_scale import CLEAR_FOLD
 from cislink.analysis.strength.strengths import Strengths
+from cislink.genome.bed import PLACE
 from cislink.links.geometry import scored_genes
 from cislink.links.models import Abc
 from cislink.links.summary import NO_CANDIDATE, NOT_REPORTED, NOT_SCORED
 from cislink.predictors.link_model import LinkModel
 from cislink.predictors.opening import open_model
-from cislink.report.choice import chosen_models, gene_row, shown_samples
+from cislink.report.choice import gene_row, shown_samples
 from cislink.report.promoter_kinds import with_promoter_kind
 from cislink.results.folder import FinishedRun
 from cislink.results.wording import MODELS, length
 
 _NOT_LISTED = "not on the gene list"
-_PLACE = ["chrom", "start", "end"]
 _OF_PAIRS = [
-    *_PLACE,
+    *PLACE,
     "class",
     "distance",
     "activity",
@@ -42,7 +43,8 @@ def explain_gene(
     A gene that has no candidate gets one row without an element, whose reason says why. Samples are compared by
     `strength`: `strongest_in` names the best of them, if the pair is clearly weaker in another.
     """
-    names, models, tables = shown_samples(results, samples), chosen_models(results, model), []
+    names, tables = shown_samples(results, samples), []
+    models = [results.model_named(model)] if model else linked_models(results)
     for sample in map(results.sample, names):
         row = gene_row(sample, gene)
         for name in models:
@@ -69,7 +71,7 @@ def explanation_text(table: pl.DataFrame, runners_up: int | None) -> Iterator[st
 
 
 def _with_strength(table: pl.DataFrame, strengths: Strengths) -> pl.DataFrame:
-    key = [*_PLACE, "gene_id"]
+    key = [*PLACE, "gene_id"]
     pairs = table.select(key).drop_nulls().unique(maintain_order=True)
     located = strengths.locate(pairs)
     terms = [strengths.terms(sample, located) for sample in strengths.samples]
@@ -93,7 +95,7 @@ def _explained(model: LinkModel, name: str, row: int) -> pl.DataFrame:
     left_out = next((status for status, genes in model.left_out().items() if genes[row]), None)
     if pairs.is_empty():
         is_scored = scored_genes(model.engine.landscape, model.engine.model)[row]
-        reason = pl.lit((left_out or NO_CANDIDATE) if is_scored else NOT_SCORED)
+        reason = pl.coalesce(pl.lit(left_out if is_scored else NOT_SCORED), pl.lit(NO_CANDIDATE))
         return pairs.clear(1).with_columns(linked=False, reason=reason).select(_OF_PAIRS)
     if not model.sample.reported[row]:
         left_out = NOT_REPORTED if model.sample.genes["listed"][row] else _NOT_LISTED
@@ -122,7 +124,7 @@ def _aligned(pairs: pl.DataFrame, compared: bool) -> Iterator[str]:
     numbers = {name: [f"{value:.4g}" for value in pairs[name]] for name in ("activity", "contact", "score", "strength")}
     numbers = {"distance": list(map(length, pairs["distance"])), **numbers}
     columns = {
-        "element": [f"{chrom}:{start}-{end}" for chrom, start, end in pairs[_PLACE].rows()],
+        "element": [f"{chrom}:{start}-{end}" for chrom, start, end in pairs[PLACE].rows()],
         "class": pairs["promoter"].fill_null(pairs["class"]).to_list(),
         **numbers,
         **({"strongest in": pairs["strongest_in"].fill_null("-").to_list()} if compared else {}),

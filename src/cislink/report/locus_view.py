@@ -14,8 +14,8 @@ from cislink.base.progress import warn
 from cislink.files.folders import plain_name
 from cislink.genome.bed import read_bed
 from cislink.genome.chromosomes import match_names, require_shared
+from cislink.genome.gene_names import match_genes
 from cislink.genome.gene_types import CODING_TYPES
-from cislink.genome.genes import match_genes
 from cislink.genome.intervals import chromosomes_of
 from cislink.links.geometry import shown_tss
 from cislink.links.models import Gabc

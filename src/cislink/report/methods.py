@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cislink.analysis.registry import ANALYSES
 from cislink.base.errors import examples
-from cislink.contacts.usage import Use
+from cislink.contacts.usage import Use, use_on
 from cislink.links.models import LEARNED, preferred_model
 from cislink.report.analysis_folders import AnalysisFolder
 from cislink.report.element_methods import Record, element_sentences, for_samples
@@ -54,7 +54,7 @@ def analysis_methods(run: Record, folders: Sequence[AnalysisFolder]) -> list[str
             methods.append(folder.record["method"])
         elif analysis := ANALYSES.get(folder.kind):
             inputs = [*folder.record.get("inputs", {}).values(), run["settings"].get(analysis.switch)]
-            methods.append(analysis.method.format(inputs[0] or "a file of our own"))
+            methods.append(analysis.method.format(inputs[0] if inputs[0] else "a file of our own"))
     return list(dict.fromkeys(methods))
 
 
@@ -83,10 +83,10 @@ def _contacts(run: Record) -> Iterator[str]:
     yield from for_samples(run, adjustment)
 
 
-def _uses(contact_map: Record | None) -> set[str]:
+def _uses(contact_map: Record | None) -> set[Use | None]:
     """The ways in which a map's chromosomes were used; none if the map was of no use."""
     chromosomes = contact_map["chromosomes"].values() if contact_map else ()
-    return {facts.get("use", Use.AS_IT_IS) for facts in chromosomes if facts} - {Use.TOO_COARSE}
+    return set(map(use_on, chromosomes)) - {None, Use.TOO_COARSE}
 
 
 def _scores(run: Record) -> Iterator[str]:
@@ -151,7 +151,7 @@ def _tfs(run: Record) -> Iterator[str]:
         weights = "activity and distance" if settings["tf_decay"] else "activity"
         regions = f"the elements in the {window}, weighted by {weights}"
     else:
-        source = settings["links"] or MODELS[preferred_model(run["models"])]
+        source = settings["links"] if settings["links"] else MODELS[preferred_model(run["models"])]
         regions = f"its promoter and its linked elements ({source}), weighted by activity"
     yield (
         f"Affinities of the motifs in {settings['motifs']} were computed with TRAP (Roider et al. 2007) and, as in "

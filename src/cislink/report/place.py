@@ -34,7 +34,7 @@ def find_place(text: str, chromosomes: Sequence[str], variants: pl.DataFrame | N
     bare = pl.Series([re.sub(r"[,\s]", "", text).replace("\N{EN DASH}", "-")])
     chrom, position, allele = places_in_ids(bare).row(0)
     if chrom is not None:
-        return _on(chromosomes, Place(text, chrom, position - 1, position - 1 + len(allele or "N"), True))
+        return _on(chromosomes, Place(text, chrom, position - 1, position - 1 + (len(allele) if allele else 1), True))
     if ":" not in text and not text.lower().startswith("chr"):
         return None
     chrom, start, end = parse_peaks(bare).row(0)

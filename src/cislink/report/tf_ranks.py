@@ -4,9 +4,9 @@ from concurrent.futures import Executor, Future
 from copy import copy
 
 import numpy as np
-import polars as pl
 
 from cislink.analysis.tfs.robust import REFERENCE_ELEMENTS, RobustAffinities, robust_affinities
+from cislink.files.frames import places_in
 from cislink.report.packing import pack_arrays
 from cislink.report.top_tfs import RankedMotifs, ranked_motifs
 from cislink.results.folder import FinishedRun
@@ -37,7 +37,7 @@ class TfRanks:
         self.motifs, ranked, motifs, scores = self._started.pop(sample.name).result()
         gene_ids = sample.cohort.landscape.genes["gene_id"]
         packed = np.zeros((2, len(gene_ids), motifs.shape[1]), np.uint32)
-        rows = ranked.cast(pl.Enum(gene_ids)).to_physical().to_numpy()
+        rows = places_in(gene_ids, ranked)
         packed[:, rows] = motifs, np.rint(scores * 10) * (scores >= LEAST_Z)
         return pack_arrays(packed[0].ravel(), packed[1].ravel())
 

@@ -8,7 +8,8 @@ import polars as pl
 
 from cislink.analysis.variants.inputs import VARIANT
 from cislink.analysis.variants.outcomes import LINKED
-from cislink.analysis.variants.sources import PLACE, LinkSource
+from cislink.analysis.variants.sources import LinkSource
+from cislink.genome.bed import PLACE
 from cislink.report.locus_view import Lane, Locus, in_view, view_around
 from cislink.report.promoter_kinds import with_promoter_kind
 

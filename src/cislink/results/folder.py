@@ -6,10 +6,11 @@ from typing import Any
 
 import polars as pl
 
-from cislink.base.errors import InputError, did_you_mean, examples
+from cislink.base.errors import InputError, examples, require_known
 from cislink.elements.element_set import ElementSet
-from cislink.files.store import load_json, load_parquet, map_arrays
+from cislink.files.store import load_json, load_parquet, map_arrays, scan_parquet
 from cislink.links.models import models_from
+from cislink.links.table import LINK_COLUMNS
 from cislink.results import file_names
 from cislink.results.affinity_store import ElementAffinities
 from cislink.results.gene_regions import gene_regions, genes_with_regions, summed_affinities
@@ -38,10 +39,15 @@ class FinishedRun:
         return list(self.run["samples"][self.samples[0]]["models"])
 
     def record(self, sample: str) -> dict[str, Any]:
-        if sample not in self.run["samples"]:
-            hint = did_you_mean(sample, self.samples, otherwise=f" It has {examples(self.samples)}.")
-            raise InputError(f"there is no sample '{sample}'.{hint}", self.folder)
+        require_known(sample, self.run["samples"], "sample", self.folder)
         return self.run["samples"][sample]
+
+    def model_named(self, name: str) -> str:
+        """One of `models`, given in any letter case."""
+        if name.casefold() not in self.models:
+            problem = f"the model '{name}' was not run; these results have {examples(self.models)}."
+            raise InputError(f"{problem} Run it with --models.", self.folder)
+        return name.casefold()
 
     def sample(self, name: str) -> Sample:
         """The sample's elements and genes, and all its pairs, whatever their score."""
@@ -56,15 +62,12 @@ class FinishedRun:
 
     def scan_links(self, samples: Sequence[str] | None = None, model: str | None = None) -> pl.LazyFrame:
         """The links that passed their threshold: `sample`, `model` and the link columns."""
-        links = pl.scan_parquet(self.folder / file_names.ALL_LINKS, glob=False, hive_partitioning=False)
-        for sample in samples or ():
-            self.record(sample)
-        if model is not None and model not in self.models:
-            raise InputError(
-                f"there are no links of the model '{model}', only of {examples(self.models)}.", self.folder
-            )
-        links = links if samples is None else links.filter(pl.col("sample").is_in(list(samples)))
-        return links if model is None else links.filter(pl.col("model") == model)
+        links = scan_parquet(self.folder / file_names.ALL_LINKS).select("sample", "model", *LINK_COLUMNS)
+        if samples is not None:
+            for sample in samples:
+                self.record(sample)
+            links = links.filter(pl.col("sample").is_in(list(samples)))
+        return links if model is None else links.filter(pl.col("model") == self.model_named(model))
 
     def sample_folder(self, sample: str) -> Path:
         return self.folder / file_names.SAMPLES / self.record(sample)["folder"]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from cislink.files.frames import places_in
 from cislink.files.store import load_parquet
 
 _ROWS_IN_CACHE = 128
@@ -44,7 +45,7 @@ def write_anndata(path: Path, matrices: Mapping[str, Path], symbols: pl.DataFram
     distinct = gene_ids.unique().cast(pl.String).sort()
     codes = {
         "sample": np.repeat(np.arange(len(sizes), dtype=np.int32), sizes),
-        "gene_id": gene_ids.cast(pl.Enum(distinct)).to_physical().to_numpy(),
+        "gene_id": places_in(distinct, gene_ids),
     }
     names, of_gene = np.unique(distinct.replace_strict(*symbols["gene_id", "gene_name"]).to_list(), return_inverse=True)
     codes["gene_name"] = of_gene[codes["gene_id"]]

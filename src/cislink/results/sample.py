@@ -81,6 +81,5 @@ class Sample:
 
     def store(self, model: str) -> WeightStore:
         if model not in self.cohort.stores:
-            scored = ", ".join(self.cohort.stores) or "no model"
-            raise InputError(f"the model '{model}' was not run; these results have {scored}. Run it with --models.")
+            raise InputError(f"the model '{model}' was not run. Run it with --models.")
         return self.cohort.stores[model]

@@ -15,8 +15,7 @@ _BYTES_KEPT = 1 << 28
 
 
 def save_weights(folder: Path, model: str, weights: Weights) -> None:
-    arrays = {name: array for name, array in weights._asdict().items() if len(array) or name != MAP_CONTACT}
-    save_arrays(folder / model / f"{weights.genes[0]}-{weights.genes[-1] + 1}", arrays)
+    save_arrays(folder / model / f"{weights.genes[0]}-{weights.genes[-1] + 1}", weights._asdict())
 
 
 class WeightStore:

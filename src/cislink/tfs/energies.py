@@ -29,6 +29,11 @@ def energies(motifs: Sequence[Motif], gc: float) -> list[Energies]:
     ]
 
 
+def background_gc(chosen: float | None, of_regions: float) -> float:
+    """The user's --gc-content, or else the regions' own share."""
+    return of_regions if chosen is None else chosen
+
+
 def psem_text(motifs: Sequence[Motif], gc: float) -> str:
     """The energies as STARE's PSEM file."""
     rows = [

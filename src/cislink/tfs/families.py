@@ -62,7 +62,7 @@ def _family_name(columns: Sequence[str]) -> str:
     # A complex may owe its place in the family to only one of its members.
     single = [column for column in columns if "::" not in column]
     naming = single if 2 * len(single) >= len(columns) else columns
-    tfs = [name or column for column in naming for name in tf_names(column)]
+    tfs = [name if name else column for column in naming for name in tf_names(column)]
     spelling = {name.upper(): name for name in sorted(tfs, reverse=True)}
     counts = Counter(name.upper() for name in tfs)
     if len(counts) < _MOST_NAMES:

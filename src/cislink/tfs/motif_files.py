@@ -52,8 +52,7 @@ def _parsed(path: Path, site_count: float | None, _state: object) -> tuple[int, 
     records = [record for record in found if record.rows or not record.may_be_empty]
     if not records:
         raise InputError(f"no motif was found. Give a {FORMATS} file.", path)
-    if len(found) > limits.MOTIFS:
-        raise InputError(f"there are more motifs than the limit of {limits.MOTIFS:,}. Split the file.", path)
+    limits.require(len(found), limits.MOTIFS, "motifs", path, "Split the file.")
     layouts = {_row_is_position(record) for record in records} - {None}
     usual_layout = layouts.pop() if len(layouts) == 1 else None
     matrices = [_values(record, _by_position(record, usual_layout), site_count) for record in records]
@@ -130,7 +129,7 @@ def _by_position(record: Record, usual_layout: bool | None) -> np.ndarray:
     if layout is None:
         layout = _square_layout(record, matrix) if usual_layout is None else usual_layout
     matrix = matrix if layout else matrix.T
-    bases = record.bases or BASES
+    bases = record.bases if record.bases else BASES
     if sorted(bases) != BASES or matrix.shape[1] != 4:
         raise record.error("does not have each of A, C, G and T once. Check the letters of its matrix.")
     return np.ascontiguousarray(matrix[:, np.argsort(bases)])
@@ -170,4 +169,4 @@ def _values(record: Record, matrix: np.ndarray, site_count: float | None) -> np.
             raise record.error(f"states more sites than the limit of {LARGEST_NUMBER:g}. Check its nsites.")
         return matrix * record.site_count
     record.sites_assumed = True
-    return matrix * (site_count or DEFAULT_SITES)
+    return matrix * (DEFAULT_SITES if site_count is None else site_count)

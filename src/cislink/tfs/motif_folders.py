@@ -28,7 +28,7 @@ def cisbp_names(folder: Path) -> dict[str, str]:
     if path is None:
         return {}
     layout = find_layout(path, _TF_INFORMATION)
-    table = read_table(layout, list(layout.roles.values()))
-    tfs = pl.DataFrame({role: table.text(column, required=False) for role, column in layout.roles.items()})
+    table = read_table(layout, layout.roles)
+    tfs = pl.DataFrame({role: table.optional_text(role) for role in layout.roles})
     best = tfs.sort(pl.col("status") != "D", "name").unique("motif", keep="first")
     return dict(zip(best["motif"], best["name"]))

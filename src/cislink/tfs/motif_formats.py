@@ -108,7 +108,7 @@ def cisbp(path: Path, lines: Lines) -> Iterator[Record]:
     """CIS-BP: numbered rows under `Pos A C G T`. Its file of many motifs has their names above that line."""
     record = None
     for number, line in lines:
-        tag, *words = re.findall(r'[^\s,;"]+', line) or [""]
+        tag, *words = re.sub(r'[\s,;"]+', " ", line).strip().split(" ")
         if record and record.bases and _is_number(tag):
             record.add_row(words, number)
             continue

@@ -10,13 +10,13 @@ import polars as pl
 from cislink.analysis.compare.compared_links import ComparedLinks
 from cislink.analysis.compare.gene_sets import GeneSets
 from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression, Specificity
-from cislink.analysis.labels import labelled
 from cislink.analysis.selection import chosen_model, chosen_samples, genes_of_samples
 from cislink.analysis.strength.activity_scale import CLEAR_FOLD
 from cislink.analysis.strength.strengths import Strengths
 from cislink.analysis.tfs.activity import METHOD as TF_METHOD
 from cislink.analysis.tfs.activity import compared_tfs
 from cislink.base.errors import InputError
+from cislink.files.frames import labelled
 from cislink.results.folder import FinishedRun
 
 MOST_SAMPLES = 2000

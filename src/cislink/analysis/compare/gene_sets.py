@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from cislink.analysis.statistics import false_discovery_rates
-from cislink.base.errors import InputError, examples
+from cislink.base import limits
+from cislink.base.errors import InputError
 from cislink.files.layout import opening_lines, split
 from cislink.files.text import lines
-from cislink.genome.genes import match_genes
+from cislink.genome.gene_names import match_genes, no_gene_matches
 
 MOST_MEMBERS = 20_000_000
 
@@ -38,8 +39,7 @@ def read_gene_sets(path: Path) -> pl.DataFrame:
             raise InputError(f"the set name '{name}' is empty or used twice. Give each set its own.", path, number)
         sets[name] = [re.sub(r",[\d.]+$", "", gene) for gene in rest[1:] if gene]  # Enrichr adds weights.
         members += len(sets[name])
-        if members > MOST_MEMBERS:
-            raise InputError(f"the sets list more genes than the limit of {MOST_MEMBERS:,}. Use fewer.", path, number)
+        limits.require(members, MOST_MEMBERS, "genes in the sets", path, "Use fewer.")
     if not sets:
         raise InputError(
             "there is no gene set. Each line needs a name, a description and genes, with tabs between.", path
@@ -55,11 +55,7 @@ class GeneSets:
         pairs = match_genes(listed["name"], genes)
         names = listed["name"].unique(maintain_order=True)
         if pairs.is_empty():
-            raise InputError(
-                f"0% of the {len(names):,} names ({examples(names)}) match a gene of the annotation "
-                f"({examples(genes['gene_id'], 3)}; {examples(genes['gene_name'], 3)}). Use its IDs or symbols.",
-                path,
-            )
+            raise InputError(no_gene_matches(names, genes), path)
         self.match_rate = listed["name"].gather(pairs["name"]).n_unique() / len(names)
         members = pairs.select("gene", gene_set=listed["gene_set"].gather(pairs["name"]))
         members = members.unique().sort("gene_set", "gene")

@@ -18,13 +18,13 @@ from cislink.analysis.contrast.measurements import Change
 from cislink.analysis.contrast.methods import method_of
 from cislink.analysis.contrast.model import Replicate, require_columns
 from cislink.analysis.contrast.tables import FDR, element_table, link_and_gene_tables, outcome, tf_table
-from cislink.analysis.labels import labelled
 from cislink.analysis.selection import chosen_model
 from cislink.analysis.strength.common_activity import CommonActivity
 from cislink.analysis.strength.strengths import Strengths
 from cislink.analysis.tfs.robust import RobustAffinities, robust_affinities
 from cislink.base.errors import InputError, examples
 from cislink.cells.replicates import DONORS
+from cislink.files.frames import labelled
 from cislink.results.folder import FinishedRun
 
 FEWEST_CELLS = 10
@@ -59,7 +59,6 @@ def contrast_samples(
         design = with_design_table(design, design_table)
     require_columns(design, covariates)
     model = chosen_model(results, model)
-    results.scan_links(model=model)  # This refuses an unknown model before any work.
     work = _Work(results, design, covariates, model)
     # One thread, so that no sum depends on the number of cores.
     with threadpool_limits(1):

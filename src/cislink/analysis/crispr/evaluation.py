@@ -13,8 +13,8 @@ from cislink.analysis import statistics
 from cislink.analysis.crispr import curves
 from cislink.analysis.crispr.predictors import AGGREGATES, Predictor
 from cislink.analysis.crispr.screen import Screen
-from cislink.analysis.labels import labelled
 from cislink.base.errors import InputError
+from cislink.files.frames import labelled
 from cislink.genome.intervals import overlaps_any
 from cislink.results.sample import Sample
 

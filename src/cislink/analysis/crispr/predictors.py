@@ -9,7 +9,7 @@ import polars as pl
 
 from cislink.analysis.crispr.screen import Screen
 from cislink.base.errors import InputError
-from cislink.genome.genes import named_genes
+from cislink.genome.gene_names import named_genes
 from cislink.genome.intervals import overlap_pairs, overlaps_any
 from cislink.links.scores import NO_LINKS, joined
 from cislink.predictors.e2g_variants import RE2G, SCE2G

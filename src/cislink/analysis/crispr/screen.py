@@ -10,7 +10,7 @@ import polars as pl
 from cislink.base import limits
 from cislink.base.errors import InputError, examples
 from cislink.genome.chromosomes import require_shared
-from cislink.genome.genes import match_genes
+from cislink.genome.gene_names import match_genes
 from cislink.genome.intervals import chromosomes_of, overlaps_any, renamed_like, with_one_spelling
 
 LEAST_OF_A_CLASS = 10

@@ -6,7 +6,7 @@ import polars as pl
 
 from cislink.analysis.crispr.screen import Screen, matched_screen
 from cislink.analysis.placement import require_on_assembly, run_assembly
-from cislink.base.errors import InputError, examples
+from cislink.base.errors import InputError, examples, require_known
 from cislink.files.kinds import Column, TableKind, find_layout, is_filled
 from cislink.files.layout import is_number
 from cislink.files.tables import MISSING, Table, read_table
@@ -38,16 +38,12 @@ def read_screen(
     path: Path, genes: pl.DataFrame, cell_type: str | None = None, assembly: Assembly | None = None
 ) -> Screen:
     """The valid pairs of a file, matched to a gene table."""
-    layout = find_layout(path, _SCREEN)
-    if not layout.header:
-        raise InputError("the file is empty.", path)
-    roles = layout.roles
-    whole = read_table(layout, list(roles.values()))
+    layout = find_layout(path, _SCREEN).with_rows("tested pairs")
+    whole = read_table(layout, layout.roles)
     chosen = _of_cell_type(whole, cell_type)
-    valid = roles.get("valid")
-    table = chosen if valid is None else chosen.where(_words(chosen, valid).is_in(_TRUE))
-    words = _words(table, regulated := roles["regulated"])
-    table.refuse(~words.is_in([*_TRUE, *_FALSE, *MISSING]), regulated, "TRUE or FALSE")
+    table = chosen.where(_words(chosen, "valid").is_in(_TRUE)) if "valid" in layout.roles else chosen
+    words = _words(table, "regulated")
+    table.refuse(~words.is_in([*_TRUE, *_FALSE, *MISSING]), "regulated", "TRUE or FALSE")
     left_out = {
         "another cell type": len(whole) - len(chosen),
         "not a valid connection": len(chosen) - len(table),
@@ -56,10 +52,10 @@ def read_screen(
     table = table.where(~words.is_in(MISSING))
     if not len(table):
         raise InputError(f"none of the {len(chosen):,} rows is a valid connection with a label.", path)
-    pairs = intervals_of(table, (roles["chrom"], roles["start"], roles["end"])).with_columns(
+    pairs = intervals_of(table).with_columns(
         symbol=table.optional_text("symbol"),
         id=table.optional_text("id"),
-        regulated=_words(table, regulated).is_in(_TRUE),
+        regulated=_words(table, "regulated").is_in(_TRUE),
         effect=table.optional_numbers("effect"),
         tss=table.optional_numbers("tss"),
     )
@@ -77,10 +73,11 @@ def _of_cell_type(table: Table, wanted: str | None) -> Table:
             "Keep the rows of one, or name it with --cell-type where the command has that option.",
             path,
         )
-    if wanted is not None and wanted not in known:
-        raise InputError(f"no row has the CellType '{wanted}'. The file has: {examples(known)}.", path)
-    return table if wanted is None else table.where(types == wanted)
+    if wanted is None:
+        return table
+    require_known(wanted, known, "CellType", path)
+    return table.where(types == wanted)
 
 
-def _words(table: Table, column: int) -> pl.Series:
-    return table.text(column, required=False).str.to_lowercase()
+def _words(table: Table, role: str) -> pl.Series:
+    return table.optional_text(role).str.to_lowercase()

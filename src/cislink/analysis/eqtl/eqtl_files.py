@@ -17,13 +17,14 @@ from cislink.analysis.placement import (
     stated_lengths,
     without_plink_codes,
 )
-from cislink.base.errors import InputError, did_you_mean, examples
+from cislink.base import limits
+from cislink.base.errors import InputError, require_known
 from cislink.files.kinds import Column, Positional, TableKind, anything, find_layout, is_filled
 from cislink.files.layout import folded, is_number
 from cislink.files.tables import Table, stream_table
 from cislink.genome.assemblies import Assembly
 from cislink.genome.chromosomes import require_shared
-from cislink.genome.genes import match_genes
+from cislink.genome.gene_names import match_genes, no_gene_matches
 from cislink.genome.intervals import chromosomes_of, distance_to, renamed_like
 
 MOST_EQTLS = 50_000_000
@@ -71,15 +72,10 @@ def read_eqtls(path: Path, tissues: Sequence[str] = (), least_probability: float
             raise InputError("--min-probability needs a probability for every row, in a column 'Probability'.", path)
         likely = rows.filter(pl.col("probability").fill_null(0) >= least_probability)
         kept.append(likely.select("chrom", "position", "name").unique())
-        if sum(map(len, kept)) > MOST_EQTLS:
-            raise InputError(f"the limit is {MOST_EQTLS:,} eQTLs. Give the fine-mapped ones, not all tests.", path)
-    if not seen:
-        raise InputError("the file has a header, but 0 eQTLs. Download it again.", path)
+        limits.require(sum(map(len, kept)), MOST_EQTLS, "eQTLs", path, "Give the fine-mapped ones, not all tests.")
     for tissue in tissues:
         if folded(tissue) not in map(folded, seen):
-            known = sorted(seen - {""})
-            hint = f"{did_you_mean(tissue, known)} It has {examples(known)}."
-            raise InputError(f"there is no tissue '{tissue}'.{hint}", path)
+            require_known(tissue, sorted(seen - {""}), "tissue", path)
     eqtls = pl.concat(kept).unique().sort(pl.all())
     if eqtls.is_empty():
         raise InputError(f"0 eQTLs have a probability of {least_probability:g} or more. Lower --min-probability.", path)
@@ -95,11 +91,7 @@ def match_eqtls(eqtls: pl.DataFrame, genes: pl.DataFrame, path: Path, assembly: 
     names = eqtls["name"].unique(maintain_order=True)
     found = match_genes(names, genes)
     if found.is_empty():
-        raise InputError(
-            f"0% of the eQTLs' {len(names):,} genes ({examples(names, 3)}) match a gene of the annotation "
-            f"({examples(genes['gene_id'], 3)}; {examples(genes['gene_name'], 3)}). Use one with the same IDs.",
-            path,
-        )
+        raise InputError(no_gene_matches(names, genes), path)
     pairs = eqtls.with_row_index().join(found.with_columns(names.gather(found["name"])), on="name")
     bodies = genes.select("chrom", "start", "end")[pairs["gene"]]
     distances = distance_to(bodies["start"].to_numpy(), bodies["end"].to_numpy(), pairs["position"].to_numpy() - 1)
@@ -117,33 +109,29 @@ def match_eqtls(eqtls: pl.DataFrame, genes: pl.DataFrame, path: Path, assembly: 
 
 
 def _pieces(path: Path) -> Iterator[pl.DataFrame]:
-    layout = find_layout(path, _EQTLS)
-    if not layout.width:
-        raise InputError(f"the file is empty. Expected {_EQTLS.expected}.", path)
-    roles = layout.roles
-    if "signals" not in roles and "id" not in roles:
+    layout = find_layout(path, _EQTLS).with_rows(f"eQTLs. Expected {_EQTLS.expected}")
+    if "signals" not in layout.roles and "id" not in layout.roles:
         layout.require(*CHROM_TITLES)
-    return map(_credible_sets if "signals" in roles else _named_rows, stream_table(layout, list(roles.values())))
+    return map(_credible_sets if "signals" in layout.roles else _named_rows, stream_table(layout, layout.roles))
 
 
 def _named_rows(table: Table) -> pl.DataFrame:
     roles = table.layout.roles
     if "id" in roles and ("chrom" not in roles or roles["id"] == roles["position"]):
-        places = places_in_ids(table.text(roles["id"])).drop("allele")
-        table.refuse(places["chrom"].is_null(), roles["id"], "a variant such as chr1_13550_G_A_b38")
+        places = places_in_ids(table.text("id")).drop("allele")
+        table.refuse(places["chrom"].is_null(), "id", "a variant such as chr1_13550_G_A_b38")
     else:
         places = places_in_columns(table)
     probability, tissue = table.optional_numbers("probability", least=0), table.optional_text("tissue")
-    return places.with_columns(name=table.text(roles["gene"]), tissue=tissue, probability=probability)
+    return places.with_columns(name=table.text("gene"), tissue=tissue, probability=probability)
 
 
 def _credible_sets(table: Table) -> pl.DataFrame:
     """DAP-G lists each variant's signals as `gene:cluster@tissue=probability`, with bars between."""
-    column = table.layout.roles["signals"]
-    signals = table.text(column).str.strip_chars("|").str.split("|")
+    signals = table.text("signals").str.strip_chars("|").str.split("|")
     rows = places_in_columns(table).with_columns(signal=signals).with_row_index().explode("signal")
     rows = rows.with_columns(pl.col("signal").str.extract_groups(_SIGNAL)).unnest("signal")
     rows = rows.with_columns(pl.col("probability").cast(pl.Float64, strict=False))
     bad = np.isin(np.arange(len(table)), rows.filter(pl.col("probability").is_null())["index"])
-    table.refuse(bad, column, "DAP-G's signals, such as ENSG00000117620.14:1@Lung=1.0e-02")
+    table.refuse(bad, "signals", "DAP-G's signals, such as ENSG00000117620.14:1@Lung=1.0e-02")
     return rows.drop("index")

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from cislink.analysis.eqtl.eqtl_files import Eqtls, match_eqtls, read_eqtls
-from cislink.analysis.labels import labelled
 from cislink.analysis.selection import assembly_of, by_annotation, chosen_samples, distinct_names, linked_models
 from cislink.base.errors import InputError
 from cislink.cells.coaccessibility import coaccessible_links, read_coaccessibility
+from cislink.files.frames import labelled
 from cislink.genome.gene_types import of_types
 from cislink.genome.intervals import overlap_pairs
 from cislink.links.scores import pair_keys

@@ -9,10 +9,10 @@ import polars as pl
 
 from cislink.analysis.expression.elastic_net import INNER_FOLDS, OUTER_FOLDS, Folds, draw_folds, nested_fit
 from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpression, Specificity
-from cislink.analysis.labels import labelled
 from cislink.analysis.selection import base_model, chosen_samples, distinct_names
 from cislink.base.errors import InputError, examples
 from cislink.elements.signals import ranks
+from cislink.files.frames import labelled
 from cislink.results.checks.findings import has_elements
 from cislink.results.folder import FinishedRun
 from cislink.results.link_text import REGION_FEATURES

@@ -11,7 +11,7 @@ from cislink.analysis.selection import genes_of_samples
 from cislink.analysis.strength.activity_scale import counts_in
 from cislink.base.errors import InputError, examples
 from cislink.elements.expression import column_of, expression_of, read_expression
-from cislink.genome.genes import match_genes
+from cislink.genome.gene_names import match_genes
 from cislink.results.folder import FinishedRun
 from cislink.tfs.motifs import tf_names
 

@@ -13,11 +13,13 @@ from cislink.base.errors import examples
 from cislink.elements.activity import with_h3k27ac
 from cislink.elements.element_set import ElementSet
 from cislink.elements.signals import measured_in
+from cislink.files.frames import places_in
 from cislink.genome.bed import widths_of
 from cislink.genome.chromosomes import match_names
 from cislink.genome.intervals import (
     CHROMOSOME_SPACING,
     chromosomes_of,
+    cut_evenly,
     expand_slices,
     merge,
     on_axis,
@@ -105,7 +107,7 @@ class CommonActivity:
         number = {chrom: at for at, chrom in enumerate(self.chromosomes)}
         matched = match_names(names, self.chromosomes)
         numbers = np.array([number[matched[name]] if name in matched else -1 for name in names], np.int64)
-        return numbers[chroms.cast(pl.Enum(names)).to_physical().to_numpy()] * CHROMOSOME_SPACING
+        return numbers[places_in(names, chroms)] * CHROMOSOME_SPACING
 
     def _on_axis(self, intervals: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         origin = self.origins(intervals["chrom"])
@@ -122,11 +124,7 @@ class CommonActivity:
         for first in range(1, len(self._sets), _CANDIDATE_REFERENCES):
             more = (self._open(name).elements[merged.columns] for name in self._sets[first:][:_CANDIDATE_REFERENCES])
             merged, _ = merge(with_one_spelling(pl.concat([merged, *more])))
-        starts, widths = merged["start"].to_numpy(), widths_of(merged)
-        parts = np.maximum(widths // _PART, 1)
-        rows, part = expand_slices(np.zeros_like(parts), parts)
-        start, end = (starts[rows] + at * widths[rows] // parts[rows] for at in (part, part + 1))
-        return merged[rows].with_columns(start=start, end=end)
+        return cut_evenly(merged, np.maximum(widths_of(merged) // _PART, 1))
 
     def _only_assay(self) -> str | None:
         """ACCESSIBILITY or H3K27AC if the samples differ in their assays and all have that one."""

@@ -11,6 +11,7 @@ from cislink.analysis.selection import chosen_model
 from cislink.analysis.tfs.adjustment import ROWS_AT_ONCE
 from cislink.analysis.tfs.robust import RobustAffinities, robust_affinities
 from cislink.base.errors import InputError
+from cislink.files.frames import first_of_each
 from cislink.results.folder import FinishedRun
 from cislink.tfs.motifs import tf_names
 
@@ -50,7 +51,7 @@ class Networks:
         silent = (self.expression.of_motifs(sample, motifs) < LEAST_TPM).fill_null(False)
         tfs = self._tfs(pl.Series(motifs, dtype=pl.Enum(motifs)).filter(~silent))
         sites = self._sites(sample).join(tfs, "motif", maintain_order="left_right")
-        best_sites = sites.unique(["tf", "element"], keep="first", maintain_order=True)
+        best_sites = first_of_each(sites, "tf", "element")
         elements = self._results.sample(sample).cohort.element_set.elements[_PLACE].with_row_index("element")
         triplets = (
             links.join(elements.cast(links[_PLACE].schema), _PLACE, maintain_order="left")

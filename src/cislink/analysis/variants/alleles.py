@@ -10,6 +10,7 @@ import polars as pl
 from cislink.analysis.variants.findings import Findings
 from cislink.analysis.variants.inputs import VARIANT
 from cislink.base.errors import InputError, examples
+from cislink.files.frames import first_of_each
 from cislink.genome.assemblies import Assembly
 from cislink.genome.chromosomes import match_names
 from cislink.genome.fasta import index_fasta, indexed_lengths, indexed_sequences
@@ -53,7 +54,7 @@ def checked_alleles(variants: pl.DataFrame, fasta: Path, flank: int) -> Findings
         "misfits": len(misfits),
         "swapped": int((table["alleles"] == SWAPPED).sum()),
     }
-    table = table.unique([*VARIANT, "ref", "alt"], keep="first", maintain_order=True).with_columns(
+    table = first_of_each(table, *VARIANT, "ref", "alt").with_columns(
         left=pl.col("genome").str.head(flank),
         right=pl.col("genome").str.slice(pl.col("ref").str.len_bytes() + flank, flank),
     )

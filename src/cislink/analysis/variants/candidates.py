@@ -8,9 +8,8 @@ import polars as pl
 
 from cislink.base.errors import InputError, examples
 from cislink.genome.chromosomes import in_order
-from cislink.genome.gene_list import read_gene_names
+from cislink.genome.gene_names import named_genes, read_gene_names
 from cislink.genome.gene_types import CODING_TYPES, of_types
-from cislink.genome.genes import named_genes
 from cislink.genome.intervals import CHROMOSOME_SPACING, chromosomes_of, on_axis
 
 ALL_TYPES = "all"

@@ -5,6 +5,7 @@ import polars as pl
 from cislink.analysis.variants.outcomes import LINKED
 from cislink.analysis.variants.overlaps import Overlaps, with_names
 from cislink.analysis.variants.sources import LinkSource
+from cislink.files.frames import first_of_each
 
 LEAST_PIP = 0.1
 LOW_PIP, WEAK = "linked, low PIP", "below the threshold"
@@ -48,7 +49,7 @@ def _numbered(members: pl.DataFrame) -> pl.DataFrame:
     alone = pl.when(pl.col("credible_set").is_null()).then("site")
     members = members.with_row_index("set").with_columns(pl.col("set").min().over("trait", "credible_set", alone))
     members = members.sort("set", -pl.col("pip"), "site", nulls_last=True)
-    return members.unique(["set", "site"], keep="first", maintain_order=True)
+    return first_of_each(members, "set", "site")
 
 
 def _sets(members: pl.DataFrame, outcomes: pl.DataFrame) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from cislink.analysis.expression.sample_expression import LEAST_TPM, SampleExpre
 from cislink.analysis.variants.alleles import checked_alleles
 from cislink.analysis.variants.findings import Findings
 from cislink.analysis.variants.inputs import VARIANT
+from cislink.files.frames import first_of_each
 from cislink.genome.fasta import OTHER, Sequences
 from cislink.genome.intervals import expand_slices
 from cislink.results.folder import FinishedRun
@@ -72,7 +73,7 @@ def mechanisms(links: pl.DataFrame, effects: Findings, results: FinishedRun | No
     found = found.with_columns(tf_tpm=_tf_expression(found, results))
     found = found.sort((pl.col("tf_tpm") < LEAST_TPM).fill_null(False), maintain_order=True)
     allele = *VARIANT, "alt", "sample"
-    found = found.unique([*allele, "family"], keep="first", maintain_order=True)
+    found = first_of_each(found, *allele, "family")
     found = found.filter(pl.int_range(pl.len()).over(allele) < FAMILIES_PER_LINK)
     table = links.join(found, on=[*VARIANT, "sample"], maintain_order="left_right")
     table = table.with_columns(element=pl.format("{}:{}-{}", "chrom", "element_start", "element_end"))

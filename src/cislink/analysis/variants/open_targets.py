@@ -5,9 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from cislink.analysis.variants.variant_files import with_ids
-from cislink.base.errors import InputError
+from cislink.files.store import scan_parquet
 from cislink.files.tables import Table
-from cislink.files.text import require_whole
+from cislink.files.text import reading, require_whole
 
 ASSEMBLY = "hg38"
 
@@ -16,8 +16,8 @@ def read_open_targets(path: Path) -> Table | None:
     """A row for each variant of each set, or None if this is another kind of file."""
     if not require_whole(path).startswith(b"PAR1"):
         return None
-    try:
-        sets = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    with reading(path, pl.exceptions.PolarsError):
+        sets = scan_parquet(path)
         schema = sets.collect_schema()
         locus = schema.get("locus")
         if not (isinstance(locus, pl.List) and isinstance(locus.inner, pl.Struct) and "variantId" in schema):
@@ -29,6 +29,4 @@ def read_open_targets(path: Path) -> Table | None:
             *(pl.col(name).alias(f"lead_{name}" if name in of_lead else name) for name in plain), "locus"
         )
         cells = sets.explode("locus").unnest("locus").collect()
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"the Parquet file is damaged ({error}). Copy or download it again.", path) from None
     return with_ids(path, cells.with_columns(pl.coalesce("variantId", "lead_variantId")), "variantId")

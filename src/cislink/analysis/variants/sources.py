@@ -10,14 +10,15 @@ import polars as pl
 from cislink.analysis.selection import assembly_of, by_annotation, chosen_model, chosen_samples
 from cislink.analysis.strength.pair_scores import scored_pairs
 from cislink.analysis.strength.strengths import Strengths
+from cislink.files.frames import first_of_each
 from cislink.genome.assemblies import Assembly
+from cislink.genome.bed import PLACE
 from cislink.genome.intervals import CHROMOSOME_SPACING, expand_slices, overlap_pairs
 from cislink.links.scores import NO_LINKS, joined
 from cislink.links.table import links_table
 from cislink.predictors.opening import open_model
 from cislink.results.folder import FinishedRun
 
-PLACE = ("chrom", "start", "end")
 # Published links may be trimmed, so that a variant must lie in PLACE, which is narrower than the element.
 LINK = (*PLACE, "element_start", "element_end", "class", "gene_id", "tss", "distance", "score")
 # Below the threshold, an element is scored with this many genes on each side.
@@ -67,8 +68,7 @@ class RunLinks(LinkSource):
         self.results, self.samples = results, chosen_samples(results, samples)
         self.model, self.assembly = chosen_model(results, model), assembly_of(results, self.samples[0])
         tables = (genes for genes, _ in by_annotation(results, self.samples))
-        self.genes = pl.concat(tables).unique("gene_id", keep="first", maintain_order=True)
-        results.scan_links(model=self.model)  # Refuses a model that was not run.
+        self.genes = first_of_each(pl.concat(tables), "gene_id")
 
     def activity(self, sample: str) -> tuple[pl.DataFrame, np.ndarray]:
         opened = self.results.sample(sample)

@@ -16,9 +16,9 @@ from cislink.analysis.placement import (
     places_in_ids,
     stated_lengths,
 )
+from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
-from cislink.elements.text_reads import opening_values
 from cislink.files.kinds import Column, Positional, TableKind, Titled, anything, find_layout, is_filled, is_word
 from cislink.files.layout import Layout, Row, folded, is_number
 from cislink.files.tables import MISSING, Table, stream_table
@@ -163,8 +163,7 @@ def _with_places(layout: Layout, pieces: Iterable[Table]) -> Table:
         places = _places(piece)
         placed.append(places.drop_nulls("start").join(piece.frame, on="line", maintain_order="left"))
         rows += len(places)
-        if rows > MOST_VARIANTS:
-            raise InputError(f"the limit is {MOST_VARIANTS:,} variants. Keep those of interest.", layout.path)
+        limits.require(rows, MOST_VARIANTS, "variants", layout.path, "Keep those of interest.")
     unplaced = rows - sum(map(len, placed))
     if unplaced == rows:
         raise InputError("the file holds 0 variants with a position.", layout.path)
@@ -225,20 +224,19 @@ def _has_intervals(layout: Layout) -> bool:
     if not layout.roles.keys() >= {"start", "end"}:
         return False
     # Some tables repeat a BED start, which counts from 0, under the title "position".
-    position, start, end = (opening_values(layout, role) for role in ("position", "start", "end"))
+    position, start, end = map(layout.opening, ("position", "start", "end"))
     one_base = [left.isdecimal() and right == str(int(left) + 1) for left, right in zip(start, end)]
     return layout.roles["position"] == layout.roles["start"] or (position == start and 2 * sum(one_base) > len(start))
 
 
 def _from_intervals(table: Table) -> pl.DataFrame:
-    chrom, start, end = (table.layout.roles[role] for role in ("chrom", "position", "end"))
-    variants = intervals_of(table, (chrom, start, end))
+    roles = {**table.layout.roles, "start": table.layout.roles["position"]}
+    variants = intervals_of(Table(replace(table.layout, roles=roles), table.frame))
     variants = variants.with_columns(variant=table.optional_text("name"), line=table.frame["line"])
     # ANNOVAR and VEP count from 1, so most of their rows start where they end.
-    starts, ends = (opening_values(table.layout, role) for role in ("position", "end"))
-    alike = [left == right for left, right in zip(starts, ends)]
+    alike = [left == right for left, right in zip(table.layout.opening("position"), table.layout.opening("end"))]
     is_telling = len(alike) > 1 or "ref" in table.layout.roles
-    from_one = (is_telling and 2 * sum(alike) > len(alike)) or folded(table.layout.title(chrom)) == "seqnames"
+    from_one = (is_telling and 2 * sum(alike) > len(alike)) or folded(table.layout.title("chrom")) == "seqnames"
     return variants.with_columns((pl.col("start") - 1).clip(0)) if from_one else variants
 
 
@@ -247,7 +245,7 @@ def _from_ids(table: Table) -> pl.DataFrame:
     places = places_in_ids(ids)
     # Consortia name some variants by place and others by rsID.
     unknown = ids.str.to_lowercase().is_in(MISSING) | ids.str.contains(r"^rs\d+$")
-    table.refuse(places["chrom"].is_null() & ~unknown, table.layout.roles["id"], "a variant such as chr1:100:A:G")
+    table.refuse(places["chrom"].is_null() & ~unknown, "id", "a variant such as chr1:100:A:G")
     start = pl.col("position") - 1
     end = start + pl.col("allele").str.len_bytes()
     return places.select("chrom", start=start, end=end, variant=table.optional_text("name"), line=table.frame["line"])
@@ -258,8 +256,7 @@ def _from_catalog(table: Table) -> pl.DataFrame:
     fields = {role: table.optional_text(role) for role in ("chrom", "position", "name")}
     rows = pl.DataFrame(fields).with_columns(pl.all().str.replace_all(r"\s*;\s*| x ", ";").str.split(";"))
     chroms, positions, names = (pl.col(role).list.len() for role in fields)
-    is_uneven = rows.select(chroms != positions).to_series()
-    table.refuse(is_uneven, table.layout.roles["position"], "a position for each CHR_ID")
+    table.refuse(rows.select(chroms != positions).to_series(), "position", "a position for each CHR_ID")
     # Variants that could not be mapped are named but not placed, so then the names cannot be told apart.
     rows = rows.with_columns(name=pl.when(names == positions).then("name").otherwise(pl.lit("").repeat_by(positions)))
     end = pl.col("position").cast(pl.Int64, strict=False)

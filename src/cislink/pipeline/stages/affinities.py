@@ -23,14 +23,14 @@ def run(
     threads: Threads = 1,
 ) -> None:
     """Compute each motif's TRAP affinity for the elements, in the blocks that start on these chromosomes."""
-    from cislink.tfs.energies import energies
+    from cislink.tfs.energies import background_gc, energies
     from cislink.tfs.motif_files import read_motifs
     from cislink.tfs.trap import affinities
 
     stored, facts, read = map_arrays(sequences), load_json(sequences / FACTS), read_motifs(motifs, settings.motif_sites)
     if (widths := np.diff(stored["offsets"])).any():
         require_room_for_motifs(widths[widths > 0], [len(motif) for motif in read], facts["source"])
-    tables = energies(read, facts["gc_share"] if settings.gc_content is None else settings.gc_content)
+    tables = energies(read, background_gc(settings.gc_content, facts["gc_share"]))
     step = max(1, VALUES_AT_ONCE // len(read) // BLOCK_ROWS) * BLOCK_ROWS
     shares = _shares({name: facts["first_rows"][name] for name in load_chromosomes(sequences)}, len(widths))
     chromosomes = chosen(shares, chrom)

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Annotated
 
 from cislink.analysis.registry import ANALYSES
-from cislink.base.errors import InputError
+from cislink.base.errors import require_known
 from cislink.commands.steps import run_analysis
 from cislink.pipeline.stage import PUBLISHED, ResultsFolder, SampleFile
 from cislink.results import file_names
@@ -19,8 +19,7 @@ def run(
     file: Annotated[Sequence[SampleFile], "One of its inputs, named by its role, as in labels=screen.tsv."] = (),
 ) -> None:
     """Run one analysis. If it fails, failure.txt says why, and the report can still follow."""
-    if analysis not in ANALYSES:
-        raise InputError(f"there is no analysis '{analysis}', only {', '.join(ANALYSES)}.")
+    require_known(analysis, ANALYSES, "analysis")
     folder = out / PUBLISHED / file_names.ANALYSIS / analysis
     run_analysis(analysis, FinishedRun(results), folder, {str(role): path for role, path in file})
     if (folder / file_names.FAILURE).exists():

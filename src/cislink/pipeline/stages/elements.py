@@ -11,11 +11,10 @@ from cislink.elements.activity import element_activity, gene_activity
 from cislink.elements.candidates import REACH, candidate_elements
 from cislink.elements.classes import classify, promoters
 from cislink.elements.normalisation import read_normalisation_reference
-from cislink.elements.presets import NORMALISATION_CURVE
 from cislink.elements.regions import Regions
 from cislink.elements.signal_checks import signal_facts, stated_lengths
 from cislink.elements.signals import count_replicates, source_of
-from cislink.genome.bed import read_bed, read_chromosome_sizes
+from cislink.genome.bed import NO_INTERVALS, read_bed, read_chromosome_sizes
 from cislink.pipeline.candidates import PeakGatherer
 from cislink.pipeline.decoded import CalledPeaks, SampleReads, reads_by_sample
 from cislink.pipeline.element_sets import NewElementSet
@@ -54,7 +53,7 @@ def run(
     samples, new = list(reads_by_sample(reads).values()), NewElementSet(genes, "the reads")
     new.note_files(blocklist=blocklist, include_list=include_list, qnorm_reference=qnorm_reference)
     own_peaks = files_by_sample(peaks, (sample.name for sample in samples))
-    elements = pl.DataFrame(schema={"chrom": pl.String, "start": pl.Int64, "end": pl.Int64})
+    elements = NO_INTERVALS
     if found := PeakGatherer(samples, CalledPeaks(called_peaks), own_peaks, new, settings).peaks():
         table, counts, most = found
         include = read_bed(include_list) if include_list else promoters(new.genes.filter("in_abc"), REACH)
@@ -72,7 +71,7 @@ def run(
     names = [sample.name for sample in samples]
     pooled = [sample.name for sample in samples if sample.has_fragments]
     new.add_expression(names, expression, cells, settings.group_column, pooled)
-    reference = read_normalisation_reference(qnorm_reference if qnorm_reference else NORMALISATION_CURVE)
+    reference = read_normalisation_reference(qnorm_reference)
     activity = _measure(samples, elements, new, reference, settings)
     new.save(out, Regions(elements, names, activity), {sample.name: sample.assays for sample in samples})
 

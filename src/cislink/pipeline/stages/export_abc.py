@@ -8,7 +8,6 @@ import polars as pl
 from cislink.base.errors import InputError
 from cislink.elements.normalisation import read_normalisation_reference
 from cislink.elements.peaks import read_peaks
-from cislink.elements.presets import NORMALISATION_CURVE
 from cislink.elements.signal_checks import stated_lengths
 from cislink.elements.signals import main_assay
 from cislink.files.store import save_json
@@ -60,7 +59,7 @@ def run(
         if reads:
             own = SampleReads(one.name, reads)
             signals, doubled = own.signals(), settings.doubled_chromosomes
-            reference = read_normalisation_reference(qnorm_reference or NORMALISATION_CURVE)
+            reference = read_normalisation_reference(qnorm_reference)
             lists = lists_from_reads(one, signals, reference, settings.normalisation, doubled, settings.require_signal)
             lengths = read_chromosome_sizes(chrom_sizes) if chrom_sizes else stated_lengths([signals])
             table = read_peaks(peaks) if peaks else CalledPeaks(called_peaks).of(own)

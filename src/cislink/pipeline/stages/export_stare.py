@@ -8,8 +8,8 @@ import polars as pl
 
 from cislink.files.store import load_json, save_json
 from cislink.interop import stare_matrices
+from cislink.interop.stare_flags import file_name
 from cislink.interop.stare_links import SampleFiles, StareLinks
-from cislink.interop.stare_names import file_name
 from cislink.links.models import Gabc
 from cislink.pipeline.cohorts import SampleBatch
 from cislink.pipeline.settings import Settings

@@ -7,11 +7,10 @@ from cislink.base.errors import InputError
 from cislink.cells.fragments import split_fragments
 from cislink.cells.groups import depth_facts, labels_of
 from cislink.elements.stored_reads import store_fragments
-from cislink.files.names import safe_names
 from cislink.pipeline.decoded import save_description
 from cislink.pipeline.plan import BY_CELL, GROUP
 from cislink.pipeline.settings import Settings
-from cislink.pipeline.stage import Folders, Given, Threads
+from cislink.pipeline.stage import Folders, Given, Threads, folders_by_sample
 
 
 def run(
@@ -33,8 +32,7 @@ def run(
     labels = {table: labels_of(table, settings.group_column) for table in cells}
     files = [(path, labels[cells[at % len(cells)]]) for at, path in enumerate(fragments)]
     split = split_fragments(files, out / ".split", threads, library)
-    groups = sample if sample else split.groups
-    folders = dict(zip(groups, folder if folder else safe_names(groups)))
+    folders = folders_by_sample(sample if sample else split.groups, folder)
     for group, *depth in zip(split.groups, split.cells, split.fragments):
         store_fragments(split.chunks(group), out / folders[group])
         save_description(out / folders[group], "fragments", "fragments", depth_facts(*depth))

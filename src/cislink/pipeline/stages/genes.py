@@ -4,15 +4,14 @@ from typing import Annotated
 import numpy as np
 import polars as pl
 
-from cislink.base.errors import InputError, examples
+from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.files.store import save_parquet
 from cislink.genome.annotation import read_genes
 from cislink.genome.assemblies import assembly_of_genes
 from cislink.genome.bed import read_chromosome_sizes
 from cislink.genome.chromosomes import require_shared
-from cislink.genome.gene_list import read_gene_names
-from cislink.genome.genes import named_genes
+from cislink.genome.gene_names import named_genes, no_gene_matches, read_gene_names
 from cislink.genome.intervals import extents
 from cislink.pipeline.settings import Settings
 from cislink.pipeline.stage import ChromSizes, Given
@@ -43,11 +42,7 @@ def _listed(gene_list: Path, genes: pl.DataFrame, annotation: Path) -> np.ndarra
     names = read_gene_names(gene_list)
     listed, matched = named_genes(names, genes)
     if not matched:
-        raise InputError(
-            f"none of the {len(names):,} names ({examples(names)}) is a gene of {annotation.name} "
-            f"({examples(genes['gene_id'], 2)}; {examples(genes['gene_name'], 2)}). Give IDs or symbols from it.",
-            gene_list,
-        )
+        raise InputError(no_gene_matches(names, genes), gene_list)
     if matched < len(names):
         warn(f"{matched:,} of the {len(names):,} names in {gene_list.name} are genes of {annotation.name}.")
     return listed

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from cislink.base.errors import InputError, examples
+from cislink.base.errors import InputError, require_known
 from cislink.contacts.usage import contact_kind
 from cislink.files.store import save_json
 from cislink.files.tabix import IndexedWriter
@@ -56,8 +56,8 @@ def run(
 ) -> None:
     """Score samples under each model, and write their links and gene tables."""
     choices = {"learned_model": learned_model, "e2g_model": settings.e2g_model}
-    if unknown := [name for name in trained if name not in TRAINED]:
-        raise InputError(f"there is no model {examples(unknown)}. --trained takes {', '.join(TRAINED)}.")
+    for name in trained:
+        require_known(name, TRAINED, "trained model")
     names = [name for name, own in TRAINED.items() if name in trained or isinstance(choices[own.choice], Path)]
     batch, scored = SampleBatch(elements, weights, sample, folder, settings), {}
     text, correlated = SampleText(batch.cohort.landscape), files_by_sample(correlation, batch.folders)

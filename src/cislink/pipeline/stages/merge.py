@@ -27,6 +27,7 @@ from cislink.results.link_text import add_region_features
 from cislink.results.multiqc import multiqc_files
 from cislink.results.sample import Cohort
 from cislink.results.weight_store import MAP_CONTACT
+from cislink.tfs.energies import background_gc
 
 SUMMARY = "summary.txt"
 _ONLY_FOR_STAGES = shutil.ignore_patterns(FACTS, NOTES, CHROMOSOMES, f"{MAP_CONTACT}.npy")
@@ -161,7 +162,7 @@ def _keep_affinities(
         for folder in own:
             _keep(folder, target)
         save_gc(target, Sequences(**map_arrays(cut[name])))
-        gc_content = outline.settings["gc_content"] or facts["gc_share"]
+        gc_content = background_gc(outline.settings["gc_content"], facts["gc_share"])
         recorded[name] = {"gc_content": gc_content, "unsequenced": facts["unsequenced"]}
     return {"mode": outline.tf_mode, "elements": recorded}
 
@@ -169,10 +170,8 @@ def _keep_affinities(
 def _join_matrices(out: Path, record: Mapping[str, Any], sets: Mapping[str, ElementSet], parts: Parts) -> None:
     """Add the regions' features to each gene table."""
     for name, sample in record["samples"].items():
-        stored, table = (
-            StoredMatrix(*parts["matrices"][name]),
-            f"{file_names.SAMPLES}/{sample['folder']}/{file_names.GENES}",
-        )
+        stored = StoredMatrix(*parts["matrices"][name])
+        table = f"{file_names.SAMPLES}/{sample['folder']}/{file_names.GENES}"
         listed = load_parquet(sets[sample["elements"]].folder / "genes.parquet", ["listed"])["listed"].to_numpy()
         published(out, table).unlink()
         add_region_features(parts["links"][name][0] / PUBLISHED / table, published(out, table), stored.features[listed])

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from cislink.base.errors import InputError
+from cislink.base.errors import about
 from cislink.elements.peaks import chromosomes_with_signal, sample_peaks
 from cislink.files.store import save_json, save_parquet
 from cislink.genome.bed import read_chromosome_sizes
@@ -25,10 +25,8 @@ def run(
         replicates = sample.peak_replicates()
         chromosomes = chosen(chromosomes_with_signal(replicates), chrom)
         options = settings.macs_genome_size, settings.macs_p_value, lengths, settings.all_records, settings.peak_caller
-        try:
+        with about(", ".join(sample.labels)):
             peaks = sample_peaks(replicates, chromosomes, *options, settings.require_signal)
-        except InputError as error:
-            raise InputError(str(error), ", ".join(sample.labels)) from None
         save_parquet(out / f"{number}.parquet", peaks)
         facts[sample.name] = {"file": f"{number}.parquet", "chromosomes": chromosomes}
     save_json(out / FACTS, facts)

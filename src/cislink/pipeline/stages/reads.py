@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from cislink.base.errors import InputError
+from cislink.base.errors import require_known
 from cislink.elements.signal_files import decode_signal
 from cislink.elements.signals import ASSAYS
 from cislink.pipeline.decoded import save_description
@@ -17,7 +17,6 @@ def run(
     threads: Threads = 1,
 ) -> None:
     """Decode one file into sorted positions, in which every later count is a binary search."""
-    if assay not in (*ASSAYS, "fragments"):
-        raise InputError(f"--assay is '{assay}', but must be {', '.join(ASSAYS)} or fragments.")
+    require_known(assay, (*ASSAYS, "fragments"), "assay")
     decode_signal(reads, out, assay, settings.all_records, threads)
     save_description(out, assay, reads.name)

@@ -10,11 +10,19 @@ from cislink.cells.fragments import split_fragments
 from cislink.cells.groups import labels_of, one_group
 from cislink.cells.labels import CellLabels
 from cislink.cells.matrix_files import is_cell_matrix, open_matrix
-from cislink.files.names import safe_names
 from cislink.files.store import load_parquet, save_json
 from cislink.pipeline.plan import BY_CELL, RNA
 from cislink.pipeline.settings import Settings
-from cislink.pipeline.stage import FACTS, Expression, Folders, GeneFolder, Given, Threads, files_by_sample
+from cislink.pipeline.stage import (
+    FACTS,
+    Expression,
+    Folders,
+    GeneFolder,
+    Given,
+    Threads,
+    files_by_sample,
+    folders_by_sample,
+)
 from cislink.pipeline.stages.genes import GENES
 from cislink.predictors.multiome.open_cells import save_cell_fragments
 from cislink.predictors.multiome.rna import LEAST_CELLS, LEAST_UMIS, split_rna
@@ -37,7 +45,7 @@ def run(
     """Split RNA counts by group of cells, into FOLDER.rna. That holds no cell if the file is a table of TPM."""
     if not cells and not (len(sample) == 1 and fragments):
         raise InputError("give --cells, or one --sample with its --fragments.")
-    names, files = dict(zip(sample, folder if folder else safe_names(sample))), files_by_sample(expression, sample)
+    names, files = folders_by_sample(sample, folder), files_by_sample(expression, sample)
     if cells:
         sources = _by_table(cells, files, settings.group_column)
     else:

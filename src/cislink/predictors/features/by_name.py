@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from cislink.base.errors import InputError
-from cislink.links.geometry import batches
+from cislink.links.geometry import gene_batches
 from cislink.links.scores import EVERY_PAIR, NO_LINKS, Links, joined
 from cislink.links.weights import Weights
 from cislink.predictors.features.abc_values import AbcValues
@@ -76,12 +76,8 @@ class Features:
         return (pairs for piece in self.candidates(wanted) for pairs in piece)
 
     def _batches(self, weights: Weights, wanted: np.ndarray) -> Iterator[Links]:
-        chosen = wanted[weights.genes]
-        genes = weights.genes[chosen]
-        for batch in batches(np.diff(weights.offsets)[chosen]):
-            mask = np.zeros(len(wanted), bool)
-            mask[genes[batch]] = True
-            pairs, _ = self.base.engine.links(weights, self.sample.activity, EVERY_PAIR, mask)
+        for genes in gene_batches(weights, wanted, self.base.engine.landscape):
+            pairs, _ = self.base.engine.links(weights, self.sample.activity, EVERY_PAIR, genes)
             if len(pairs.gene):
                 yield pairs
 

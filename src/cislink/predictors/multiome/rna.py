@@ -10,13 +10,12 @@ import polars as pl
 from cislink.base.errors import InputError, examples
 from cislink.base.jit import kernel
 from cislink.base.progress import say
-from cislink.cells.barcodes import Seen, match_barcodes
 from cislink.cells.counts import CountMatrix
 from cislink.cells.groups import group_numbers
 from cislink.cells.labels import CellLabels
-from cislink.cells.matrix_files import gene_features
+from cislink.cells.matrix_files import gene_features, labelled_cells
 from cislink.files.store import map_arrays, save_arrays
-from cislink.genome.genes import match_genes
+from cislink.genome.gene_names import match_genes, no_gene_matches
 from cislink.predictors.multiome.kendall import Rows, expression_keys
 from cislink.predictors.multiome.spill import append_rows, read_rows
 
@@ -51,8 +50,7 @@ def split_rna(
     totals, is_measured = np.zeros(len(group_of_cell)), np.zeros(len(group_of_cell), bool)
     is_found, first_cell = np.zeros((len(paths), len(genes)), bool), 0
     for labels, matrices in sources:
-        seen = [Seen(matrix.path, matrix.barcodes, np.ones(len(matrix.barcodes), int)) for matrix in matrices]
-        for matrix, match in zip(matrices, match_barcodes(seen, labels) if seen else ()):
+        for matrix, match in zip(matrices, labelled_cells(matrices, labels) if matrices else ()):
             cells = np.where((match >= 0) & (group_of_cell[first_cell + match] >= 0), first_cell + match, -1)
             used = cells[cells >= 0]
             if is_measured[used].any():
@@ -104,11 +102,7 @@ def _genes_of_rows(matrix: CountMatrix, genes: pl.DataFrame) -> np.ndarray:
         rows, found = (column.to_numpy() for column in pairs)
         gene_of_row[rows], is_free[found] = found, False
     if (gene_of_row < 0).all():
-        raise InputError(
-            f"none of the annotation's genes ({examples(genes['gene_name'], 3)}) is in this matrix, which has "
-            f"{examples(matrix.features, 3)}. Give RNA counts with the same gene IDs or symbols.",
-            matrix.path,
-        )
+        raise InputError(no_gene_matches(matrix.features, genes), matrix.path)
     if is_free.any():
         say(
             f"{matrix.path} lacks {is_free.sum():,} of {in_abc.sum():,} genes "

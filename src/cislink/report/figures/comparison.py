@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from cislink.files.frames import first_of_each
 from cislink.report.figures.heat_map import MOST_NAMES, MOST_ROWS, heat_map, name_room, name_samples
 from cislink.report.figures.style import COLOURS, new_figure, styled
 
@@ -72,8 +73,8 @@ def specific_figure(links: pl.DataFrame, samples: Sequence[str]) -> Figure | Non
     best = specific.drop_nulls("unique_to").sort(
         unnamed, -weight.sum().over("gene_id", "unique_to"), -weight, maintain_order=True
     )
-    best = best.unique("gene_name", keep="first", maintain_order=True)
-    best = best.unique(["chrom", "start"], keep="first", maintain_order=True)
+    best = first_of_each(best, "gene_name")
+    best = first_of_each(best, "chrom", "start")
     shown = best.sort(pl.int_range(pl.len()).over("unique_to"), maintain_order=True).head(MOST_ROWS)
     shown = shown.sort(pl.col("unique_to").cast(pl.Enum(samples)), maintain_order=True).select(
         *(pl.col(column) / pl.col("strength") for column in columns),

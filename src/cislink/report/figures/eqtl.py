@@ -5,8 +5,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from cislink.report.figures.heat_map import shortened
-from cislink.report.figures.predictors import predictor_colours, predictor_label
-from cislink.report.figures.style import new_figure, styled
+from cislink.report.figures.style import new_figure, predictor_colours, styled
+from cislink.results.wording import MODELS
 
 _COLUMNS = 3
 
@@ -22,7 +22,7 @@ def recall_figure(curves: pl.DataFrame) -> Figure:
         for predictor, colour in predictor_colours(predictors).items():
             points = panel.filter(predictor=predictor).group_by("top", maintain_order=True)
             curve = points.agg(pl.col("links").max(), mean=recall.mean(), low=recall.min(), high=recall.max())
-            label = predictor_label(predictor) if number == 1 else None
+            label = MODELS.get(predictor, predictor) if number == 1 else None
             axes.plot(curve["links"], curve["mean"], color=colour, label=label)
             axes.fill_between(curve["links"], curve["low"], curve["high"], color=colour, alpha=0.15, linewidth=0)
         spread = f"\nmean and range of {samples:,} samples" if samples > 1 else ""

@@ -8,6 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 
+from cislink.files.frames import places_in
 from cislink.report.figures.style import new_figure
 
 MOST_NAMES = 40
@@ -37,15 +38,11 @@ def name_samples(axis: Axis, samples: Sequence[str]) -> None:
 def heat_map(cells: pl.DataFrame, rows: Sequence[str], samples: Sequence[str], meaning: str, signed: bool) -> Figure:
     """`cells` has `row`, `sample` and `value`; cells that it lacks are grey."""
     cells = cells.filter(pl.col("row").is_in(rows))
-    places = (
-        cells[name].cast(pl.Enum(order)).to_physical().to_numpy()
-        for name, order in (("row", rows), ("sample", samples))
-    )
     values = np.full((len(rows), len(samples)), np.nan)
-    values[tuple(places)] = cells["value"].to_numpy()
+    values[places_in(rows, cells["row"]), places_in(samples, cells["sample"])] = cells["value"].to_numpy()
     width, height = min(max(0.22 * len(samples), 1.0), 6.0), max(0.17 * len(rows), 1.6)
     figure = new_figure(width + name_room(rows) + 1.2, height + name_room(samples) + 0.3)
-    axes, limit = figure.subplots(), np.nanmax(np.abs(values)) or 1
+    axes, limit = figure.subplots(), np.nanmax(np.abs(values)) if np.nan_to_num(values).any() else 1
     colours = colormaps["RdBu_r" if signed else "YlGnBu"].with_extremes(bad="#EEEEEE")
     image = axes.imshow(
         values, cmap=colours, vmin=-limit if signed else 0, vmax=limit, aspect="auto", interpolation="none"

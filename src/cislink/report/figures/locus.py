@@ -78,8 +78,8 @@ def _draw_lanes(axes: Axes, locus: Locus) -> list[Artist]:
     bases, (low, high) = -(rise + _DROP + 0.15) * np.arange(len(locus.lanes)), np.divide(locus.view, MEGABASE)
     axes.hlines(bases, low, high, color=GREY, linewidth=0.4)
     for lane, base in zip(locus.lanes, bases):
-        _draw_activity(axes, locus, lane, base, top_activity or 1, colour)
-        _draw_arcs(axes, lane, base, top_link or 1, colour)
+        _draw_activity(axes, locus, lane, base, top_activity if top_activity else 1, colour)
+        _draw_arcs(axes, lane, base, top_link if top_link else 1, colour)
     axes.set(xlim=(low, high), ylim=(bases[-1] - _DROP - 0.12, rise + 0.05))
     axes.set_xlabel(f"Position on {locus.chrom} (Mb)", size=8)
     axes.ticklabel_format(axis="x", style="plain", useOffset=False)
@@ -92,7 +92,7 @@ def _draw_lanes(axes: Axes, locus: Locus) -> list[Artist]:
     keys: list[Artist] = []
     if top_link:
         marks[rise] = f"{locus.measure} {top_link:.2g}"
-        label = f"{MODELS.get(locus.model or '', 'Published')} link (height: √{locus.measure})"
+        label = f"{MODELS.get(str(locus.model), 'Published')} link (height: √{locus.measure})"
         keys.append(Line2D([], [], color=colour, label=label))
     if not links.filter(_HAS_ARC)["linked"].all():
         keys.append(Line2D([], [], color=colour, linestyle=_DASHES, label="Below the threshold here"))

@@ -37,7 +37,7 @@ def gene_rows(locus: Locus) -> GeneRows:
         free = [row for row in rows if all(other["right"] < left or other["left"] > right for other in row)]
         if free:
             free[0].append(gene | {"words": words, "middle": middle, "left": left, "right": right})
-    return [row for row in rows if row] or [[]]
+    return [rows[0], *filter(None, rows[1:])]
 
 
 def draw_genes(axes: Axes, locus: Locus, rows: GeneRows) -> None:

@@ -5,8 +5,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from cislink.analysis.crispr.curves import TARGET_RECALL
-from cislink.report.figures.predictors import predictor_colours, predictor_label
-from cislink.report.figures.style import new_figure, styled
+from cislink.report.figures.style import new_figure, predictor_colours, styled
+from cislink.results.wording import MODELS
 
 
 @styled()
@@ -23,7 +23,7 @@ def precision_recall_figure(curves: pl.DataFrame, summary: pl.DataFrame, title: 
             axes.plot(row["run_recall"], row["run_precision"], "o", color=line.get_color(), markeredgecolor="white")
         lines.append(line)
         caveat = "" if row["held_out"] else ", not held out"
-        names.append(f"{predictor_label(row['predictor'])}: {row['average_precision']:.3f}{caveat}")
+        names.append(f"{MODELS.get(row['predictor'], row['predictor'])}: {row['average_precision']:.3f}{caveat}")
     positives, pairs = summary["positives"][0], summary["pairs"][0]
     marks = {
         "Chance": axes.axhline(positives / pairs, color="grey", linestyle="--", linewidth=0.7),

@@ -2,8 +2,9 @@
 
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 
 import matplotlib as mpl
@@ -11,6 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
+
+from cislink.results.wording import MODEL_COLOURS
 
 # Okabe and Ito's palette, which people with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -29,6 +32,8 @@ _UNDATED = {"png": {"Software": None}, "svg": {"Date": None, "Creator": None}, "
 
 # matplotlib's settings are global, and a run draws in several threads.
 _DRAWING = threading.RLock()
+# For predictors that are not models of cislink. None is a model's colour.
+_OTHER_COLOURS = ("#666666", "#D55E00", "#000000", "#8C6D31", "#7B3294", "#BBBBBB")
 
 
 @contextmanager
@@ -54,3 +59,8 @@ def save_figure(figure: Figure, path: Path) -> None:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(path, dpi=200, metadata=_UNDATED[path.suffix[1:].lower()])
     figure.set_layout_engine("none")  # It is laid out now; a further format need not pay for that again.
+
+
+def predictor_colours(names: Iterable[str]) -> dict[str, str]:
+    others = cycle(_OTHER_COLOURS)
+    return {name: MODEL_COLOURS[name] if name in MODEL_COLOURS else next(others) for name in names}

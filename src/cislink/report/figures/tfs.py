@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cislink.analysis.expression.sample_expression import LEAST_TPM
+from cislink.files.frames import first_of_each
 from cislink.report.figures.heat_map import MOST_ROWS, heat_map, shortened
 from cislink.report.figures.style import COLOURS, new_figure, styled
 
@@ -49,7 +50,7 @@ def _heat_map(tfs: pl.DataFrame, leaders: pl.DataFrame, samples: Sequence[str]) 
     """Each sample's best family, then its further significant ones, as far as there is room."""
     places = leaders.with_columns(place=pl.col("rank").rank().over("sample")).sort("place", -pl.col("effect"), "tf")
     places = places.filter((pl.col("place") == 1) | (pl.col("fdr") < _FDR) & (pl.col("effect") > 0))
-    best = places.unique("family", keep="first", maintain_order=True).head(MOST_ROWS)
+    best = first_of_each(places, "family").head(MOST_ROWS)
     best = best.sort(pl.col("sample").cast(pl.Enum(samples)), "rank")
     cells = tfs.join(best.select("tf", row="label"), "tf").select("sample", "row", value="effect")
     return heat_map(cells, best["label"].to_list(), samples, _EFFECT, signed=True)

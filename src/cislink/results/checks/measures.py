@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cislink.contacts.powerlaw import SHORTEST_DISTANCE
-from cislink.contacts.usage import Use
+from cislink.contacts.usage import Use, use_on
 from cislink.elements.classes import CLASSES
 from cislink.links.extent import covered_length, in_covered
 from cislink.links.landscape import Landscape
@@ -123,7 +123,7 @@ def contact_measures(contact_map: Mapping[str, Any]) -> dict[str, Any]:
         "contacts": [float(f"{value:.3g}") for value in np.exp(logs)],
         "gamma": round(float(-np.polyfit(far, logs[fitted], 1, w=weights)[0]), 4) if len(far) > 1 else None,
         "normalisations": sorted({facts["normalisation"] for facts in found.values()}),
-        "used_as_it_is": any(facts.get("use", Use.AS_IT_IS) == Use.AS_IT_IS for facts in found.values()),
+        "used_as_it_is": Use.AS_IT_IS in map(use_on, found.values()),
         "lacking": [chrom for chrom in contact_map["chromosomes"] if chrom not in found],
     }
 

@@ -68,4 +68,4 @@ def route_of(facts: Mapping[str, Any], assay: str | None = None) -> str:
     if not reads:
         return "regions"
     # H3K27ac sorts after the accessibility assays.
-    return reads[assay or min(reads)].get("source", "reads")
+    return reads[assay if assay else min(reads)].get("source", "reads")

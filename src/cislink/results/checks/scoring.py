@@ -82,7 +82,7 @@ def _contact_checks(contacts: Mapping[str, Any]) -> Iterator[Check]:
     yield Check("Hi-C", "Bin size", length(contacts["resolution"]))
     weak = any("VC" in name for name in contacts["normalisations"])
     advice = "The map has only coverage (VC) factors in places. Add SCALE, KR or ICE factors to it." if weak else ""
-    yield Check("Hi-C", "Normalisation", ", ".join(contacts["normalisations"]) or "none", "balanced", advice)
+    yield Check("Hi-C", "Normalisation", examples(contacts["normalisations"], 20), "balanced", advice)
     yield Check("Hi-C", "Chromosomes missing", examples(contacts["lacking"], 3))
     if contacts["gamma"] is not None:
         decay = _DECAY.check("Hi-C", contacts["gamma"])

@@ -118,7 +118,7 @@ def _figures(facts: Mapping[str, Any], measures: Mapping[str, Any]) -> dict[_Fig
 def _tracks(facts: Mapping[str, Any]) -> list[tuple[str, str, str]]:
     """The key, heading and route of each assay, or of the activity where that came ready-made."""
     assays = [(assay, ASSAYS[assay], route_of(facts, assay)) for assay in sorted(facts.get("reads", ()))]
-    return assays or [("activity", "Activity", route_of(facts))]
+    return assays if assays else [("activity", "Activity", route_of(facts))]
 
 
 def _enrichment(signal: Mapping[str, Any], route: str) -> float | None:
