@@ -61,7 +61,7 @@ def test_planted_motifs_raise_their_genes_affinity(results, simulated):
 
 def test_text_and_parquet_hold_the_same_links(results):
     stored = pd.read_parquet(results.folder / "links.parquet")
-    assert list(stored.columns) == ["sample", "model", *LINK_COLUMNS]
+    assert list(stored.columns) == ["sample", "model", *LINK_COLUMNS, "element_row", "gene_row"]
     for (sample, model), links in stored.groupby(["sample", "model"]):
         text = table(results.sample_folder(sample) / f"{model}.links.tsv.gz")
         assert_frame_equal(text, pl.from_pandas(links[list(LINK_COLUMNS)]), check_dtypes=False, rel_tol=1e-6)
@@ -265,7 +265,7 @@ def test_genes_without_sequence_get_no_matrix_row(inputs, write, tmp_path):
 
 def test_the_record_holds_settings_thresholds_and_checksums(results, full):
     record = json.loads((results.folder / "pipeline_info/run.json").read_text())
-    assert (record["format_version"], record["settings"]["annotation"]) == (2, "genes.gtf")
+    assert (record["format_version"], record["settings"]["annotation"]) == (3, "genes.gtf")
     assert record["samples"]["type1"]["models"]["gabc"]["threshold"] == 0.02
     checksums = {file["name"]: file["sha256"] for file in record["inputs"]}
     assert checksums["genome.fa"] == hashlib.sha256(full["fasta"].read_bytes()).hexdigest()

@@ -1,7 +1,8 @@
-"""What a release stored opens whole in every later one. format_1/ and format_2/ must never be edited."""
+"""What a release stored opens whole in every later one. The format_N/ folders must never be edited."""
 
 import json
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,14 @@ from cislink.base.errors import InputError
 from cislink.links.scores import joined
 from cislink.predictors.opening import BaseModel, open_model
 from cislink.report.page import write_report
+from cislink.results.file_names import FORMAT_VERSION
 from cislink.results.folder import FinishedRun
+from cislink.results.stored_links import stored_links
 from tests.support.runs import table
 
 FORMAT_1 = Path(__file__).with_name("format_1")
 FORMAT_2 = Path(__file__).with_name("format_2")
+FORMAT_3 = Path(__file__).with_name("format_3")
 SAMPLE = "CD4+ T/NK"
 
 
@@ -68,6 +72,25 @@ def test_a_stored_design_and_its_counts_still_give_the_planted_change(tmp_path):
     assert elements.query("effect > 2 and fdr < 0.01")["start"].tolist() == [12_000]
     write_report(FinishedRun(FORMAT_2), tmp_path / "report.html")
     assert "counts.tsv" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2, FORMAT_3], ids=lambda folder: folder.name)
+def test_stored_links_are_read_back_with_their_elements_and_genes(folder):
+    results = FinishedRun(folder)
+    for sample, model in product(map(results.sample, results.samples), results.models):
+        (links,), named = (
+            stored_links(results, sample, model, "score"),
+            results.scan_links([sample.name], model).collect(),
+        )
+        assert len(named) and links.score.tolist() == named["score"].to_list()
+        assert sample.elements[links.element]["chrom", "start", "end"].rows() == named["chrom", "start", "end"].rows()
+        assert sample.genes["gene_id"][links.gene].to_list() == named["gene_id"].to_list()
+
+
+def test_the_latest_format_is_stored_and_can_be_reported(tmp_path):
+    assert FinishedRun(FORMAT_3).run["format_version"] == FORMAT_VERSION
+    write_report(FinishedRun(FORMAT_3), tmp_path / "report.html")
+    assert "liver" in (tmp_path / "report.html").read_text()
 
 
 def test_a_newer_format_is_refused(tmp_path):

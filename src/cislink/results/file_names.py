@@ -1,6 +1,6 @@
 """Where things are in a results folder. docs/output.md describes each file."""
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 RUN_RECORD = "pipeline_info/run.json"
 FILE_LIST = "pipeline_info/files.txt"

@@ -13,6 +13,8 @@ from cislink.links.scores import NO_LINKS, Links
 from cislink.links.table import CONTACT_SOURCES, LINK_COLUMNS
 
 ROWS_PER_GROUP = 1 << 20
+# Where each link's element and gene are in the sample's element set.
+ROW_NUMBERS = ("element_row", "gene_row")
 _POSITIONS = ("start", "end", "tss")
 _TEXT = ("sample", "model", "chrom", "gene_id", "gene_name", "class", "contact_source")
 
@@ -45,10 +47,9 @@ def write_all_links(path: Path, parts: Iterable[tuple[str, str, Engine, Path]]) 
         return pa.DictionaryArray.from_arrays(codes, column[0].to_arrow().cast(pa.string()), safe=False)
 
     kinds = dict.fromkeys(_TEXT, pa.dictionary(pa.int32(), pa.string())) | {"self_promoter": pa.bool_()}
-    kinds |= dict.fromkeys(_POSITIONS, pa.int64())
-    schema = pa.schema(
-        pa.field(name, kinds.get(name, pa.float32()), nullable=False) for name in ("sample", "model", *LINK_COLUMNS)
-    )
+    kinds |= dict.fromkeys(_POSITIONS, pa.int64()) | dict.fromkeys(ROW_NUMBERS, pa.int32())
+    names = "sample", "model", *LINK_COLUMNS, *ROW_NUMBERS
+    schema = pa.schema(pa.field(name, kinds.get(name, pa.float32()), nullable=False) for name in names)
     options = {
         "use_dictionary": list(_TEXT),
         "compression": "zstd",
@@ -83,4 +84,6 @@ def _columns(
         "tss": shown_tss(genes, engine.model)[links.gene],
         "class": (pl.Series(CLASSES), landscape.element_classes[element]),
         "contact_source": (pl.Series(CONTACT_SOURCES), links.from_map),
+        "element_row": element,
+        "gene_row": links.gene,
     }
