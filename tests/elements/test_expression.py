@@ -163,3 +163,8 @@ def test_the_first_listed_gene_is_no_header(write):
 
 def test_a_samples_column_is_found_in_any_letter_case(write):
     assert column_of(read_expression(write("tpm.csv", "gene,Heart,Liver\nA,1,2\n")), "liver") == "Liver"
+
+
+def test_points_that_mark_thousands_are_not_read_as_decimals(write):
+    with pytest.raises(InputError, match=r"line 3: .*thousands separator"):
+        read_expression(write("counts.csv", "gene;counts\nA;950\nB;1.200\nC;87\n"))

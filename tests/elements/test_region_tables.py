@@ -191,6 +191,7 @@ def test_points_that_mark_thousands_are_not_read_as_decimals(write, values, line
         ["950", "412.733", "87"],
         ["0", "0", "0", "1.204", "130.551"],
         ["950", "1.2041", "87"],
+        ["950.000", "1.200", "87.000"],
     ],
 )
 def test_decimals_beside_whole_numbers_are_read_as_they_are(write, values):

@@ -1,6 +1,5 @@
 """How many cores a run uses."""
 
-import multiprocessing
 import os
 
 
@@ -8,7 +7,8 @@ def cores_to_use(chosen: int | None = None) -> int:
     """By default those that this process may use, which under a scheduler are fewer than the machine has."""
     if chosen:
         return chosen
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else multiprocessing.cpu_count()
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores if cores else 1
 
 
 def limit_library_threads(threads: int | None) -> None:

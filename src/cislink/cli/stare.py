@@ -16,11 +16,7 @@ _OF_BOTH = {
     "output": ("-o", "--output", "Output folder (stare) or file prefix (stare-abc)."),
     "regions": ("-b", "--bed_file", "Regions with activity columns. Without them, stare uses promoter windows."),
     "column": ("-n", "--column", "Activity columns: 4, 4-6, 4,7 or 4+."),
-    "window": (
-        "-w",
-        "--window",
-        "Total width of the window around each gene. Default: 50 kb, or 5 Mb for ABC scoring.",
-    ),
+    "window": ("-w", "--window", "Total width of each gene's window. Default: 50 kb, or 5 Mb for ABC scoring."),
     "cores": ("-c", "--cores", "Cores to use."),
     "exclude": ("-x", "--exclude_bed", "Regions to exclude."),
     "genes": ("-u", "--genes", "IDs or symbols of the genes to report."),

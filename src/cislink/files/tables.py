@@ -128,8 +128,9 @@ class Table:
         dotted, whole = values[is_dotted], values[~is_dotted & (values > 0)]
         if not len(dotted) or 10 * len(whole) < len(dotted) or whole.max() < max(100, 5 * np.median(dotted)):
             return
-        is_shown = any(re.fullmatch(r"\d+\.\d{3}", text) for text in self.layout.opening(column))
-        if (dotted.round(3) == dotted).all() and (is_shown or (dotted.round(2) != dotted).any()):
+        texts = self.layout.opening(column)
+        has_three = any(re.fullmatch(r"\d+\.\d{3}", text) for text in texts) or (dotted.round(2) != dotted).any()
+        if has_three and (dotted.round(3) == dotted).all() and any(map(str.isdecimal, texts)):
             self.refuse(is_dotted, column, "a count without a thousands separator, like the column's others")
 
     def refuse(self, bad: np.ndarray | pl.Series, column: Key, expected: str) -> None:

@@ -71,8 +71,9 @@ class SampleBatch:
         if weights:
             done = [chrom for shard in shards for chrom in shard["chromosomes"]]
             require_covered(load_chromosomes(elements), done, "weights")
+        known = element_set.facts | element_set.skipped
         for name in samples:
-            require_known(name, [*element_set.facts, *element_set.skipped], "sample", elements)
+            require_known(name, known, "sample", elements)
         named = folders_by_sample(samples if samples else list(element_set.facts), folders)
         self.folders = {name: own for name, own in named.items() if name in element_set.facts}
         self.contact_map = merged_facts(shard["map"] for shard in shards)
