@@ -71,7 +71,7 @@ def test_abcs_table_gives_a_row_for_each_replicate(write):
         (SHEET.replace("assay", "kind"), "line 1: the header needs the column 'assay'"),
         (SHEET.replace("007", "Heart 1"), "line 3: is 'Heart 1' the sample 'heart 1'"),
         ("sample;assay;file;contact_resolution\na;atac;a.bam;5.000\n", "line 2: column 4 .* without a.* point"),
-        (SHEET.partition("\n")[0], "lists no file"),
+        (SHEET.partition("\n")[0], "holds no sample"),
     ],
 )
 def test_a_bad_sheet_is_refused_with_its_line(write, text, message):

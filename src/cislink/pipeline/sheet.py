@@ -78,7 +78,7 @@ class Sheet:
 
 def read_sheet(path: Path, location: str, atacseq_dir: str | None = None) -> Sheet:
     """Relative paths are taken from `location`, where the user keeps the sheet."""
-    layout = find_layout(path, _SHEET).with_rows("samples, and lists no file")
+    layout = find_layout(path, _SHEET).with_rows("sample")
     is_own = layout.find("assay", "file") is not None
     is_abc = not is_own and layout.find(*_ABC_ASSAYS) is not None
     if is_own:
