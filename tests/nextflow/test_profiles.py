@@ -91,7 +91,7 @@ def test_memory_requests_fit_the_machine(tmp_path, write):
     regions, genes = write("regions.bed", "chr1\t1\t9\t5\n"), write("genes.bed", "")
     huge = "process { withName: REQUEST { memory = 900.TB } }"
     done = Nextflow(tmp_path).run(regions=regions, annotation=genes, config=huge)
-    done.refused(f"{genes}: the annotation holds no gene")
+    done.refused(f"{genes}: the file is empty: it holds no gene")
 
 
 @pytest.mark.parametrize(
