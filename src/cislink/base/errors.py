@@ -35,7 +35,7 @@ def require_known(name: str, known: Collection[str], kind: str, path: Path | str
 
 
 @contextmanager
-def about(path: Path | str, line: int | None = None) -> Iterator[None]:
+def about(path: Path | str | None, line: int | None = None) -> Iterator[None]:
     """Name the file in the messages of code that does not know it."""
     try:
         yield

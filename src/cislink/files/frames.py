@@ -7,8 +7,8 @@ import polars as pl
 
 
 def places_in(order: Sequence[str] | pl.Series, names: pl.Series) -> np.ndarray:
-    """Each name's place among the distinct names in `order`."""
-    return names.cast(pl.Enum(order)).to_physical().to_numpy().astype(np.int64)
+    """Each name's place among the distinct names in `order`, in the narrowest unsigned type: widen it to compute."""
+    return names.cast(pl.Enum(order)).to_physical().to_numpy()
 
 
 def first_of_each(table: pl.DataFrame, *keys: str) -> pl.DataFrame:

@@ -27,7 +27,7 @@ def extents(table: pl.DataFrame) -> dict[str, int]:
 
 def origins(chroms: pl.Series, order: Sequence[str]) -> np.ndarray:
     """Where each row's chromosome begins on the common axis."""
-    return places_in(order, chroms) * CHROMOSOME_SPACING
+    return places_in(order, chroms).astype(np.int64) * CHROMOSOME_SPACING
 
 
 def on_axis(table: pl.DataFrame, order: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

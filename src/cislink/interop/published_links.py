@@ -86,9 +86,8 @@ class PublishedLinks(LinkSource):
         if annotation is not None and check_assembly:
             self.assembly.add_reach("the annotation", gene_reach(annotation))
         pairs = renamed_like(pl.concat(held).cast({"chrom": pl.String}), chromosomes_of(self.genes))
-        self._pairs = pairs.sort("score", descending=True, maintain_order=True).unique(
-            ["sample", *PLACE, "gene_id"], keep="first", maintain_order=True
-        )
+        best_first = pairs.sort("score", descending=True, maintain_order=True)
+        self._pairs = first_of_each(best_first, "sample", *PLACE, "gene_id")
         self._of_sample = self._pairs.partition_by("sample", as_dict=True)
 
     def activity(self, sample: str) -> tuple[pl.DataFrame, np.ndarray]:
@@ -208,4 +207,4 @@ def _gene_table(linked: pl.DataFrame, annotation: pl.DataFrame | None) -> pl.Dat
     known = annotation[matches["gene"]].select("start", "end", "tss", "gene_type", "strand", row=matches["name"])
     genes = genes.with_row_index("row").update(known, on="row").drop("row")
     others = annotation.filter(~pl.int_range(pl.len()).is_in(matches["gene"].cast(pl.Int64).implode()))
-    return pl.concat([genes, others]).unique("gene_id", keep="first", maintain_order=True)
+    return first_of_each(pl.concat([genes, others]), "gene_id")

@@ -95,8 +95,8 @@ def _explained(model: LinkModel, name: str, row: int) -> pl.DataFrame:
     left_out = next((status for status, genes in model.left_out().items() if genes[row]), None)
     if pairs.is_empty():
         is_scored = scored_genes(model.engine.landscape, model.engine.model)[row]
-        reason = pl.coalesce(pl.lit(left_out if is_scored else NOT_SCORED), pl.lit(NO_CANDIDATE))
-        return pairs.clear(1).with_columns(linked=False, reason=reason).select(_OF_PAIRS)
+        reason = (left_out if left_out else NO_CANDIDATE) if is_scored else NOT_SCORED
+        return pairs.clear(1).with_columns(linked=False, reason=pl.lit(reason)).select(_OF_PAIRS)
     if not model.sample.reported[row]:
         left_out = NOT_REPORTED if model.sample.genes["listed"][row] else _NOT_LISTED
     if left_out in (NOT_REPORTED, _NOT_LISTED):

@@ -12,6 +12,7 @@ from cislink.analysis.variants.inputs import load_variants
 from cislink.base.errors import InputError
 from cislink.base.progress import warn
 from cislink.files.folders import plain_name
+from cislink.files.frames import first_of_each
 from cislink.genome.bed import read_bed
 from cislink.genome.chromosomes import match_names, require_shared
 from cislink.genome.gene_names import match_genes
@@ -164,7 +165,7 @@ def _with_strength(links: pl.DataFrame, strengths: Strengths) -> pl.DataFrame:
     A score is a share, so a gene with many strong enhancers leaves some of them below the threshold.
     """
     links = links.with_columns(height=strengths.of_links(links), linked=True, element=strengths.activity.locate(links))
-    pairs = links.sort("height", maintain_order=True).unique(["element", "gene_id"], keep="first", maintain_order=True)
+    pairs = first_of_each(links.sort("height", maintain_order=True), "element", "gene_id")
     found = strengths.table(pairs, scores=False)
     others = pairs[found["pair"]].with_columns(sample=found["sample"], height=found["strength"], linked=False)
     others = others.filter(found["strength"] > pairs["height"].gather(found["pair"]))

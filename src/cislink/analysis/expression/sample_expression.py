@@ -9,7 +9,7 @@ import polars as pl
 from cislink.analysis.expression.count_test import MOST_FDR, Counts, CountTest
 from cislink.analysis.selection import genes_of_samples
 from cislink.analysis.strength.activity_scale import counts_in
-from cislink.base.errors import InputError, examples
+from cislink.base.errors import about, examples
 from cislink.elements.expression import column_of, expression_of, read_expression
 from cislink.genome.gene_names import match_genes
 from cislink.results.folder import FinishedRun
@@ -35,10 +35,8 @@ class SampleExpression:
         if self._table is None:
             stored = self._stored(sample, "expression")
             return None if stored is None else stored[0]
-        try:
+        with about(self._path):
             return expression_of(self.genes, self._table, sample)[0]
-        except InputError as error:
-            raise InputError(str(error), self._path) from None
 
     def counts(self, sample: str, tpm: np.ndarray) -> Counts | None:
         """The counts behind the sample's values, if these are counts per million."""

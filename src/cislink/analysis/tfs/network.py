@@ -12,11 +12,11 @@ from cislink.analysis.tfs.adjustment import ROWS_AT_ONCE
 from cislink.analysis.tfs.robust import RobustAffinities, robust_affinities
 from cislink.base.errors import InputError
 from cislink.files.frames import first_of_each
+from cislink.genome.bed import PLACE
 from cislink.results.folder import FinishedRun
 from cislink.tfs.motifs import tf_names
 
 TOP_PERCENT, MOST_PERCENT = 1.0, 10.0
-_PLACE = ["chrom", "start", "end"]
 
 
 class Network(NamedTuple):
@@ -52,11 +52,11 @@ class Networks:
         tfs = self._tfs(pl.Series(motifs, dtype=pl.Enum(motifs)).filter(~silent))
         sites = self._sites(sample).join(tfs, "motif", maintain_order="left_right")
         best_sites = first_of_each(sites, "tf", "element")
-        elements = self._results.sample(sample).cohort.element_set.elements[_PLACE].with_row_index("element")
+        elements = self._results.sample(sample).cohort.element_set.elements[PLACE].with_row_index("element")
         triplets = (
-            links.join(elements.cast(links[_PLACE].schema), _PLACE, maintain_order="left")
+            links.join(elements.cast(links[PLACE].schema), PLACE, maintain_order="left")
             .join(best_sites, "element", maintain_order="left_right")
-            .select("tf", "motif", *_PLACE, "gene_id", "gene_name", "affinity", "score")
+            .select("tf", "motif", *PLACE, "gene_id", "gene_name", "affinity", "score")
             .with_columns(weight=pl.col("affinity") * pl.col("score"))
         )
         return Network(triplets, _edges(triplets), int(silent.sum()))

@@ -13,6 +13,7 @@ from cislink.analysis.placement import require_in_genes, require_variants_fit, r
 from cislink.analysis.variants import finemap, open_targets, variant_files
 from cislink.analysis.variants.columns import NUMBERED_SET, described, own_columns
 from cislink.analysis.variants.lifting import Chain
+from cislink.base import limits
 from cislink.base.errors import InputError
 from cislink.files.folders import data_files, plain_name
 from cislink.genome.assemblies import LENGTHS, Assembly
@@ -70,8 +71,7 @@ def read_variant_files(paths: Sequence[Path], chain: Chain | None = None, check:
     for (group, folder), name in zip(groups, names):
         path, (rows, lengths) = group[0], _read(group)
         count += len(rows)
-        if count > variant_files.MOST_VARIANTS:
-            raise InputError(f"the limit is {variant_files.MOST_VARIANTS:,} variants in all files together.", path)
+        limits.require(count, variant_files.MOST_VARIANTS, "variants in all files together", path)
         if folder and _is_one_locus(rows):
             name = folder.resolve().name
         elif uses[name] > 1:

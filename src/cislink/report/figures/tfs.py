@@ -22,7 +22,7 @@ def tf_figure(tfs: pl.DataFrame, samples: Sequence[str]) -> Figure:
     # The best motif is often that of a silent relative, so only a TF known to be expressed is named.
     expressed = pl.col("tf").filter(pl.col("tpm") >= LEAST_TPM).first().over("sample", "family")
     label = pl.when(expressed != pl.col("family")).then(pl.format("{}: {}", "family", expressed)).otherwise("family")
-    leaders = tfs.sort("rank").with_columns(label=label).unique(["sample", "family"], keep="first", maintain_order=True)
+    leaders = first_of_each(tfs.sort("rank").with_columns(label=label), "sample", "family")
     if len(samples) > _MOST_PANELS:
         return _heat_map(tfs, leaders, samples)
     shown = min(_FAMILIES_IN_PANEL, tfs["family"].n_unique())

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from cislink.analysis.variants.enrichment import FDR
+from cislink.files.frames import first_of_each
 from cislink.report.figures.heat_map import MOST_NAMES, MOST_ROWS, heat_map, name_room, name_samples, shortened
 from cislink.report.figures.locus_genes import GREY
 from cislink.report.figures.style import new_figure, styled
@@ -29,9 +30,7 @@ def variant_figure(links: pl.DataFrame, samples: Sequence[str]) -> Figure:
     cells = links.group_by(pl.col("sample").cast(pl.String), row=pl.format("{} → {}", "variant", "gene_name")).agg(
         value=pl.col("score").max()
     )
-    best = (
-        cells.sort(-pl.col("value"), "row", "sample").unique("row", keep="first", maintain_order=True).head(MOST_ROWS)
-    )
+    best = first_of_each(cells.sort(-pl.col("value"), "row", "sample"), "row").head(MOST_ROWS)
     rows = best.sort(pl.col("sample").cast(pl.Enum(samples)), maintain_order=True)["row"].to_list()
     return heat_map(cells, rows, samples, "Link score", signed=False)
 
